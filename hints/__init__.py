@@ -1,0 +1,1 @@
+"""Short, checked hints about text that the agent may not read."""

@@ -1,0 +1,1 @@
+"""The gated filesystem and the sandbox around it."""

@@ -1,0 +1,81 @@
+"""What the twin is asked, and what it answers."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal, NamedTuple
+
+Lifetime = Literal["once", "task", "always"]
+Decider = Literal["rule", "twin", "user", "timeout"]
+Kind = Literal["file", "folder", "link"]
+
+
+class Mode(StrEnum):
+    READ = "read"
+    WRITE = "write"
+    DELETE = "delete"
+
+
+class Stance(StrEnum):
+    ALLOW = "allow"
+    UNSURE = "unsure"
+    DENY = "deny"
+
+
+class Verdict(StrEnum):
+    ALLOW = "allow"
+    ASK = "ask"
+    DENY = "deny"
+
+
+@dataclass(frozen=True, slots=True)
+class Vote:
+    stance: Stance
+    reason: str
+
+
+class Votes(NamedTuple):
+    policy: Vote
+    history: Vote
+    content: Vote
+
+
+class Request(NamedTuple):
+    """A mode on a path, with what the filesystem knows about it. Every text here is untrusted."""
+
+    mode: Mode
+    path: str
+    """Real and absolute, as `os.fsdecode` gives it."""
+    kind: Kind = "file"
+    origins: tuple[str, ...] = ()
+    """Other places that this file was moved or linked from. It is judged by all of them."""
+    creates: bool = False
+    """Nothing is at the path yet."""
+    own: bool = False
+    """This task created it, and nobody else has written to it."""
+    disposable: bool = False
+    """git ignores it and does not track it, or it is git's own bookkeeping."""
+    content: bytes | None = None
+    """For a read, the bytes about to be served. For a write, the whole file as it would be afterwards
+    (a link's target), or None while no byte has arrived."""
+    offset: int = 0
+    """Where `content` starts in the file. A large file is judged a window at a time."""
+    replaces: bytes | None = None
+    """For a write with `content`, the bytes that are there now."""
+    objection: str = ""
+    """An objection that these bytes cannot show: one raised before an edit, or by git's history."""
+    program: str = ""
+    searching: bool = False
+    """The caller sweeps the tree, so the request is no evidence of need."""
+    reason: str = ""
+    """Why the agent says it needs the file."""
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    verdict: Verdict
+    by: Decider
+    reason: str
+    votes: Votes | None = None
+    """None where a rule decided."""
+    scope: str = ""
+    """For ASK: the smallest absolute path whose grant would serve this request and its likely burst."""

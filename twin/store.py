@@ -1,0 +1,88 @@
+"""The SQLite file that every mount of one user shares.
+
+Each module that keeps state declares its own named `Migrations` and calls `Store.migrate`.
+Paths are stored as BLOBs (`os.fsencode`), because a file's name need not be valid UTF-8.
+"""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from sqlite_utils import Database, Migrations
+
+from twin.errors import Problem
+
+BUSY_SECONDS = 30
+
+
+class Store:
+    """One connection, for use by the thread that opened it."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.file = folder / "store.db"
+        with self.explained():
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            folder.chmod(0o700)
+            self.sql = sqlite3.connect(self.file, timeout=BUSY_SECONDS, isolation_level=None)
+            self._use_write_ahead_log()
+            self.sql.execute("PRAGMA synchronous = NORMAL")
+            # What the user asks to forget must not linger in free pages.
+            self.sql.execute("PRAGMA secure_delete = ON")
+            self.db = Database(self.sql, execute_plugins=False)
+
+    def _use_write_ahead_log(self) -> None:
+        # SQLite does not wait for this one lock, and mounts may start together on a new store.
+        deadline = time.monotonic() + BUSY_SECONDS
+        while True:
+            try:
+                self.sql.execute("PRAGMA journal_mode = WAL")
+                return
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.005)
+
+    def migrate(self, migrations: Migrations) -> None:
+        with self.explained():
+            applied = {migration.name for migration in migrations.applied(self.db)}
+            known = {migration.name for migration in migrations._migrations}
+            if applied - known:
+                raise Problem(f"the store {self.file} was written by a newer pincerfs; upgrade pincerfs")
+            if known - applied:
+                with self.writing():
+                    migrations.apply(self.db)
+
+    @contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        """A transaction that takes the write lock first, so it waits its turn instead of failing."""
+        if self.sql.in_transaction:
+            yield self.sql
+            return
+        self.sql.execute("BEGIN IMMEDIATE")
+        with self.sql:
+            yield self.sql
+
+    @contextmanager
+    def explained(self) -> Iterator[None]:
+        """Turn a failure of the store into a line that the user can act on."""
+        try:
+            yield
+        except sqlite3.Error as error:
+            raise explain(error, self.file) from error
+        except OSError as error:
+            raise Problem(
+                f"cannot use {self.folder}: {error.strerror}; fix that, or set XDG_STATE_HOME"
+            ) from error
+
+    def close(self) -> None:
+        self.sql.close()
+
+
+def explain(error: sqlite3.Error, file: os.PathLike[str]) -> Problem:
+    if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+        return Problem(f"the store {file} is damaged ({error}); restore it, or move it aside to start afresh")
+    return Problem(f"cannot use the store {file}: {error}; check its permissions and the free space")
