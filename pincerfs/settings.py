@@ -62,6 +62,15 @@ def _address(value: object) -> str:
     return address
 
 
+def _key_source(value: object) -> str:
+    source, _, name = _text(value).partition(":")
+    if source.lower() not in ("env", "file") or not name.strip() or "/" in name:
+        raise ValueError(
+            f"give env:VARIABLE, or file:NAME for a file in {config_folder()}, not the key itself"
+        )
+    return f"{source.lower()}:{name.strip()}"
+
+
 def _words(value: object) -> tuple[str, ...]:
     if isinstance(value, list):
         return tuple(map(_text, value))
@@ -88,6 +97,23 @@ class Settings:
     )
     claude_model: str = _setting("claude-haiku-5-5", _text, "The Claude model to consult.")
     claude_base_url: str = _setting("", _address, "Another address for Claude's API, such as a gateway.")
+    claude_key_source: str = _setting(
+        "env:ANTHROPIC_API_KEY",
+        _key_source,
+        "Where the key is: env:VARIABLE, or file:NAME beside the settings.",
+    )
+    claude_effort: str = _setting(
+        "low",
+        _one_of("low", "medium", "high", "none"),
+        "How hard Claude thinks; none if it has no such levels.",
+    )
+    claude_deadline: float = _setting(10, _amount("seconds", 50), "Seconds that a decision waits for Claude.")
+    claude_daily_tokens: float = _setting(
+        2_000_000, _amount("tokens", 1e12), "Tokens that all mounts together may use in a day."
+    )
+    claude_content_sees_policy: bool = _setting(
+        False, _switch, "Whether Claude's content vote also sees the task's policy."
+    )
     hints_reader: str = _setting(
         "embedded", _one_of("embedded", "claude", "command"), "Who reads quarantined files and writes hints."
     )

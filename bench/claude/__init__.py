@@ -1,0 +1,1 @@
+"""Measuring the twin with a model behind it."""

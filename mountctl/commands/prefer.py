@@ -1,0 +1,54 @@
+"""Keeping and listing the user's standing preferences."""
+
+from contextlib import closing
+
+import click
+
+from mountctl import options
+from mountctl.control import announce_change
+from mountctl.output import Table, note, print_json
+from pincerfs.places import cache_folder, state_folder
+from pincerfs.settings import load_settings
+
+
+@click.command()
+@click.argument("words", metavar="[TEXT]", nargs=-1)
+@click.option("--remove", type=int, metavar="ID", help="Drop a preference.")
+@options.json_option
+def prefer(words: tuple[str, ...], remove: int | None, as_json: bool) -> None:
+    """Tell Claude a standing preference, or list them.
+
+    Preferences hold in every workspace. Only the model reads them, so they need `config model claude`.
+
+    \b
+    Examples:
+      mountctl prefer "Never open customer exports"
+      mountctl prefer
+      mountctl prefer --remove 2
+    """
+    from twin.claude.preferences import Preferences, tidy
+    from twin.store import Store
+
+    if words and remove is not None:
+        raise click.UsageError("give a preference or --remove, not both")
+    settings = load_settings()
+    with closing(Store(state_folder())) as store:
+        preferences = Preferences(store)
+        if words:
+            from twin.content import ContentVote
+
+            shown = [preferences.add(ContentVote(cache_folder()).redact(tidy(" ".join(words))))]
+        else:
+            shown = preferences.all() if remove is None else [preferences.remove(remove)]
+    if words or remove is not None:
+        announce_change()
+    if as_json:
+        print_json(preference._asdict() for preference in shown)
+    elif remove is not None:
+        note(f"Removed: {shown[0].text}")
+    elif shown:
+        Table("id", "preference").print((str(id), text) for id, text in shown)
+    else:
+        note('No preferences yet. Add one with `mountctl prefer "TEXT"`.')
+    if shown and remove is None and settings.model != "claude":
+        note("Preferences have no effect until `mountctl config model claude`.")

@@ -1,0 +1,1 @@
+"""Claude as a second opinion for the three votes. Only `wire` imports the SDK."""

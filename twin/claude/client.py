@@ -1,0 +1,104 @@
+"""Asking the model one question: on time, within the daily cap, and checked. Else `ModelFailure`."""
+
+import json
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, TypeVar
+
+import trio
+
+from twin.claude.errors import ModelFailure, Unreachable
+from twin.claude.ledger import Ledger
+from twin.claude.settings import ModelSettings
+from twin.claude.usage import Usage
+from twin.errors import Problem
+from twin.store import Store
+
+if TYPE_CHECKING:
+    from twin.claude.wire import Wire
+
+Reply = TypeVar("Reply")
+
+BYTES_PER_TOKEN = 2
+"""Low on purpose: PRF tokens and code are dense, and a reservation should not fall short."""
+RETRY_SECONDS = 0.25
+REST_SECONDS = 30.0
+"""After an outage, calls fail at once for this long, so that not every open waits out the deadline."""
+
+
+class ModelClient:
+    def __init__(self, store: Store, settings: ModelSettings) -> None:
+        self.settings = settings
+        self._ledger = Ledger(store, settings.daily_tokens)
+        self._wire: Wire | None = None
+        self._loading = trio.Lock()
+        self._outage = ""
+        self._resting_until = -math.inf
+
+    async def complete(
+        self,
+        system: str | Sequence[str],
+        user: str,
+        *,
+        schema: type[Reply],
+        max_tokens: int = 2048,
+        deadline: float = math.inf,
+    ) -> Reply:
+        """The reply as an instance of `schema`, a dataclass.
+
+        `system` may come in up to four parts, the most stable first: the prompt is cached after each.
+        `max_tokens` includes thinking. `deadline`, on trio's clock, can only shorten the configured one.
+        """
+        if trio.current_time() < self._resting_until:
+            raise ModelFailure(self._outage)
+        parts = [system] if isinstance(system, str) else system
+        try:
+            with trio.fail_at(min(deadline, trio.current_time() + self.settings.deadline)):
+                try:
+                    return await self._exchange(parts, user, schema, max_tokens)
+                except Unreachable as failure:
+                    if not failure.passing:
+                        raise
+                await trio.sleep(RETRY_SECONDS)
+                return await self._exchange(parts, user, schema, max_tokens)
+        except Exception as error:
+            raise self._failed(error) from error
+
+    async def _exchange(self, system: Sequence[str], user: str, schema: type[Reply], limit: int) -> Reply:
+        wire = await self._connect()
+        request = wire.request(system, user, schema, limit)
+        reserved = self._ledger.reserve(len(json.dumps(request)) // BYTES_PER_TOKEN, limit)
+        # A call that is abandoned may be billed all the same.
+        used = Usage(input_tokens=reserved.input_tokens)
+        try:
+            message = await wire.send(request)
+            used = message.used()
+        except Unreachable:
+            used = Usage()
+            raise
+        finally:
+            self._ledger.settle(reserved, used)
+        return message.reply(schema)
+
+    async def _connect(self) -> "Wire":
+        async with self._loading:
+            self._wire = await trio.to_thread.run_sync(self._load, abandon_on_cancel=True)
+            return self._wire
+
+    def _load(self) -> "Wire":
+        key = self.settings.read_key()
+        from twin.claude.wire import Wire
+
+        return self._wire if self._wire and self._wire.key == key else Wire(self.settings, key)
+
+    def _failed(self, error: Exception) -> ModelFailure:
+        """Whatever went wrong, in the SDK too, is a refusal and never the end of the mount."""
+        if isinstance(error, trio.TooSlowError):
+            error = Unreachable("the model did not answer in time; try again later, or raise claude_deadline")
+        cause = str(error) if isinstance(error, Problem) else f"the call failed ({type(error).__name__})"
+        if isinstance(error, Unreachable):
+            self._outage, self._resting_until = cause, trio.current_time() + REST_SECONDS
+        with suppress(Problem):
+            self._ledger.note_failure(cause)
+        return ModelFailure(cause)

@@ -1,0 +1,16 @@
+"""How a call to the model ends without an answer."""
+
+from twin.errors import Problem
+
+
+class ModelFailure(Problem):
+    """There is no usable reply. The message never quotes the server, whose text is untrusted."""
+
+
+class Unreachable(ModelFailure):
+    """The service is down, busy or will not have us, so the next call would fare no better."""
+
+    def __init__(self, cause: str, *, passing: bool = False) -> None:
+        super().__init__(cause)
+        self.passing = passing
+        """One more try, at once, may well succeed."""
