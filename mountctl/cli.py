@@ -22,7 +22,7 @@ SECTIONS = {
     "Inspect": {"status": "status", "grants": "grants", "why": "why", "log": "log"},
     "Take back": {"diff": "undo", "undo": "undo", "forget": "forget"},
     "Set up": {"config": "config", "doctor": "doctor", "service": "service", "completion": "completion"},
-    AGENT_SECTION: {"request": "agent", "refusals": "agent", "mcp": "agent", "prompted": "agent"},
+    AGENT_SECTION: dict.fromkeys(("request", "refusals", "mcp", "prompted", "skipped"), "agent"),
 }
 MODULES = {name: module for section in SECTIONS.values() for name, module in section.items()}
 # So that a script can tell it from any status of the command that `run` ran.

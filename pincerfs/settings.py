@@ -12,6 +12,7 @@ from pincerfs.places import config_folder
 from twin.errors import Problem
 
 T = TypeVar("T")
+ECHO_LIMIT = 32
 
 
 def nearest(word: str, valid: Collection[str]) -> str:
@@ -145,7 +146,9 @@ def parse_value(key: str, value: object) -> Any:
     try:
         return KEYS[key]["parse"](value)
     except ValueError as error:
-        raise Problem(f"{key} cannot be {value!r}; {error}") from None
+        # A long value may be a pasted API key, and this line may end up in a log.
+        shown = repr(value) if len(repr(value)) <= ECHO_LIMIT else "that"
+        raise Problem(f"{key} cannot be {shown}; {error}") from None
 
 
 def read_settings_text() -> str:

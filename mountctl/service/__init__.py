@@ -1,0 +1,1 @@
+"""The systemd user unit that keeps a workspace mounted."""
