@@ -122,6 +122,11 @@ class Settings:
         (), _words, "The reader to run for hints_reader command."
     )
     hints_reader_network: bool = _setting(False, _switch, "Whether that reader may use the network.")
+    hints_reader_env: tuple[str, ...] = _setting((), _words, "Environment variables lent to that reader.")
+    hints_reader_paths: tuple[str, ...] = _setting(
+        (), _words, "Folders that it may read, such as the one it is installed in."
+    )
+    hints_reader_timeout: float = _setting(50, _amount("seconds", 3600), "Seconds that it may take.")
 
 
 KEYS: Mapping[str, Mapping[str, Any]] = {key.name: key.metadata for key in fields(Settings)}
