@@ -1,0 +1,214 @@
+"""Turning a view, a few mounts and an environment into a running bubblewrap."""
+
+import json
+import os
+import shutil
+import subprocess
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from typing import Any
+
+from pincerfs.sandbox import kernel
+from pincerfs.sandbox.home import PrivateHome
+from pincerfs.sandbox.view import Layer, View
+from twin.errors import Problem
+from twin.paths import lineage, relative
+
+# A namespace may map its parent's root only with a capability. So that nested sandboxes work with none,
+# root goes by an ordinary number inside. Its files stay its own.
+ROOT_INSIDE = 1000
+ISOLATION = (
+    *("--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"),
+    *("--cap-drop", "ALL", "--die-with-parent"),
+)
+# Copying a small file is ten times quicker than binding it. These are edited in place while an agent runs.
+LIVE_FILES = ("/etc/resolv.conf", "/etc/hosts")
+NAMESPACE_FIXES = {
+    "/proc/sys/kernel/apparmor_restrict_unprivileged_userns": (
+        "1",
+        "AppArmor restricts user namespaces: give bwrap a profile that allows `userns`, as `mountctl doctor` shows",
+    ),
+    "/proc/sys/kernel/unprivileged_userns_clone": ("0", "as root, run: sysctl kernel.unprivileged_userns_clone=1"),
+    "/proc/sys/user/max_user_namespaces": ("0", "as root, run: sysctl user.max_user_namespaces=10000"),
+}
+
+
+def user_inside() -> int:
+    return os.getuid() or ROOT_INSIDE
+
+
+class Sandbox(ExitStack):
+    """Describe it, `check` it, then `start` it once. Closing it ends what it started beside the command."""
+
+    def __init__(self, view: View, *, network: bool) -> None:
+        super().__init__()
+        self.view = view
+        self._network = network
+        self._bwrap = _program("bwrap", "the sandbox needs bubblewrap; install the package bubblewrap")
+        self._pasta = None
+        self._scratch: list[str] = []
+        self._layers: list[Layer] = []
+        self._files: dict[str, tuple[bytes, int]] = {}
+        self._homes: dict[str, PrivateHome] = {}
+        if network and not kernel.can_scope_sockets():
+            from pincerfs.sandbox.pasta import resolver_settings
+
+            self._pasta = _program(
+                "pasta",
+                "this kernel cannot keep the host's abstract sockets from the sandbox; "
+                "install the package passt, or use --no-network",
+            )
+            self.add_file("/etc/resolv.conf", resolver_settings())
+
+    def add_file(self, path: str, content: bytes, mode: int = 0o644) -> None:
+        self.view.hidden.add(path)
+        self._files[path] = content, mode
+
+    def add_scratch(self, folder: str) -> None:
+        """Writable, empty at the start and gone at the end."""
+        self._scratch.append(folder)
+
+    def add_home(self, home: PrivateHome, destination: str) -> None:
+        self._homes[destination] = home
+        self.bind(home.folder, destination, writable=True)
+
+    def bind(self, source: str, destination: str, *, writable: bool = False) -> None:
+        self._layers.append(Layer("--bind" if writable else "--ro-bind", destination, source))
+
+    def check(self) -> None:
+        """Try the namespaces alone, so that a host that forbids them gets one line with the fix."""
+        trial = [self._bwrap, *self._isolation(), "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev"]
+        result = subprocess.run(
+            [*trial, self._bwrap, "--version"], stdin=subprocess.DEVNULL, capture_output=True, text=True, env={}
+        )
+        if result.returncode:
+            cause = " ".join(result.stderr.split()).removeprefix("bwrap: ") or f"status {result.returncode}"
+            raise Problem(f"bubblewrap cannot build the sandbox ({cause}); {_namespace_fix()}")
+
+    def start(
+        self,
+        command: Sequence[str],
+        environment: Mapping[str, str],
+        directory: str,
+        pass_fds: Sequence[int] = (),
+        **streams: Any,
+    ) -> "subprocess.Popen[bytes]":
+        """The command is process 1, in a session with no terminal. It inherits `pass_fds` and no others."""
+        with ExitStack() as setup:
+            lent = _Descriptors(setup)
+            options = [*self._isolation(), "--as-pid-1", "--chdir", directory]
+            options += ["--seccomp", lent.holding(kernel.keyring_filter()), *self._root(lent)]
+            # bubblewrap itself gets none of these: it runs outside, and LD_PRELOAD may name the workspace.
+            for name, value in environment.items():
+                options += "--setenv", name, value
+            if self._pasta:
+                report, reporting = os.pipe()
+                waiting, release = os.pipe()
+                setup.callback(os.close, release)
+                options += "--info-fd", lent.add(reporting), "--block-fd", lent.add(waiting)
+            packed = lent.holding(b"".join(os.fsencode(option) + b"\0" for option in options))
+            process = subprocess.Popen(
+                [self._bwrap, "--args", packed, "--", *command],
+                env={},
+                cwd="/",
+                pass_fds=(*pass_fds, *lent.fds),
+                start_new_session=True,
+                preexec_fn=kernel.scope_sockets if self._network and not self._pasta else None,
+                **streams,
+            )
+            self.callback(process.kill)
+            if self._pasta:
+                lent.close()
+                self._connect(self._pasta, process, report)
+        return process
+
+    def _connect(self, program: str, process: "subprocess.Popen[bytes]", report: int) -> None:
+        from pincerfs.sandbox.pasta import connect
+
+        with open(report) as file:
+            if not (started := file.read()):
+                return
+        pid = json.loads(started)["child-pid"]
+        try:
+            connect(program, pid, self)
+        except BaseException:
+            # It has not asked to die with its parent yet, and must not go on to run the command.
+            with suppress(ProcessLookupError):
+                os.kill(pid, 9)
+            process.wait()
+            raise
+
+    def _isolation(self) -> list[str]:
+        own_network = ["--unshare-net"] if self._pasta or not self._network else []
+        return [*ISOLATION, *own_network, "--uid", str(user_inside())]
+
+    def _root(self, lent: "_Descriptors") -> Iterator[str]:
+        yield from ("--proc", "/proc", "--dev", "/dev")
+        if os.getuid() == 0:
+            # Root owns the kernel's settings. The cover also stops a nested namespace from mounting them anew.
+            yield from ("--ro-bind", "/proc/sys", "/proc/sys")
+        shown = list(self.view.layers())
+        layers = [Layer("--tmpfs", folder) for folder in self._scratch]
+        layers += [*shown, *(Layer("--file", path) for path in self._files), *self._layers]
+        bases = {layer.destination for layer in layers if layer.option != "--dir"}
+        # The sort is stable: at one place, a later layer lies on top.
+        for layer in sorted(layers, key=lambda layer: layer.destination.count("/")):
+            base = next((path for path in lineage(os.path.dirname(layer.destination)) if path in bases), "/")
+            if base in self._homes:
+                home, name = self._homes[base], relative(layer.destination, base)
+                if layer.option == "--symlink":
+                    home.link(name, layer.source)
+                    continue
+                home.make_mountpoint(name, layer.option == "--tmpfs" or os.path.isdir(layer.source))
+            yield from self._options(layer, lent)
+        for folder in (*(layer.destination for layer in shown if layer.option == "--tmpfs"), "/"):
+            yield from ("--remount-ro", folder)
+        if not self._scratch:
+            yield from ("--remount-ro", "/dev")
+
+    def _options(self, layer: Layer, lent: "_Descriptors") -> Sequence[str]:
+        option, path, source = layer
+        if option == "--file":
+            content, mode = self._files[path]
+            return "--perms", f"{mode:04o}", option, lent.holding(content), path
+        if option == "--ro-bind-try" and path.startswith("/etc/") and path not in LIVE_FILES:
+            with suppress(OSError):
+                if os.path.isfile(source):
+                    mode = 0o755 if os.access(source, os.X_OK) else 0o644
+                    return "--perms", f"{mode:04o}", "--file", lent.add(os.open(source, os.O_RDONLY)), path
+        return (option, source, path) if source else (option, path)
+
+
+class _Descriptors:
+    """Those that bubblewrap reads and closes before the command starts."""
+
+    def __init__(self, setup: ExitStack) -> None:
+        self.fds: list[int] = []
+        setup.callback(self.close)
+
+    def add(self, fd: int) -> str:
+        self.fds.append(fd)
+        return str(fd)
+
+    def holding(self, content: bytes) -> str:
+        fd = os.memfd_create("sandbox")
+        os.pwrite(fd, content, 0)
+        return self.add(fd)
+
+    def close(self) -> None:
+        while self.fds:
+            os.close(self.fds.pop())
+
+
+def _program(name: str, if_missing: str) -> str:
+    if path := shutil.which(name):
+        return os.path.abspath(path)
+    raise Problem(if_missing)
+
+
+def _namespace_fix() -> str:
+    for setting, (forbidding, fix) in NAMESPACE_FIXES.items():
+        with suppress(OSError), open(setting) as file:
+            if file.read().strip() == forbidding:
+                return fix
+    return "allow user namespaces (in a container: its seccomp profile, and an unmasked /proc)"

@@ -1,0 +1,39 @@
+"""The process behind `confined`: builds the sandbox, runs the command in it and passes on its status."""
+
+import json
+import os
+import shutil
+import sys
+
+from pincerfs.places import private_folders
+from pincerfs.sandbox.bubblewrap import Sandbox
+from pincerfs.sandbox.system import hide_other_routes, show_system
+from pincerfs.sandbox.toolchains import Toolchains
+from pincerfs.sandbox.user import real_homes
+from pincerfs.sandbox.view import View
+from twin.errors import Problem
+
+FAILURE_STATUS = 125
+DEFAULTS = {"PATH": "/usr/local/bin:/usr/bin:/bin", "LANG": "C.UTF-8", "HOME": "/nonexistent"}
+
+
+def run(command: list[str], readable: list[str], network: bool, environment: dict[str, str]) -> int:
+    homes = real_homes()
+    environment = DEFAULTS | environment
+    view = View(sealed=map(str, private_folders()))
+    show_system(view, homes)
+    program = shutil.which(command[0], path=environment["PATH"]) or command[0]
+    Toolchains(view, homes).show_command(os.path.abspath(program))
+    for path in readable:
+        view.show(os.path.abspath(path))
+    hide_other_routes(view, homes)
+    with Sandbox(view, network=network) as sandbox:
+        return sandbox.start(command, environment, "/").wait()
+
+
+def main() -> None:
+    try:
+        sys.exit(run(sys.argv[2:], **json.loads(sys.argv[1])))
+    except Problem as problem:
+        print(problem, file=sys.stderr)
+        sys.exit(FAILURE_STATUS)

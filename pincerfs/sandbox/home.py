@@ -1,0 +1,102 @@
+"""The agent's private home, as the host touches it.
+
+The agent may have left anything there: a link to the real home, a FIFO, a folder with no permissions.
+So no link is followed, only small regular files are read, and whatever is in the way is removed.
+"""
+
+import os
+import shutil
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from pincerfs.disk import FOLDER, READING, by_descriptor, open_path, opened
+
+LARGEST_FILE = 32 << 20
+
+
+class PrivateHome:
+    """Names are relative to the home."""
+
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+        os.makedirs(folder, mode=0o700, exist_ok=True)
+        os.chmod(folder, 0o700)
+
+    def read(self, name: str) -> bytes | None:
+        with suppress(OSError), opened(f"{self.folder}/{name}", os.O_PATH) as fd:
+            status = os.fstat(fd)
+            if stat.S_ISREG(status.st_mode) and status.st_size <= LARGEST_FILE:
+                with open(os.open(by_descriptor(fd), READING), "rb") as file:
+                    return file.read(LARGEST_FILE)
+        return None
+
+    def write(self, name: str, content: bytes, mode: int = 0o600) -> None:
+        """By renaming a new file into place, which is atomic and goes through no link of either kind."""
+        with self._parent(name) as (folder, leaf):
+            fresh = f".{os.urandom(8).hex()}.new"
+            with open(os.open(fresh, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode, dir_fd=folder), "wb") as file:
+                file.write(content)
+            if _kind(folder, leaf) == stat.S_IFDIR:
+                _remove(folder, leaf)
+            os.rename(fresh, leaf, src_dir_fd=folder, dst_dir_fd=folder)
+
+    def remove(self, name: str) -> None:
+        with self._parent(name) as (folder, leaf):
+            _remove(folder, leaf)
+
+    def link(self, name: str, target: str) -> None:
+        with self._parent(name) as (folder, leaf):
+            if _kind(folder, leaf) != stat.S_IFLNK or os.readlink(leaf, dir_fd=folder) != target:
+                _remove(folder, leaf)
+                os.symlink(target, leaf, dir_fd=folder)
+
+    def make_mountpoint(self, name: str, is_folder: bool) -> None:
+        """bubblewrap would follow a link that it found on the way, and some releases onto the host."""
+        with self._parent(name) as (folder, leaf):
+            if is_folder:
+                _make_folder(folder, leaf)
+            elif _kind(folder, leaf) != stat.S_IFREG:
+                self.write(name, b"")
+
+    @contextmanager
+    def _parent(self, name: str) -> Iterator[tuple[int, str]]:
+        *steps, leaf = name.split("/")
+        folder = open_path(self.folder, FOLDER)
+        try:
+            for step in steps:
+                _make_folder(folder, step)
+                folder, above = open_path(step, FOLDER, folder), folder
+                os.close(above)
+            yield folder, leaf
+        finally:
+            os.close(folder)
+
+
+def _kind(folder: int, name: str) -> int:
+    try:
+        return stat.S_IFMT(os.lstat(name, dir_fd=folder).st_mode)
+    except FileNotFoundError:
+        return 0
+
+
+def _make_folder(folder: int, name: str) -> None:
+    if _kind(folder, name) != stat.S_IFDIR:
+        _remove(folder, name)
+        with suppress(FileExistsError):
+            os.mkdir(name, 0o700, dir_fd=folder)
+    with opened(name, FOLDER, folder) as fd:
+        if ~os.fstat(fd).st_mode & stat.S_IRWXU:
+            os.chmod(by_descriptor(fd), stat.S_IRWXU)
+
+
+def _remove(folder: int, name: str) -> None:
+    with suppress(FileNotFoundError):
+        if _kind(folder, name) != stat.S_IFDIR:
+            os.unlink(name, dir_fd=folder)
+            return
+        # A tree that cannot be emptied can still be moved out of the way.
+        aside = f".{os.urandom(8).hex()}.old"
+        os.rename(name, aside, src_dir_fd=folder, dst_dir_fd=folder)
+        with suppress(RecursionError):
+            shutil.rmtree(aside, ignore_errors=True, dir_fd=folder)

@@ -1,0 +1,137 @@
+"""Finding the user's programs, and how much of the disk around each one it needs in order to run."""
+
+import os
+import re
+import sys
+from collections.abc import Iterable
+from glob import glob
+
+from pincerfs.sandbox.itself import PACKAGES, SOURCE_FOLDER, library_folders
+from pincerfs.sandbox.system import displaces_system
+from pincerfs.sandbox.view import View, entries, holds_any
+
+# Where version managers keep what they install, under the home, and the variable that moves each.
+# The caches and credentials beside these stay out, so they start empty and writable in the private home.
+MANAGED = {
+    ".asdf": "ASDF_DATA_DIR",
+    ".ghcup": "",
+    ".goenv": "GOENV_ROOT",
+    ".nodenv": "NODENV_ROOT",
+    ".nvm": "NVM_DIR",
+    ".opam": "OPAMROOT",
+    ".pyenv": "PYENV_ROOT",
+    ".rbenv": "RBENV_ROOT",
+    ".rustup": "RUSTUP_HOME",
+    ".rvm": "",
+    ".sdkman": "SDKMAN_DIR",
+    ".volta": "VOLTA_HOME",
+    ".bun/bin": "",
+    ".bun/install/global": "",
+    ".cargo/bin": "",
+    ".cargo/env": "",
+    ".deno/bin": "",
+    ".local/bin": "",
+    ".local/lib": "",
+    ".local/pipx/venvs": "",
+    ".local/share/fnm": "FNM_DIR",
+    ".local/share/mise": "MISE_DATA_DIR",
+    ".local/share/pipx/venvs": "",
+    ".local/share/pnpm/global": "",
+    ".local/share/uv/python": "UV_PYTHON_INSTALL_DIR",
+    ".local/share/uv/tools": "",
+    ".tool-versions": "",
+}
+# A folder that holds one of these is an installation and nothing else.
+PREFIX_MARKS = ("pyvenv.cfg", "conda-meta", "Cellar", "pkg/tool", "lib/jvm.cfg", "lib/rustlib")
+# What a program in any other `bin` may load from beside it.
+BESIDE_BIN = ("lib", "lib64", "libexec", "include")
+CREDENTIALS = (
+    *(".env", ".env.*", ".netrc", ".npmrc", ".pypirc", ".condarc", ".git-credentials", "pip.conf"),
+    *("credentials", "credentials.*", "auth.json", "etc/npmrc", "versions/node/*/etc/npmrc"),
+)
+DISTRIBUTION = ("/usr/bin", "/usr/sbin")
+SHARED = ("/tmp", "/var/tmp", "/home", "/mnt", "/media", "/srv", "/run/user")
+_is_windows_drive = re.compile(r"/mnt/[a-z]/").match
+
+
+class Toolchains:
+    def __init__(self, view: View, homes: Iterable[str]) -> None:
+        self._view = view
+        self._too_wide = [*SHARED, *(f"{home}/.local/share" for home in homes)]
+        self._seen: set[str] = set()
+
+    def show_tree(self, path: str, *, over_gate: bool = False) -> str | None:
+        real = self._view.follow(path, into_gated=over_gate)
+        if real is None or displaces_system(real) or holds_any(real, self._too_wide):
+            return None
+        if not self._view.is_shown(real):
+            for pattern in CREDENTIALS:
+                self._view.hidden.update(f"{real}/{name}" for name in glob(pattern, root_dir=real))
+        return self._view.show(path, over_gate=over_gate)
+
+    def show_search_path(self, search_path: str) -> None:
+        for folder in search_path.split(":"):
+            real = self._view.follow(folder) if folder.startswith("/") else None
+            if real is None or real in DISTRIBUTION or _is_windows_drive(real):
+                continue
+            if holds_any(real, self._too_wide):
+                continue
+            self._view.show_links(folder)
+            is_checkout = os.path.lexists(f"{real}/.git")
+            if not is_checkout:
+                self._show_installation(real)
+                self.show_tree(real)
+            for entry in entries(real):
+                if is_checkout or entry.is_symlink():
+                    self.show_program(entry.path)
+
+    def show_program(self, path: str) -> None:
+        real = self._view.follow(path)
+        if real is None or not os.path.isfile(real) or not os.access(real, os.X_OK):
+            return
+        self._view.show_links(path)
+        if real in self._seen or real.startswith(DISTRIBUTION):
+            return
+        self._seen.add(real)
+        self._show_installation(os.path.dirname(real))
+        self._view.show(real)
+
+    def show_command(self, path: str) -> None:
+        """A program that the user named, with the interpreter on its first line."""
+        self.show_program(path)
+        real = self._view.follow(path)
+        if real and os.path.isfile(real) and os.access(real, os.R_OK | os.X_OK):
+            with open(real, "rb") as file:
+                line = re.match(rb"#!\s*(/\S+)", file.read(256))
+            if line:
+                interpreter = os.fsdecode(line[1])
+                self._show_installation(os.path.dirname(interpreter))
+                self.show_program(interpreter)
+
+    def show_pincerfs(self) -> None:
+        """Only the four packages of a checkout, and not the checkout."""
+        self._show_installation(os.path.dirname(sys.executable))
+        self.show_program(sys.executable)
+        packages = (f"{SOURCE_FOLDER}/{package}" for package in PACKAGES)
+        for folder in (*library_folders(), *packages):
+            self._view.show(folder)
+
+    def _show_installation(self, folder: str) -> None:
+        """Show what the programs in this folder belong to."""
+        if folder in self._seen:
+            return
+        self._seen.add(folder)
+        outside, found, _ = f"{folder}/".partition("/node_modules/")
+        prefix, name = os.path.split(folder)
+        if found:
+            self.show_tree(f"{outside}/node_modules")
+        elif name not in ("bin", "sbin", "shims", "condabin") or holds_any(prefix, self._too_wide):
+            return
+        elif any(os.path.exists(f"{prefix}/{mark}") for mark in PREFIX_MARKS):
+            self.show_tree(prefix)
+            self.show_program(f"{prefix}/bin/python")
+        elif not os.path.lexists(f"{prefix}/.git"):
+            for part in (name, *BESIDE_BIN):
+                self.show_tree(f"{prefix}/{part}")
+        elif name == "shims":
+            self.show_tree(prefix)
