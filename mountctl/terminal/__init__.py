@@ -1,0 +1,54 @@
+"""`run`'s side of the terminal. The command gets a private one, and everything between the two passes here."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from contextlib import closing
+from typing import NoReturn
+
+from mountctl.control import LiveMount
+from mountctl.terminal.device import Terminal, has_terminal
+from mountctl.terminal.job import Job, Spawn, Stdio
+from pincerfs.display import inert
+
+__all__ = ["Stdio", "attend", "confirm", "has_terminal", "leave"]
+
+
+def attend(
+    spawn: Spawn, mount: LiveMount, *, prompts: bool, ask: bool, new_task_commands: Sequence[str]
+) -> int:
+    """Run a command to its end, and return the status to `leave` with.
+
+    `prompts`: the command has a prompt hook. `ask`: the mount's questions are put on the terminal.
+    """
+    if not has_terminal():
+        with closing(Job(spawn)) as job:
+            return job.wait()
+
+    from mountctl.terminal.link import Link
+    from mountctl.terminal.relay import Relay
+    from mountctl.terminal.typist import Typist
+
+    with closing(Terminal()) as terminal, closing(Link(mount, ask=ask, prompts=prompts)) as link:
+        typist = Typist(link, new_task_commands) if prompts else None
+        with closing(Relay(terminal, link, typist, spawn)) as relay:
+            return relay.run()
+
+
+def leave(status: int) -> NoReturn:
+    """Exit. A negative status is a signal to die by: a shell ends its loop only if Ctrl-C really killed us."""
+    if status < 0:
+        sys.stdout.flush()
+        signal.signal(-status, signal.SIG_DFL)
+        os.kill(os.getpid(), -status)
+    sys.exit(128 - status if status < 0 else status)
+
+
+def confirm(text: str) -> bool:
+    """Ask before the command starts. Only a yes typed after the question appeared counts."""
+    question = "\n".join(map(inert, text.split("\n")))
+    with closing(Terminal()) as terminal:
+        terminal.discard_input()
+        terminal.write(f"{question} [y/N] ".encode())
+        return terminal.read().strip().lower() in (b"y", b"yes")
