@@ -112,8 +112,9 @@ def live_mounts() -> list[LiveMount]:
     return mounts
 
 
-def announce_change() -> None:
+def announce_change(source: str = "") -> None:
     """Tell every live mount that rules or learned state changed. Returns once each has applied it."""
     for mount in live_mounts():
-        with suppress(MountGone):
-            mount.call("refresh")
+        if mount.id != source:
+            with suppress(MountGone):
+                mount.call("refresh")

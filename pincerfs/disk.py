@@ -38,10 +38,9 @@ def open_path(path: str | bytes, flags: int, start: int = _AT_FDCWD) -> int:
     name = path if isinstance(path, bytes) else os.fsencode(path)
     while (fd := _syscall(_OPENAT2, start, name, _how(flags), _OPEN_HOW.size)) < 0:
         code = ctypes.get_errno()
-        if code == errno.ENAMETOOLONG and (cut := name.rfind(b"/", 0, _PATH_MAX - 1)) > 0:
-            if len(name) >= _PATH_MAX:
-                with opened(name[:cut], FOLDER, start) as folder:
-                    return open_path(name[cut + 1 :], flags, folder)
+        if len(name) >= _PATH_MAX and (cut := name.rfind(b"/", 0, min(len(name), _PATH_MAX) - 1)) > 0:
+            with opened(name[:cut], FOLDER, start) as folder:
+                return open_path(name[cut + 1 :], flags, folder)
         if code != errno.EINTR:
             raise OSError(code, os.strerror(code), path)
     return int(fd)

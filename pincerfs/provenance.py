@@ -5,7 +5,8 @@ stranger when it is reused.
 """
 
 import os
-from collections.abc import Iterable
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from sqlite_utils import Database, Migrations
 
@@ -32,6 +33,12 @@ def _subtree(path: str) -> tuple[bytes, bytes, bytes]:
 
 
 _IN_SUBTREE = "(path = ? OR (path >= ? AND path < ?))"
+
+
+class Record(NamedTuple):
+    path: str
+    origin: str | None = None
+    objection: str | None = None
 
 
 class Provenance:
@@ -70,38 +77,44 @@ class Provenance:
         return self._objections.get(path, "")
 
     def remember_objection(self, path: str, objection: str) -> None:
-        self._add([(path, None, objection)])
+        self.add([Record(path, objection=objection)])
 
-    def carried(self, old: str, new: str, folder: bool) -> list[tuple[str, str | None, str | None]]:
+    def forget_objection(self, path: str) -> None:
+        """The bytes that it was about are gone."""
+        if self._objections.pop(path, None) is not None:
+            with self._store.writing() as sql:
+                sql.execute("DELETE FROM provenance WHERE path = ? AND origin IS NULL", (os.fsencode(path),))
+
+    def carried(self, old: str, new: str, folder: bool) -> list[Record]:
         """What must be on record at `new` if `old` goes there, apart from the name `old` itself."""
-        rows: list[tuple[str, str | None, str | None]] = [(new, place, None) for place in self.origins(old)]
+        records = [Record(new, origin=place) for place in self.origins(old)]
+        for path in self._recorded(old, folder):
+            moved = new + path[len(old) :]
+            if path != old:
+                records += [Record(moved, origin=place) for place in self._origins.get(path, ())]
+            if path in self._objections:
+                records.append(Record(moved, objection=self._objections[path]))
+        return records
+
+    def add(self, records: Sequence[Record]) -> None:
+        """Call before a move, so that a crash leaves too much on record and never too little."""
+        if records:
+            rows = [(os.fsencode(path), origin and os.fsencode(origin), why) for path, origin, why in records]
+            with self._store.writing() as sql:
+                sql.executemany("INSERT INTO provenance (path, origin, objection) VALUES (?, ?, ?)", rows)
+            self.catch_up()
+
+    def replace(self, vacated: Sequence[str], folder: bool, records: Sequence[Record] = ()) -> None:
+        """What was at the `vacated` paths is gone, and `records` describe what came."""
+        if outdated := [path for top in vacated for path in self._recorded(top, folder)]:
+            with self._store.writing():
+                self._drop(outdated)
+                self.add(records)
+
+    def _recorded(self, top: str, folder: bool) -> list[str]:
         if folder:
-            below = [path for path in self._origins if within(path, old) and path != old]
-            rows += [(new + path[len(old) :], place, None) for path in below for place in self._origins[path]]
-        marked = [path for path in self._objections if within(path, old)]
-        return rows + [(new + path[len(old) :], None, self._objections[path]) for path in marked]
-
-    def arriving(self, rows: Iterable[tuple[str, str | None, str | None]]) -> None:
-        """Call before the move, so that a crash leaves too much on record and never too little."""
-        self._add(rows)
-
-    def arrived(self, vacated: Iterable[str], rows: list[tuple[str, str | None, str | None]]) -> None:
-        """After the move: `rows` replace all that was known at and below the `vacated` paths."""
-        with self._store.writing():
-            for top in vacated:
-                self._drop([path for path in (*self._origins, *self._objections) if within(path, top)])
-            self._add(rows)
-
-    def erase(self, path: str) -> None:
-        """The file that was at this path is gone."""
-        if path in self._origins or path in self._objections:
-            self._drop([path])
-
-    def _add(self, rows: Iterable[tuple[str, str | None, str | None]]) -> None:
-        encoded = [(os.fsencode(path), origin and os.fsencode(origin), why) for path, origin, why in rows]
-        with self._store.writing() as sql:
-            sql.executemany("INSERT INTO provenance (path, origin, objection) VALUES (?, ?, ?)", encoded)
-        self.catch_up()
+            return [path for path in {*self._origins, *self._objections} if within(path, top)]
+        return [top] if top in self._origins or top in self._objections else []
 
     def _drop(self, paths: list[str]) -> None:
         with self._store.writing() as sql:

@@ -23,3 +23,10 @@ def world(shared_cache, monkeypatch):
     yield world
     world.close()
     shutil.rmtree(root, ignore_errors=True)
+
+
+def pytest_collection_modifyitems(items):
+    """Tests that use a real mount run a second time, as an ordinary user."""
+    for item in items:
+        if "world" in item.fixturenames and item.path.parent.name not in ("twin", "content", "claude"):
+            item.add_marker("real_mount")

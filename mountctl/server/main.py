@@ -1,0 +1,115 @@
+"""The life of a mount process."""
+
+import gc
+import logging
+import os
+import resource
+import signal
+import socket
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+
+import pyfuse3
+import trio
+
+from mountctl.control import LiveMount
+from mountctl.launch import Plan, distrust_programs_in
+from mountctl.server import registry
+from mountctl.server.control_socket import ControlSocket
+from mountctl.server.session import Session
+from pincerfs import mounting
+from pincerfs.loop import serve_requests
+from pincerfs.places import private_folders, state_folder
+from pincerfs.settings import load_settings
+from twin.errors import Problem
+from twin.paths import within
+from twin.store import Store
+
+
+def log_to_file() -> None:
+    """A mount in the background has no standard error. The file appears only if something goes wrong."""
+    errors = logging.FileHandler(state_folder() / "errors.log", delay=True, errors="backslashreplace")
+    logging.basicConfig(handlers=[errors], format="%(asctime)s %(process)d %(message)s")
+
+
+def serve(plan: Plan, on_ready: Callable[[LiveMount], None], parent: socket.socket | None) -> None:
+    """Returns once unmounted: on request, by a signal, from outside, or when `parent` hangs up."""
+    distrust_programs_in(plan.workspace)
+    settings = load_settings()
+    mounting.check_fuse()
+    registry.clear_dead()
+    _check_places(plan)
+    # Every file that is open in the mount is open here too.
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+    store = Store(state_folder())
+    with registry.claimed_folder() as folder, ExitStack() as undo:
+        mountpoint = plan.mountpoint or str(folder / registry.PRIVATE_MOUNTPOINT)
+        if plan.mountpoint is None:
+            os.mkdir(mountpoint)
+        mount = LiveMount(folder.name, os.getpid(), plan.workspace, mountpoint, plan.mountpoint is None)
+        with store.explained():
+            session = Session(mount, plan, store, settings)
+        control = ControlSocket(folder, session)
+        undo.callback(control.close)
+        registry.publish(folder, mount)
+        undo.callback(session.close)
+        mounting.mount(session.filesystem, mountpoint)
+        undo.callback(pyfuse3.close)
+        trio.run(_serve, session, control, partial(on_ready, mount), parent)
+
+
+def _check_places(plan: Plan) -> None:
+    workspace, mountpoint = plan.workspace, plan.mountpoint
+    if not os.path.isdir(workspace):
+        raise Problem(f"the workspace {workspace} is not a directory; name one that exists")
+    if any(within(workspace, str(folder)) for folder in private_folders()):
+        raise Problem(f"{workspace} holds pincerfs's own files, which are never served; choose another")
+    if mountpoint is None:
+        return
+    mounting.clear_if_dead(mountpoint)
+    if within(mountpoint, workspace):
+        raise Problem(f"the mountpoint {mountpoint} is inside the workspace; choose a folder outside it")
+    if within(workspace, mountpoint) or any(within(str(each), mountpoint) for each in private_folders()):
+        raise Problem(f"a mount at {mountpoint} would cover files that it needs; choose an empty folder")
+    if mountpoint in mounting.mountpoints():
+        raise Problem(f"{mountpoint} is mounted already; run `mountctl unmount` on it first")
+    if not os.path.isdir(mountpoint):
+        raise Problem(f"the mountpoint {mountpoint} is not a directory; create it first")
+
+
+async def _serve(
+    session: Session, control: ControlSocket, on_ready: Callable[[], None], parent: socket.socket | None
+) -> None:
+    async def until_unmounted() -> None:
+        await serve_requests()
+        session.stopping.set()
+
+    async def until_parent_leaves(line: socket.socket) -> None:
+        await trio.lowlevel.wait_readable(line)
+        session.stopping.set()
+
+    async def until_signalled(task_status: trio.TaskStatus[None]) -> None:
+        with trio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals:
+            task_status.started()
+            await anext(signals)
+            session.stopping.set()
+            await trio.sleep_forever()
+
+    async with trio.open_nursery() as nursery:
+        await nursery.start(until_signalled)
+        await session.start(nursery)
+        nursery.start_soon(until_unmounted)
+        nursery.start_soon(control.serve)
+        if parent is not None:
+            nursery.start_soon(until_parent_leaves, parent)
+        # Nodes are many and long-lived, and seldom garbage: collecting them often would only stall requests.
+        gc.freeze()
+        gc.set_threshold(50_000, 20, 100)
+        on_ready()
+        await session.stopping.wait()
+        session.questions.refuse_all("the mount ended")
+        for _ in range(3):
+            await trio.lowlevel.checkpoint()  # The refused callers get their replies.
+        nursery.cancel_scope.cancel()

@@ -1,0 +1,89 @@
+"""Puts the twin, git and the journal behind one gate. A mount and a dry run are wired alike."""
+
+import logging
+from collections.abc import Awaitable, Callable
+
+import trio
+
+from mountctl.git import Snapshot, history_of, outside_git_dirs, snapshot
+from mountctl.git.gate import HistoryGate
+from pincerfs.gate.gate import Gate
+from pincerfs.gate.questions import Questions
+from pincerfs.journal import Journal
+from pincerfs.judge import open_twin
+from pincerfs.places import cache_folder, private_folders
+from pincerfs.provenance import Provenance
+from pincerfs.settings import Settings
+from twin.content import ContentVote
+from twin.store import Store
+
+log = logging.getLogger("pincerfs")
+
+
+class GitFacts:
+    """What the gate asks about git."""
+
+    def __init__(self, workspace: str, history: HistoryGate) -> None:
+        self.history = history
+        self._workspace = workspace
+        self._snapshot: Snapshot | None = None
+        self._taking = trio.Lock()
+
+    def new_snapshot(self) -> Callable[[], Awaitable[None]]:
+        """Forgets the last task's. Run what this returns to have the next ready before it is needed."""
+        self._snapshot = None
+
+        async def take() -> None:
+            try:
+                await self.tracking()
+            except Exception:
+                log.exception("git could not be asked what it tracks")
+
+        return take
+
+    async def tracking(self) -> Snapshot:
+        if self._snapshot is None:
+            async with self._taking:
+                if self._snapshot is None:
+                    self._snapshot = await trio.to_thread.run_sync(
+                        snapshot, self._workspace, abandon_on_cancel=True
+                    )
+        return self._snapshot
+
+    def holds_history(self, path: str) -> bool:
+        return history_of(path) is not None
+
+    async def history_objection(self, path: str, ctime_ns: int) -> str:
+        return await self.history.objection(path, ctime_ns) or ""
+
+    async def opened_with_history(self, path: str) -> bool:
+        return await self.history.opens(path, await self.tracking())
+
+
+class Wiring:
+    def __init__(
+        self,
+        store: Store,
+        workspace: str,
+        settings: Settings,
+        questions: Questions,
+        on_activity: Callable[[], None],
+    ) -> None:
+        self.annexes = outside_git_dirs(workspace)
+        self.content = ContentVote(cache_folder())
+        provenance = Provenance(store)
+        self.twin = open_twin(store, workspace, settings, provenance, self.content, self.annexes)
+        self.git = GitFacts(workspace, HistoryGate(self.twin, store, self.content))
+        self.gate = Gate(
+            workspace,
+            self.annexes,
+            frozenset(map(str, private_folders())),
+            twin=self.twin,
+            content=self.content,
+            questions=questions,
+            provenance=provenance,
+            journal=Journal(store.folder, workspace, settings.undo_days, int(settings.undo_limit_mb * 2**20)),
+            git=self.git,
+            twin_reads_bytes=settings.model != "embedded",
+            on_activity=on_activity,
+        )

@@ -1,0 +1,204 @@
+"""The gate on a file's bytes and attributes: at the open, and again while it stays open."""
+
+import errno
+import os
+import stat
+from collections.abc import Callable
+from contextlib import suppress
+
+from pincerfs import disk
+from pincerfs.gate import guarded
+from pincerfs.gate.arbiter import Arbiter
+from pincerfs.gate.contents import EVERY_WINDOW, HEAD, Inspector, note_stamp, vetted
+from pincerfs.gate.facts import Facts, Git
+from pincerfs.gate.keeper import Keeper
+from pincerfs.gate.questions import Outcome
+from pincerfs.nodes import Handle
+from pincerfs.provenance import Provenance
+from twin.request import Decision, Mode, Request, Stance, Verdict
+
+REVOKED = -1
+
+Edit = Callable[[bytes], bytes]
+
+
+class FileGate:
+    def __init__(
+        self,
+        arbiter: Arbiter,
+        facts: Facts,
+        inspector: Inspector,
+        provenance: Provenance,
+        keeper: Keeper,
+        git: Git,
+        twin_reads_bytes: bool,
+    ) -> None:
+        self._arbiter = arbiter
+        self._facts = facts
+        self._inspector = inspector
+        self._provenance = provenance
+        self._keeper = keeper
+        self._git = git
+        self._twin_reads_bytes = twin_reads_bytes
+
+    async def admit(self, handle: Handle, status: os.stat_result, ask: bool = True, reason: str = "") -> None:
+        """Judge an open in each mode that it has. O_TRUNC is a write, whatever the access mode says."""
+        node, arbiter = handle.node, self._arbiter
+        note_stamp(node, disk.stamp(status))
+        epoch, path = arbiter.epoch, os.fsdecode(handle.path)
+        if handle.reads and node.epoch != epoch:
+            request, decision = await self.judge_read(handle, path, status, reason)
+            await self._settle(handle, request, decision, ask)
+            handle.excused = bool(request.objection)
+            if not (handle.excused or handle.once) and node.vetted == disk.stamp(status):
+                node.epoch = epoch
+        if handle.writes or handle.flags & os.O_TRUNC:
+            request = await self._facts.existing(Mode.WRITE, node, path, status, handle.pid)
+            await self._settle(handle, request, await arbiter.decide(request), ask)
+            handle.guarded = any(map(self._facts.guarded.covers, (path, *request.origins)))
+        handle.task = arbiter.task
+        with suppress(OSError):
+            if node.path() != handle.path:
+                return  # It moved while we waited, so the first use judges it again.
+        handle.epoch = epoch
+
+    def admit_created(self, handle: Handle, request: Request, once: bool) -> None:
+        handle.epoch, handle.task, handle.once = self._arbiter.epoch, self._arbiter.task, once
+        handle.guarded = any(map(self._facts.guarded.covers, (request.path, *request.origins)))
+
+    async def judge_read(
+        self, handle: Handle, path: str, status: os.stat_result, reason: str = ""
+    ) -> tuple[Request, Decision]:
+        node = handle.node
+        request = await self._facts.existing(Mode.READ, node, path, status, handle.pid)
+        if request.own:
+            node.windows = EVERY_WINDOW
+            return request, await self._arbiter.decide(request)
+        places = (path, *request.origins)
+        histories = [place for place in places if self._git.holds_history(place)]
+        for place in histories:
+            if closed := await self._git.history_objection(place, status.st_ctime_ns):
+                return request, Decision(Verdict.DENY, "twin", closed)
+        if len(histories) == len(places):
+            node.windows = EVERY_WINDOW  # The scan of the history has seen these bytes unpacked.
+        objection = next(filter(None, map(self._provenance.objection, places)), "")
+        objection = objection or self._inspector.inspect_head(node, places, handle.fd, status.st_size)
+        if objection or reason or self._twin_reads_bytes:
+            content = os.pread(handle.fd, HEAD, 0) if self._twin_reads_bytes and not histories else None
+            request = request._replace(objection=objection, content=content, reason=reason)
+        decision = await self._arbiter.decide(request)
+        if _only_content_objects(decision) and await self._git.opened_with_history(path):
+            decision = Decision(Verdict.ALLOW, "rule", "you opened git's history, which holds this file")
+        return request, decision
+
+    async def _settle(self, handle: Handle, request: Request, decision: Decision, ask: bool) -> None:
+        if decision.verdict is Verdict.ASK and not ask:
+            if not handle.once:
+                self._arbiter.conclude(request, Outcome(False, "twin", decision.reason))
+        elif await self._arbiter.authorize(request, handle.pid, decision):
+            handle.once = True
+
+    async def renew(self, handle: Handle) -> None:
+        """Judge an open file again, after a change of rules, task or name. A refusal is final."""
+        if handle.epoch == REVOKED:
+            raise OSError(errno.EACCES, "the grant has ended")
+        with suppress(OSError):
+            handle.path = handle.node.path()
+        new_task = handle.task != self._arbiter.task
+        if new_task:
+            handle.once = handle.vouched = False
+        handle.excused = False
+        try:
+            # A server left running into the next task may ask to go on writing. A revoked grant just ends.
+            await self.admit(handle, os.fstat(handle.fd), ask=new_task and not handle.reads)
+        except PermissionError:
+            handle.epoch = REVOKED
+            raise
+
+    async def before_read(self, handle: Handle, offset: int, size: int) -> None:
+        if handle.epoch != self._arbiter.epoch:
+            await self.renew(handle)
+        node = handle.node
+        if not handle.excused:
+            status = os.fstat(handle.fd)
+            note_stamp(node, disk.stamp(status))
+            size = min(size, status.st_size - offset)
+            if size <= 0 or vetted(node, offset, size):
+                return
+            request = await self._facts.existing(
+                Mode.READ, node, os.fsdecode(handle.path), status, handle.pid
+            )
+            places = (request.path, *request.origins)
+            if not (objection := self._inspector.inspect(node, places, handle.fd, offset, size)):
+                return
+            request = request._replace(objection=objection)
+            try:
+                await self._settle(handle, request, await self._arbiter.decide(request), not handle.vouched)
+            except OSError:
+                handle.epoch = REVOKED  # Or the kernel's retry of the same page would ask again.
+                raise
+            handle.excused = handle.vouched = True
+        node.cached = 0  # These pages must not outlive the grant.
+
+    async def before_change(self, handle: Handle, edit: Edit | None, data: bool) -> os.stat_result:
+        """Returns the file's status. Change it with no await in between, then call `Facts.carry`."""
+        arbiter = self._arbiter
+        while True:
+            if handle.epoch != arbiter.epoch:
+                await self.renew(handle)
+            path = os.fsdecode(handle.path)
+            judged = None
+            if edit and handle.guarded and not handle.vouched:
+                judged = disk.stamp(os.fstat(handle.fd))
+                await self._judge_edit(handle, path, edit, data)
+            await self._keeper.changing(path, handle.fd, data, handle.pid)
+            status = os.fstat(handle.fd)
+            if handle.epoch == arbiter.epoch and judged in (None, disk.stamp(status)):
+                return status
+
+    async def _judge_edit(self, handle: Handle, path: str, edit: Edit, data: bool) -> None:
+        status = os.fstat(handle.fd)
+        if not stat.S_ISREG(status.st_mode):
+            return
+        old = disk.read_at(handle.fd, 0, guarded.LARGEST + 1)
+        if new := edit(old):
+            request = await self._facts.existing(Mode.WRITE, handle.node, path, status, handle.pid)
+            # Making a file executable switches on all that it holds, changed or not.
+            request = self._facts.guarded.with_bytes(request, new, old if data else None)
+            decision = await self._arbiter.decide(request)
+            if decision.verdict is Verdict.ASK and handle.once and not _content_objects(decision):
+                return
+            handle.vouched = await self._arbiter.authorize(request, handle.pid, decision)
+
+    def before_overwrite(self, handle: Handle, status: os.stat_result, offset: int, size: int) -> None:
+        """Defacing a secret's telltale part must not free the rest of it, so its objection is kept."""
+        node = handle.node
+        note_stamp(node, disk.stamp(status))
+        if node.windows == EVERY_WINDOW or vetted(node, offset, size) or self._facts.own(node, status):
+            return
+        path = os.fsdecode(handle.path)
+        if status.st_size == 0:
+            self._facts.emptied(node, status)
+        elif not self._provenance.objection(path):
+            places = (path, *self._facts.other_places(node, path, status, own=False))
+            try:
+                # The head too: a mark at the top, or a file format, speaks for the whole file.
+                objection = self._inspector.inspect(node, places, handle.fd, 0, 1)
+                objection = objection or self._inspector.inspect(node, places, handle.fd, offset, size)
+            except PermissionError:
+                objection = "it could not be read for checking"
+            if objection:
+                self._provenance.remember_objection(path, f"before an agent edited it: {objection}")
+
+
+def _content_objects(decision: Decision) -> bool:
+    return decision.votes is not None and decision.votes.content.stance is not Stance.ALLOW
+
+
+def _only_content_objects(decision: Decision) -> bool:
+    votes = decision.votes
+    return (
+        decision.verdict is Verdict.ASK
+        and votes is not None
+        and votes.policy.stance is votes.history.stance is Stance.ALLOW
+    )

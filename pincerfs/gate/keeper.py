@@ -1,0 +1,36 @@
+"""Nothing is changed before the journal holds it, or the user has agreed to go without."""
+
+from pincerfs.gate.arbiter import Arbiter
+from pincerfs.journal import Journal, Unsaved
+from twin.request import Mode, Request
+
+
+class Keeper:
+    def __init__(self, journal: Journal, arbiter: Arbiter) -> None:
+        self._journal = journal
+        self._arbiter = arbiter
+
+    async def changing(self, path: str, fd: int, data: bool, pid: int) -> None:
+        try:
+            await self._journal.changing(path, fd, data)
+        except Unsaved as unsaved:
+            await self._confirm(Mode.WRITE, path, unsaved, pid)
+            await self._journal.changing(path, fd, data, anyway=True)
+
+    async def removing(self, path: str, folder_fd: int, name: str, pid: int) -> None:
+        try:
+            await self._journal.removing(path, folder_fd, name)
+        except Unsaved as unsaved:
+            await self._confirm(Mode.DELETE, path, unsaved, pid)
+            await self._journal.removing(path, folder_fd, name, anyway=True)
+
+    async def moving(self, old: str, new: str, exchange: bool, pid: int) -> None:
+        try:
+            self._journal.moving(old, new, exchange)
+        except Unsaved as unsaved:
+            await self._confirm(Mode.DELETE, old, unsaved, pid)
+            self._journal.moving(old, new, exchange, anyway=True)
+
+    async def _confirm(self, mode: Mode, path: str, unsaved: Unsaved, pid: int) -> None:
+        request = Request(mode, path, program=self._arbiter.callers[pid].program)
+        await self._arbiter.confirm(request, path, f"this could not be undone: {unsaved}", pid)

@@ -1,0 +1,1 @@
+"""The FUSE handlers, one family to a module."""

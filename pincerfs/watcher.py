@@ -1,0 +1,136 @@
+"""Keeps the kernel's caches in step with changes made outside the mount.
+
+Only bare `stat` leans on this. An open or a listing checks the real file itself, so no verdict and no
+byte depends on an event. watchdog's inotify bindings are used without its observer: that one walks the
+whole tree, and its threads would fight the request loop for the interpreter over our own writes.
+"""
+
+import os
+import stat
+from contextlib import suppress
+
+import pyfuse3
+import trio
+from watchdog.observers.inotify_c import InotifyConstants as Inotify
+from watchdog.observers.inotify_c import InotifyFD, inotify_add_watch, inotify_init, inotify_rm_watch
+
+from pincerfs import disk
+from pincerfs.nodes import Node, NodeTable
+
+_EVENTS = (
+    Inotify.IN_MODIFY
+    | Inotify.IN_CLOSE_WRITE  # The only sign of a write through a mapping.
+    | Inotify.IN_ATTRIB
+    | Inotify.IN_MOVE
+    | Inotify.IN_CREATE
+    | Inotify.IN_DELETE
+    | Inotify.IN_ONLYDIR
+    | Inotify.IN_DONT_FOLLOW
+    | Inotify.IN_EXCL_UNLINK
+)
+_BATCH_SECONDS = 0.005
+
+
+def expire_attributes(node: Node) -> None:
+    """Safe on the request loop, unlike dropping pages or names: it takes no lock that a caller holds."""
+    node.stamp = 0
+    with suppress(FileNotFoundError):
+        pyfuse3.invalidate_inode(pyfuse3.InodeT(node.id), attr_only=True)
+
+
+class Watcher:
+    """Watches just the folders that the kernel knows. One that cannot be watched keeps `watch` at 0."""
+
+    def __init__(self) -> None:
+        self._fd = inotify_init()
+        self._folders: dict[int, Node] = {}
+        if self._fd >= 0:
+            os.set_blocking(self._fd, False)
+            os.set_inheritable(self._fd, False)
+
+    def watch(self, folder: Node) -> None:
+        if not folder.watch and (watch := inotify_add_watch(self._fd, folder.location, _EVENTS)) > 0:
+            if (previous := self._folders.get(watch)) is not None:
+                previous.watch = 0
+            folder.watch = watch
+            self._folders[watch] = folder
+
+    def unwatch(self, folder: Node) -> None:
+        if folder.watch:
+            inotify_rm_watch(self._fd, folder.watch)  # type: ignore[arg-type]
+            del self._folders[folder.watch]
+            folder.watch = 0
+
+    def expire_name(self, node: Node, parent: Node, name: bytes) -> None:
+        # A node with no name answers ESTALE, and the kernel drops the name itself. Only a node that can
+        # still answer needs the notice, which waits for the folder's lock and detaches bind mounts.
+        expire_attributes(node)
+        if node.parent or node.handles:
+            folder = pyfuse3.InodeT(parent.id)
+            pyfuse3.invalidate_entry_async(folder, pyfuse3.FileNameT(name), ignore_enoent=True)
+
+    async def follow(self, table: NodeTable) -> None:
+        while self._fd >= 0:
+            await trio.lowlevel.wait_readable(self._fd)
+            touched, lost = self._drain()
+            if lost:
+                touched = {folder: set(folder.children) for folder in self._folders.values()}
+            for folder, names in touched.items():
+                self._recheck(table, folder, names)
+                if lost:
+                    await trio.lowlevel.checkpoint()
+            await trio.sleep(_BATCH_SECONDS)
+
+    def _drain(self) -> tuple[dict[Node, set[bytes]], bool]:
+        touched: dict[Node, set[bytes]] = {}
+        lost = False
+        for watch, mask, _, name in InotifyFD._parse_event_buffer(os.read(self._fd, 1 << 20)):
+            folder = self._folders.get(watch)
+            if folder is None:
+                lost = lost or bool(mask & Inotify.IN_Q_OVERFLOW)
+            elif mask & Inotify.IN_IGNORED:
+                self._folder_gone(folder)
+            elif name in folder.children or mask & Inotify.IN_MOVED_TO:
+                touched.setdefault(folder, set()).add(name)
+            else:
+                touched.setdefault(folder, set())
+        return touched, lost
+
+    def _folder_gone(self, folder: Node) -> None:
+        del self._folders[folder.watch]
+        folder.watch = 0
+        # A new folder may have taken both its name and its number.
+        self.watch(folder)
+        for node in (folder, *folder.children.values()):
+            expire_attributes(node)
+
+    def _recheck(self, table: NodeTable, folder: Node, names: set[bytes]) -> None:
+        """An event only says where to look, so the mount's own changes compare equal and cost little."""
+        try:
+            with disk.opened(folder.path(), disk.FOLDER) as fd:
+                if disk.stamp(os.fstat(fd)) != folder.stamp:
+                    expire_attributes(folder)
+                for name in names:
+                    self._recheck_name(table, folder, fd, name)
+        except OSError:
+            for node in (folder, *folder.children.values()):
+                expire_attributes(node)
+
+    def _recheck_name(self, table: NodeTable, folder: Node, fd: int, name: bytes) -> None:
+        try:
+            status = os.stat(name, dir_fd=fd, follow_symlinks=False)
+        except FileNotFoundError:
+            table.lose(folder, name)
+            return
+        node = folder.children.get(name)
+        if node is not None and table.matches(node, status):
+            if disk.stamp(status) != node.stamp:
+                expire_attributes(node)
+            return
+        table.lose(folder, name)
+        moved = table.nodes.get(table.identify(status))
+        if moved and moved.watch and stat.S_ISDIR(status.st_mode):
+            # Follow a moved folder at once: a process may be working in it.
+            table.drop_stale_names(moved)
+            table.attach(moved, folder, name)
+            self.expire_name(moved, folder, name)
