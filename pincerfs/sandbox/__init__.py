@@ -9,15 +9,24 @@ def confined(
     command: Sequence[str],
     *,
     readable: Sequence[str] = (),
+    hidden: Sequence[str] = (),
     network: bool = False,
     environment: Mapping[str, str] | None = None,
+    lent: Sequence[str] = (),
 ) -> list[str]:
     """The argv that runs `command` with nothing writable and no home. Killing it ends all that it started.
 
-    It sees the system, its own installation and `readable`. It exits with 125 if it cannot be confined.
-    `environment` shows in the process list, so it is no place for a secret.
+    It sees the system and its own installation, less the folders `hidden`, and then `readable`.
+    `environment` shows in the process list, so a secret is `lent` by name from the inherited environment.
+    The status is 125 if the command cannot be confined.
     """
     from pincerfs.sandbox.itself import python_running
 
-    terms = {"readable": [*map(os.fspath, readable)], "network": network, "environment": {**(environment or {})}}
+    terms = {
+        "readable": [*map(os.path.abspath, readable)],
+        "hidden": [*map(os.path.realpath, hidden)],
+        "network": network,
+        "environment": {**(environment or {})},
+        "lent": [*lent],
+    }
     return [*python_running("pincerfs.sandbox.helper"), json.dumps(terms), *command]

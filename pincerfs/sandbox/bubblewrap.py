@@ -26,9 +26,12 @@ LIVE_FILES = ("/etc/resolv.conf", "/etc/hosts")
 NAMESPACE_FIXES = {
     "/proc/sys/kernel/apparmor_restrict_unprivileged_userns": (
         "1",
-        "AppArmor restricts user namespaces: give bwrap a profile that allows `userns`, as `mountctl doctor` shows",
+        "give bwrap an AppArmor profile that allows user namespaces, as `mountctl doctor` shows",
     ),
-    "/proc/sys/kernel/unprivileged_userns_clone": ("0", "as root, run: sysctl kernel.unprivileged_userns_clone=1"),
+    "/proc/sys/kernel/unprivileged_userns_clone": (
+        "0",
+        "as root, run: sysctl kernel.unprivileged_userns_clone=1",
+    ),
     "/proc/sys/user/max_user_namespaces": ("0", "as root, run: sysctl user.max_user_namespaces=10000"),
 }
 
@@ -79,7 +82,11 @@ class Sandbox(ExitStack):
         """Try the namespaces alone, so that a host that forbids them gets one line with the fix."""
         trial = [self._bwrap, *self._isolation(), "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev"]
         result = subprocess.run(
-            [*trial, self._bwrap, "--version"], stdin=subprocess.DEVNULL, capture_output=True, text=True, env={}
+            [*trial, self._bwrap, "--version"],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            env={},
         )
         if result.returncode:
             cause = " ".join(result.stderr.split()).removeprefix("bwrap: ") or f"status {result.returncode}"
@@ -145,7 +152,7 @@ class Sandbox(ExitStack):
     def _root(self, lent: "_Descriptors") -> Iterator[str]:
         yield from ("--proc", "/proc", "--dev", "/dev")
         if os.getuid() == 0:
-            # Root owns the kernel's settings. The cover also stops a nested namespace from mounting them anew.
+            # Root owns the kernel's settings. This also stops a nested namespace from mounting them anew.
             yield from ("--ro-bind", "/proc/sys", "/proc/sys")
         shown = list(self.view.layers())
         layers = [Layer("--tmpfs", folder) for folder in self._scratch]

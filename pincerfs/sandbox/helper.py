@@ -17,16 +17,24 @@ FAILURE_STATUS = 125
 DEFAULTS = {"PATH": "/usr/local/bin:/usr/bin:/bin", "LANG": "C.UTF-8", "HOME": "/nonexistent"}
 
 
-def run(command: list[str], readable: list[str], network: bool, environment: dict[str, str]) -> int:
+def run(
+    command: list[str],
+    readable: list[str],
+    hidden: list[str],
+    network: bool,
+    environment: dict[str, str],
+    lent: list[str],
+) -> int:
     homes = real_homes()
-    environment = DEFAULTS | environment
+    environment = DEFAULTS | environment | {name: os.environ[name] for name in lent if name in os.environ}
     view = View(sealed=map(str, private_folders()))
-    show_system(view, homes)
+    private = [*homes, *hidden]
+    show_system(view, private)
     program = shutil.which(command[0], path=environment["PATH"]) or command[0]
-    Toolchains(view, homes).show_command(os.path.abspath(program))
+    Toolchains(view, private).show_command(os.path.abspath(program))
     for path in readable:
-        view.show(os.path.abspath(path))
-    hide_other_routes(view, homes)
+        view.show(path)
+    hide_other_routes(view, private)
     with Sandbox(view, network=network) as sandbox:
         return sandbox.start(command, environment, "/").wait()
 

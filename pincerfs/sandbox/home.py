@@ -35,7 +35,9 @@ class PrivateHome:
         """By renaming a new file into place, which is atomic and goes through no link of either kind."""
         with self._parent(name) as (folder, leaf):
             fresh = f".{os.urandom(8).hex()}.new"
-            with open(os.open(fresh, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode, dir_fd=folder), "wb") as file:
+            with open(
+                os.open(fresh, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode, dir_fd=folder), "wb"
+            ) as file:
                 file.write(content)
             if _kind(folder, leaf) == stat.S_IFDIR:
                 _remove(folder, leaf)

@@ -17,7 +17,7 @@ _SET_NO_NEW_PRIVILEGES = 38
 
 # Machine -> each calling convention that runs on it -> add_key, request_key and keyctl.
 _X32 = 0x40000000
-_KEYRING_CALLS = {
+_KEYRING_CALLS: dict[str, dict[int, tuple[int, ...]]] = {
     "x86_64": {0xC000003E: (248, 249, 250, _X32 | 248, _X32 | 249, _X32 | 250), 0x40000003: (286, 287, 288)},
     "aarch64": {0xC00000B7: (217, 218, 219), 0x40000028: (309, 310, 311)},
     "riscv64": {0xC00000F3: (217, 218, 219)},
@@ -41,7 +41,11 @@ def scope_sockets() -> None:
     """
     scopes = struct.pack("QQQ", 0, 0, _SCOPE_ABSTRACT_SOCKETS)
     ruleset = _libc.syscall(_CREATE_RULESET, scopes, len(scopes), 0)
-    if ruleset < 0 or _libc.prctl(_SET_NO_NEW_PRIVILEGES, 1, 0, 0, 0) or _libc.syscall(_RESTRICT_SELF, ruleset, 0):
+    if (
+        ruleset < 0
+        or _libc.prctl(_SET_NO_NEW_PRIVILEGES, 1, 0, 0, 0)
+        or _libc.syscall(_RESTRICT_SELF, ruleset, 0)
+    ):
         raise OSError(ctypes.get_errno(), "Landlock refused")
     os.close(ruleset)
 
@@ -53,7 +57,9 @@ def keyring_filter() -> bytes:
     """
     machine = os.uname().machine
     if machine not in _KEYRING_CALLS:
-        raise Problem(f"the sandbox cannot close the keyring on {machine}; use one of {', '.join(_KEYRING_CALLS)}")
+        raise Problem(
+            f"the sandbox cannot close the keyring on {machine}; use one of {', '.join(_KEYRING_CALLS)}"
+        )
     program = [(_LOAD, 0, 0, _CONVENTION)]
     for convention, calls in _KEYRING_CALLS[machine].items():
         checks = [(_LOAD, 0, 0, _CALL_NUMBER)]

@@ -22,7 +22,15 @@ SYSTEM = (
 ESSENTIAL = ("/usr/bin", "/usr/lib", "/etc", "/proc", "/dev", "/sys", "/run/pincerfs")
 # Where people put software, but also checkouts and homes.
 SHELVES = ("/opt", "/usr/src", "/usr/local/src")
-SHARED_PARENTS = ("/usr", "/usr/local", "/usr/share", "/usr/lib", "/usr/local/share", "/usr/local/lib", *SHELVES)
+SHARED_PARENTS = (
+    "/usr",
+    "/usr/local",
+    "/usr/share",
+    "/usr/lib",
+    "/usr/local/share",
+    "/usr/local/lib",
+    *SHELVES,
+)
 CONFIGURATION = ("/etc", "/usr/etc", "/usr/local/etc")
 # These often lead into /run.
 LINKED_OUT = ("/etc/resolv.conf", "/etc/hosts", "/etc/localtime", "/etc/ssl/certs")
@@ -111,7 +119,8 @@ def _mounts() -> list[Mount]:
     for line in os.fsdecode(Path("/proc/self/mountinfo").read_bytes()).split("\n")[:-1]:
         place, _, kind = line.partition(" - ")
         _, _, device, root, point, *_ = (
-            re.sub(r"\\([0-7]{3})", lambda escape: chr(int(escape[1], 8)), field) for field in place.split(" ")
+            re.sub(r"\\([0-7]{3})", lambda escape: chr(int(escape[1], 8)), field)
+            for field in place.split(" ")
         )
         mounts.append(Mount(device, root, point, " ".join(kind.split(" ")[:2])))
     return mounts

@@ -112,6 +112,8 @@ class Toolchains:
         """Only the four packages of a checkout, and not the checkout."""
         self._show_installation(os.path.dirname(sys.executable))
         self.show_program(sys.executable)
+        # This one is followed even through the workspace: it is running outside already.
+        self.show_program(os.path.realpath(sys.executable))
         packages = (f"{SOURCE_FOLDER}/{package}" for package in PACKAGES)
         for folder in (*library_folders(), *packages):
             self._view.show(folder)

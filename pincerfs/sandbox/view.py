@@ -46,7 +46,9 @@ class View:
                 break
         return False
 
-    def follow(self, path: str, links: dict[str, str] | None = None, *, into_gated: bool = False) -> str | None:
+    def follow(
+        self, path: str, links: dict[str, str] | None = None, *, into_gated: bool = False
+    ) -> str | None:
         """The real path, if it exists and may be shown. The links on the way are added to `links`."""
         real, steps, budget = "/", path.split("/")[::-1], MOST_LINKS
         while steps:

@@ -1,10 +1,11 @@
-"""The sandbox of `mountctl run`: the system, the user's toolchains, a private home and the gated workspace."""
+"""The sandbox of `mountctl run`: the system, toolchains, a private home and the gated workspace."""
 
 import os
 import shlex
 import shutil
 import stat
 from collections.abc import Iterable, Mapping
+from glob import glob
 
 from pincerfs.channel import CHANNEL_NAME, CHANNEL_VARIABLE
 from pincerfs.places import private_folders
@@ -22,37 +23,38 @@ from twin.paths import within
 OWN_FOLDER = "/run/pincerfs"
 # Where the private home goes when the workspace takes the real one's place.
 SPARE_HOME = f"{OWN_FOLDER}/home"
+SSH_FILES = (".ssh/config", ".ssh/known_hosts", ".ssh/*.pub")
 OWN_COMMANDS = {"mountctl": "mountctl.cli", "hints": "hints.cli"}
 # Variables that name an installation, whose programs need not be on the PATH.
 INSTALLATIONS = ("VIRTUAL_ENV", "CONDA_PREFIX", "JAVA_HOME", "GOROOT", "DOTNET_ROOT", "ANDROID_HOME")
 
 
-def check_workspace(workspace: str) -> None:
-    if displaces_system(workspace):
-        raise Problem(f"the workspace {workspace} holds the system itself; start in a project, or name one with -w")
-
-
 class Workroom(Sandbox):
-    def __init__(
-        self, workspace: str, home: PrivateHome, host: Mapping[str, str], passed: Iterable[str], *, network: bool
-    ) -> None:
-        """`host` is the user's environment, and `passed` the patterns of variables that pass in any case."""
+    def __init__(self, workspace: str, *, network: bool) -> None:
+        if displaces_system(workspace):
+            raise Problem(f"the workspace {workspace} holds the system itself; name a project with -w")
         super().__init__(View([workspace], map(str, private_folders())), network=network)
         self._workspace = workspace
         self._homes_outside = real_homes()
         real_home = os.path.realpath(os.path.expanduser("~"))
         usable = real_home in self._homes_outside and not within(real_home, workspace)
         self.home_inside = real_home if usable else SPARE_HOME
-        self.environment = filtered(host, passed, [self.home_inside, workspace])
+        self.environment: dict[str, str] = {}
         self._toolchains = Toolchains(self.view, self._homes_outside)
-        show_system(self.view, [workspace, *self._homes_outside])
+
+    def furnish(self, home: PrivateHome, host: Mapping[str, str], own: Iterable[str]) -> None:
+        """`host` is the user's environment, and `own` the patterns of the agent's own secrets in it."""
+        self.environment = filtered(host, own, [self.home_inside, self._workspace])
+        show_system(self.view, [self._workspace, *self._homes_outside])
         self._show_toolchains()
-        self._furnish()
+        self._add_own_files()
         self.add_home(home, self.home_inside)
         self.view.show_links(os.path.expanduser("~"))
 
     def show_command(self, name: str, start: str) -> None:
-        program = os.path.join(start, name) if "/" in name else shutil.which(name, path=self.environment["PATH"])
+        program = (
+            os.path.join(start, name) if "/" in name else shutil.which(name, path=self.environment["PATH"])
+        )
         if program:
             self._toolchains.show_command(os.path.join(start, program))
             if os.path.isfile(program) and "/" in name:
@@ -65,7 +67,7 @@ class Workroom(Sandbox):
             raise Problem(f"{path} does not exist; check the path after --read")
         if displaces_system(real) or holds_any(real, (*self._homes_outside, "/tmp")):
             raise Problem(f"{path} holds what the sandbox replaces; name a folder inside it after --read")
-        if not self.view.show(os.path.abspath(path)):
+        if not self.view.show(path):
             raise Problem(f"{path} is in the workspace, or is pincerfs's own; for the former, use --allow")
 
     def lend_ssh_agent(self, socket: str) -> None:
@@ -74,6 +76,10 @@ class Workroom(Sandbox):
             raise Problem("SSH_AUTH_SOCK names no ssh-agent; start one, or drop --ssh-agent")
         self.environment["SSH_AUTH_SOCK"] = f"{OWN_FOLDER}/ssh-agent"
         self.bind(real, self.environment["SSH_AUTH_SOCK"])
+        for pattern in SSH_FILES:
+            for name in glob(pattern, root_dir=os.path.expanduser("~")):
+                if source := self.view.follow(in_real_home(name)):
+                    self.bind(source, f"{self.home_inside}/{name}")
 
     def close_other_routes(self) -> None:
         hide_other_routes(self.view, [self._workspace, *self._homes_outside])
@@ -98,7 +104,7 @@ class Workroom(Sandbox):
                 for path in value.split(":"):
                     self._toolchains.show_tree(path)
 
-    def _furnish(self) -> None:
+    def _add_own_files(self) -> None:
         user, runtime = account(), f"/run/user/{user_inside()}"
         for folder in ("/tmp", "/var/tmp", runtime):
             self.add_scratch(folder)

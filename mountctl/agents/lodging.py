@@ -1,0 +1,154 @@
+"""One agent's private home for one area, kept in step with the user's own files.
+
+Beside the home, out of the agent's reach, lies a copy of each file as it was last carried in. It tells what
+the user changed since, so that a choice made inside lasts until the user changes that same setting outside.
+"""
+
+import fcntl
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from glob import escape, glob
+from hashlib import sha256
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+from mountctl.agents import documents
+from mountctl.agents.profile import Profile
+from pincerfs.places import state_folder
+from pincerfs.sandbox.environment import holds_secret
+from pincerfs.sandbox.home import PrivateHome
+from pincerfs.sandbox.user import in_real_home, real_homes
+from pincerfs.sandbox.view import View, holds_any
+
+
+class Lodging:
+    def __init__(self, profile: Profile, area: str, view: View) -> None:
+        self._profile, self._area, self._view = profile, area, view
+        # Each agent has its own, so that none finds another's login.
+        label = re.sub(r"\W", "_", os.path.basename(area), flags=re.ASCII)[:40]
+        folder = (
+            state_folder() / "homes" / f"{label}-{sha256(os.fsencode(area)).hexdigest()[:24]}" / profile.name
+        )
+        state_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.home = PrivateHome(str(folder / "home"))
+        self._carried = folder / "carried"
+        self._carried.mkdir(mode=0o700, exist_ok=True)
+        self._moved = {
+            usual: os.path.abspath(os.path.join(os.environ[variable], place))
+            for variable, places in profile.moved.items()
+            if os.environ.get(variable)
+            for usual, place in places.items()
+        }
+
+    def carry_in(self) -> dict[str, str]:
+        """Returns the folders to lend, which are too big to copy: name in the home -> real path."""
+        profile, folders = self._profile, {}
+        self.share_login()
+        with self._locked():
+            stale = {unquote(name) for name in os.listdir(self._carried)} - {*profile.login}
+            for name, source in self.found(profile.settings):
+                self._update(name, self._settings(name, Path(source).read_bytes()))
+                stale.discard(name)
+            for name, source in self.found(profile.instructions + profile.scrubbed):
+                if os.path.isdir(source):
+                    folders[name] = source
+                    continue
+                content = Path(source).read_bytes()
+                self._copy(name, _scrubbed(content) if name in profile.scrubbed else content, source)
+                stale.discard(name)
+            for name in stale:
+                self._update(name, None)
+        return folders
+
+    def share_login(self) -> None:
+        """Both ways. It also recovers a token that a killed run left in the private home."""
+        with self._locked():
+            for name in self._profile.login:
+                source = self.source(in_real_home(name, self._moved))
+                self._update(name, self._host_login(name, source) if source else None)
+
+    def found(self, patterns: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+        """The user's files that match: name in the home, real path."""
+        for pattern in patterns:
+            fixed = re.sub(r"/?[^/]*[*?[].*", "", pattern)
+            root = in_real_home(fixed, self._moved).rstrip("/")
+            for path in sorted(glob(escape(root) + "/" * (not fixed) + pattern[len(fixed) :])):
+                if source := self.source(path):
+                    yield (fixed + path[len(root) :]).lstrip("/"), source
+
+    def source(self, path: str) -> str | None:
+        """Never a file of the workspace, where an agent could have put a refused one in its place.
+
+        A workspace that is the whole home is the exception: there, writing to these files asks the user.
+        """
+        whole_home = any(holds_any(folder, real_homes()) for folder in self._view.gated)
+        real = self._view.follow(path, into_gated=whole_home)
+        usable = real and os.access(real, os.R_OK) and (os.path.isfile(real) or os.path.isdir(real))
+        return real if usable else None
+
+    def _settings(self, name: str, content: bytes) -> bytes:
+        if (document := documents.parse(name, content)) is None:
+            # The agent can say best what is wrong with its file, unless that would show other projects.
+            return b"{}" if re.search(rb'"/[^"]*"\s*:', content) else content
+        own = documents.about_area(document, self._area, self._profile.left_out)
+        return content if own == document else documents.render(name, own)
+
+    def _host_login(self, name: str, source: str) -> bytes:
+        from mountctl.agents import login
+
+        content = Path(source).read_bytes()
+        before, inside = self._before(name), self.home.read(name)
+        if inside != before and (host := documents.parse(name, content)):
+            refreshed = login.with_refreshed(
+                host, documents.parse(name, before), documents.parse(name, inside)
+            )
+            if refreshed != host:
+                content = documents.render(name, refreshed)
+                login.save(source, content)
+        return content
+
+    def _update(self, name: str, now: bytes | None) -> None:
+        """Bring in what the user changed. None: they have no such file, so one made inside may stay."""
+        before, inside = self._before(name), self.home.read(name)
+        if now is None:
+            if before is not None:
+                self.home.remove(name)
+                self._record(name).unlink()
+            return
+        inside_data, now_data = documents.parse(name, inside), documents.parse(name, now)
+        if inside is None or inside == before or inside_data is None or now_data is None:
+            wanted = now
+        else:
+            merged = documents.updated(inside_data, documents.parse(name, before), now_data)
+            wanted = inside if merged == inside_data else documents.render(name, merged)
+        if wanted != inside:
+            self.home.write(name, wanted)
+        if now != before:
+            self._record(name).write_bytes(now)
+
+    def _copy(self, name: str, content: bytes, source: str) -> None:
+        """Whatever an agent did to its instructions ends with its run."""
+        if content != self.home.read(name):
+            self.home.write(name, content, 0o700 if os.access(source, os.X_OK) else 0o600)
+        self._record(name).touch()
+
+    def _record(self, name: str) -> Path:
+        return self._carried / quote(name, safe="", errors="surrogateescape")
+
+    def _before(self, name: str) -> bytes | None:
+        with suppress(FileNotFoundError):
+            return self._record(name).read_bytes()
+        return None
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        """One lock for all homes, since they share the user's login files."""
+        with open(state_folder() / "homes/lock", "w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
+
+
+def _scrubbed(content: bytes) -> bytes:
+    return b"".join(line for line in content.splitlines(keepends=True) if not holds_secret(os.fsdecode(line)))

@@ -1,0 +1,94 @@
+"""`mountctl run`. Only what is needed to fork the mount is imported first; the rest loads while it starts."""
+
+import os
+from collections.abc import Sequence
+from contextlib import ExitStack
+
+import click
+
+from mountctl.launch import launch
+from mountctl.options import PATH, ask_option, ask_timeout_option, mount_option, task_option, workspace_option
+from mountctl.place import locate
+from twin.paths import within
+
+
+@click.command(context_settings={"allow_interspersed_args": False})
+@task_option
+@ask_option
+@ask_timeout_option
+@click.option("--allow", multiple=True, type=PATH, metavar="PATH", help="Open a path for this run.")
+@click.option(
+    "--quarantine", multiple=True, type=PATH, metavar="PATH", help="Quarantine a path for this run."
+)
+@click.option("--no-network", is_flag=True, help="Leave the sandbox only a loopback of its own.")
+@click.option("--ssh-agent", is_flag=True, help="Lend your ssh-agent, with your ssh config and known hosts.")
+@click.option(
+    "--env", multiple=True, metavar="NAME[=VALUE]", help="Pass a variable, even one that holds a secret."
+)
+@click.option("--read", multiple=True, type=PATH, metavar="PATH", help="Show a path from outside, read-only.")
+@click.option("--agent", metavar="NAME", help="The agent profile. Default: the one that claims CMD.")
+@click.option("--attach", is_flag=True, help="Use the workspace's standing mount, whose caches are warm.")
+@workspace_option
+@mount_option
+@click.argument("command", metavar="-- CMD...", nargs=-1, required=True, type=click.UNPROCESSED)
+def run(
+    *,
+    command: Sequence[str],
+    task: str,
+    ask: str,
+    ask_timeout: float | None,
+    allow: Sequence[str],
+    quarantine: Sequence[str],
+    no_network: bool,
+    ssh_agent: bool,
+    env: Sequence[str],
+    read: Sequence[str],
+    agent: str | None,
+    attach: bool,
+    workspace: str | None,
+    mount_id: str | None,
+) -> None:
+    """Run a command in the sandbox, behind the gate.
+
+    The exit status is the command's, or 125 if pincerfs itself failed.
+
+    \b
+    Examples:
+      mountctl run -- claude
+      mountctl run --task "fix the failing test" --ask never -- codex exec "fix the failing test"
+      mountctl run --env GH_TOKEN --read ~/datasets -- bash
+    """
+    if mount_id and not attach:
+        raise click.UsageError("--mount picks the mount for --attach; add --attach")
+    place = locate(workspace, mount_id)
+    host = dict(os.environ)
+    _distrust_programs_in(place.workspace)
+    with ExitStack() as cleanup:
+        if attach:
+            from mountctl.run.attachment import standing_mount
+
+            mount = standing_mount(place)
+        else:
+            launched = launch(place.workspace, None, ask=ask, ask_timeout=ask_timeout)
+            cleanup.callback(launched.stop)
+        from mountctl.run.attachment import Terms
+        from mountctl.run.session import Reach, Session
+        from mountctl.terminal import leave
+
+        session = Session(place, command, agent, Reach(not no_network, ssh_agent, env, read), host)
+        terms = Terms(task, ask, ask_timeout, [*map(place.path, allow)], [*map(place.path, quarantine)])
+        status = session.run(mount if attach else launched.wait(), terms)
+    leave(status)
+
+
+def _distrust_programs_in(workspace: str) -> None:
+    """An agent can put a `git` or a `bwrap` in an activated .venv/bin. Nothing outside may run that one."""
+    os.environ["PATH"] = (
+        os.pathsep.join(
+            folder
+            for folder in os.get_exec_path()
+            if os.path.isabs(folder)
+            and not any(within(path, workspace) for path in (folder, os.path.realpath(folder)))
+        )
+        or os.defpath
+    )

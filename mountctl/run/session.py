@@ -1,0 +1,113 @@
+"""One run, in order. Everything that needs no mount is done first, while the mount is still starting."""
+
+import os
+import subprocess
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from mountctl.agents import outfit
+from mountctl.agents.lodging import Lodging
+from mountctl.agents.profile import choose
+from mountctl.agents.prompt import prompt_in
+from mountctl.control import LiveMount, MountGone
+from mountctl.output import note
+from mountctl.place import Place
+from mountctl.run.attachment import Terms, settle_history
+from mountctl.run.closing import closing_lines
+from mountctl.terminal import Stdio, attend, has_terminal
+from pincerfs.layout import home_area
+from pincerfs.sandbox.workroom import Workroom
+from twin.errors import Problem
+
+
+class Reach(NamedTuple):
+    """What the user lets the sandbox reach, besides the workspace."""
+
+    network: bool
+    ssh_agent: bool
+    variables: Sequence[str]
+    readable: Sequence[str]
+
+
+class Session:
+    def __init__(
+        self, place: Place, command: Sequence[str], agent: str | None, reach: Reach, host: Mapping[str, str]
+    ) -> None:
+        self._place, self._command = place, command
+        self._profile, program = choose(command, agent)
+        self._arguments = command[program + 1 :]
+        room = self._room = Workroom(place.workspace, network=reach.network)
+        room.check()
+        self._lodging = Lodging(self._profile, home_area(place.start, place.workspace), room.view)
+        own = outfit.own_variables(self._profile, self._lodging, command)
+        room.furnish(self._lodging.home, host, own)
+        for word in {command[0], command[program]}:
+            room.show_command(word, place.start)
+        outfit.fit_out(room, self._profile, self._lodging, place.start)
+        self._lend(reach, host)
+        room.close_other_routes()
+
+    def run(self, mount: LiveMount, terms: Terms) -> int:
+        profile, place, room = self._profile, self._place, self._room
+        # Without a terminal the arguments may come from a script that quotes an issue or an email.
+        prompt = prompt_in(self._arguments, profile.arguments) if has_terminal() else ""
+        terms = terms._replace(task="\n".join(dict.fromkeys(filter(None, (terms.task, prompt)))))
+        with mount.connect() as connection:
+            attached = connection.call(
+                "attach",
+                start=place.start,
+                starting=profile.prompt_hook,
+                guarded=profile.runs,
+                **terms._asdict(),
+            )
+            if attached["history"]:
+                settle_history(connection, attached["history"], place, terms.ask)
+            for source, destination in ((attached["mountpoint"], place.workspace), *attached["binds"]):
+                room.bind(source, destination, writable=True)
+            with room:
+                status = attend(
+                    self._spawn,
+                    mount,
+                    prompts=profile.prompt_hook,
+                    ask=terms.ask == "auto",
+                    new_task_commands=profile.new_task,
+                )
+            try:
+                summary = connection.call("summary")
+            except MountGone:
+                raise Problem(
+                    "the mount ended during the run, so the workspace was out of reach from then on; "
+                    "`mountctl diff` shows what had changed"
+                ) from None
+        # The terminal may be gone by now, which is no failure of the run.
+        with suppress(OSError):
+            for line in closing_lines(summary, place):
+                note(f"mountctl: {line}")
+        return status
+
+    def _spawn(self, stdio: Stdio) -> "subprocess.Popen[bytes]":
+        process = self._room.start(
+            [*stdio.leader, *self._command],
+            self._room.environment,
+            self._place.start,
+            stdio.pass_fds,
+            stdin=stdio.stdin,
+            stdout=stdio.stdout,
+            stderr=stdio.stderr,
+        )
+        if self._profile.login:
+            # Only now: a thread must not be running while bubblewrap is forked.
+            self._room.enter_context(outfit.login_shared(self._lodging))
+        return process
+
+    def _lend(self, reach: Reach, host: Mapping[str, str]) -> None:
+        for variable in reach.variables:
+            name, assigned, value = variable.partition("=")
+            if not name or not (assigned or name in host):
+                raise Problem(f"--env {name}: no such variable is set; export it, or give NAME=VALUE")
+            self._room.environment[name] = value if assigned else host[name]
+        for path in reach.readable:
+            self._room.lend(os.path.abspath(path))
+        if reach.ssh_agent:
+            self._room.lend_ssh_agent(host.get("SSH_AUTH_SOCK", ""))
