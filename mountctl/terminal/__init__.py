@@ -1,4 +1,4 @@
-"""`run`'s side of the terminal. The command gets a private one, and everything between the two passes here."""
+"""`run`'s side of the terminal. The command gets a private one, and all between the two passes here."""
 
 import os
 import signal
@@ -28,16 +28,19 @@ def attend(
 
     from mountctl.terminal.link import Link
     from mountctl.terminal.relay import Relay
-    from mountctl.terminal.typist import Typist
 
     with closing(Terminal()) as terminal, closing(Link(mount, ask=ask, prompts=prompts)) as link:
-        typist = Typist(link, new_task_commands) if prompts else None
+        typist = None
+        if prompts:
+            from mountctl.terminal.typist import Typist
+
+            typist = Typist(link, new_task_commands)
         with closing(Relay(terminal, link, typist, spawn)) as relay:
             return relay.run()
 
 
 def leave(status: int) -> NoReturn:
-    """Exit. A negative status is a signal to die by: a shell ends its loop only if Ctrl-C really killed us."""
+    """Exit. A negative status is a signal to die by: a shell ends its loop only if Ctrl-C killed us."""
     if status < 0:
         sys.stdout.flush()
         signal.signal(-status, signal.SIG_DFL)

@@ -54,7 +54,7 @@ class Terminal:
         with suppress(termios.error):
             if not self.raw:
                 self.settings = termios.tcgetattr(self._fd)
-            raw = [*self.settings[: tty.CC], list(self.settings[tty.CC])]
+            raw: list[Any] = [*self.settings[: tty.CC], list(self.settings[tty.CC])]
             raw[tty.IFLAG] &= ~RAW_INPUT
             raw[tty.LFLAG] &= ~RAW_LOCAL
             raw[tty.CC][termios.VMIN], raw[tty.CC][termios.VTIME] = 1, 0

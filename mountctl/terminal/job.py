@@ -109,7 +109,7 @@ class Job:
     def wait(self) -> int:
         """With no terminal to relay: pass signals on until the command ends."""
         while self.status is None:
-            if self.signals in select.select([self, self.signals], [], [])[0]:
+            if self.signals.fileno() in select.select([self.fileno(), self.signals.fileno()], [], [])[0]:
                 for number in self.signals.received():
                     self.forward(number)
             elif self.listen() and signal.SIGTSTP in self.from_user:

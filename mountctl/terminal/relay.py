@@ -5,7 +5,7 @@ import select
 import signal
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mountctl.terminal.device import Terminal
 from mountctl.terminal.job import Job, Spawn, stop
@@ -15,7 +15,9 @@ from mountctl.terminal.link import Link
 from mountctl.terminal.private import PrivateTerminal
 from mountctl.terminal.questions import Questions
 from mountctl.terminal.screen import MARK_PASTES, UNMARK_PASTES, Screen
-from mountctl.terminal.typist import Typist
+
+if TYPE_CHECKING:
+    from mountctl.terminal.typist import Typist
 
 # In a pipeline, input that no other program has taken after this long is meant for the command.
 UNCLAIMED_SECONDS = 0.25
@@ -28,10 +30,10 @@ class Relay:
     """The command is either in front, and gets every key, or behind, and the terminal is left as it was.
 
     It starts behind in a pipeline or a background job, so that a pager or the shell keeps its keys.
-    Touching its terminal from there stops it, as it would stop any background job, and we bring it to the front.
+    Touching its terminal from there stops it, like any background job, and we then bring it to the front.
     """
 
-    def __init__(self, terminal: Terminal, link: Link, typist: Typist | None, spawn: Spawn) -> None:
+    def __init__(self, terminal: Terminal, link: Link, typist: "Typist | None", spawn: Spawn) -> None:
         self._terminal = terminal
         self._link = link
         self._typist = typist

@@ -1,7 +1,8 @@
 """Following the command's output just far enough to borrow the screen, and to give it back whole.
 
-There is no emulator here, so output costs one scan for a few rare sequences. An inline program's screen is kept
-by the terminal itself while we use the alternate one. A full-screen program's is drawn again from its own output.
+There is no emulator here, so output costs one scan for a few rare sequences. The terminal itself keeps an
+inline program's screen while we use the alternate one. A full-screen program's is drawn again from its own
+output, or else by the program, which is told that the window has changed.
 """
 
 import re
@@ -69,7 +70,8 @@ class Screen:
         # Some terminals take U+009B for ESC [. Both are two bytes, so offsets hold.
         seen = (self._unfinished + data).replace(b"\xc2\x9b", b"\x1b[")
         self._unfinished = _unfinished_end(seen)
-        pieces, copied, drawn_from = [], 0, 0
+        pieces: list[bytes] = []
+        copied = drawn_from = 0
         for change in _STATE_CHANGE.finditer(seen):
             end, was_alternate = change.end() - carried, self._alternate
             if self._apply((change[1] or b"").translate(None, _IGNORED), change[2]) and self.mark_pastes:
@@ -124,8 +126,8 @@ class Screen:
                 self._modes.update((mode, final == b"h") for mode in numbers if mode in DEFAULTS)
                 if not ALTERNATE_MODES.isdisjoint(numbers):
                     self._alternate = final == b"h"
-                # A terminal may wrap or cut a number that is too large.
-                return final == b"l" and any(mode == PASTE_MODE or mode > 9999 for mode in numbers)
+                # A terminal may read a long list, or a huge number, otherwise than we do.
+                return final == b"l" and (PASTE_MODE in numbers or len(parameters) > len(b"?2004"))
             case b"?", b"r":
                 return True
             case _, b"r" if re.fullmatch(rb"[\d;]{0,12}", parameters):
@@ -152,12 +154,12 @@ def _set(modes: dict[int, bool]) -> bytes:
 
 def _unfinished_end(data: bytes) -> bytes:
     """The start of the sequence or letter that `data` ends in the middle of."""
+    letter = found[0] if (found := _UNFINISHED_LETTER.search(data, len(data) - 3)) else b""
     if (escape := data.rfind(b"\x1b")) >= 0:
         if _UNFINISHED_STRING.match(data, escape):
-            return data[escape : escape + UNFINISHED_LIMIT]
+            return data[escape : min(escape + UNFINISHED_LIMIT, len(data) - len(letter))] + letter
         if _UNFINISHED.match(data, escape):
             sequence = b"\x1b" + data[escape:].translate(None, _IGNORED)
             # Padding must not push a sequence out of sight: keep its kind and its last parameters.
             return sequence[:3] + sequence[3:][-UNFINISHED_LIMIT:]
-    letter = _UNFINISHED_LETTER.search(data, len(data) - 3)
-    return letter[0] if letter else b""
+    return letter

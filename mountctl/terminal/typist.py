@@ -1,7 +1,8 @@
 """The trusted prompt channel: which of the user's lines were prompts, and which of their words count.
 
-Words come only from keys. The agent's hook is untrusted, and can do two things: confirm a line by quoting it,
-which a forger cannot do for a password that it never saw, and cast doubt. Doubt only narrows, and is never stored.
+Words come only from keys. The agent's hook is untrusted, and can do two things. It can confirm a line by
+quoting it, which a forger cannot do for a password that it never saw. And it can cast doubt, which only
+narrows and is never stored.
 """
 
 import re
@@ -11,6 +12,7 @@ from typing import NamedTuple, Protocol
 
 from mountctl.terminal.keys import Key
 from mountctl.terminal.line import COMPLETABLE, Gap, Line, LineEditor
+from twin.negation import negates
 
 # A prompt typed while the agent works is queued, and its hook fires only when its turn comes.
 QUEUED_SECONDS = 600.0
@@ -23,10 +25,6 @@ SHORTEST_COMMAND = 3
 # These pick from a dialog with no Enter, and so seem to start the next line. No negation starts with one.
 HOTKEYS = "0123456789y"
 ELLIPSIS = " … "
-
-
-def negates(text: str) -> bool:
-    return bool(re.search(r"(?i)\b(not|no|never|avoid|except|without|dont)\b|n't", text))
 
 
 class Task(Protocol):
