@@ -16,6 +16,8 @@ class Change(NamedTuple):
     """Where the file was before the task. Differs from `path` also if only a folder above it moved."""
     old: Name | None
     new: Name | None
+    between: tuple[Name, ...] = ()
+    """Versions that the user put there while the task ran, and that it removed as well."""
 
 
 def altered(file: File) -> bool:
@@ -42,15 +44,16 @@ def changes_in(tree: Tree) -> list[Change]:
         if name.was and name.was != name.now:
             changes.append(Change("renamed", path, tree.path(name, before=True) or path, name, name))
         elif name.now in deleted and deleted[name.now][0].file.is_folder == name.file.is_folder:
-            oldest = deleted.pop(name.now)[0]
-            changes.append(Change("changed", path, tree.path(oldest, before=True) or path, oldest, name))
+            oldest, *later = deleted.pop(name.now)
+            old_path = tree.path(oldest, before=True) or path
+            changes.append(Change("changed", path, old_path, oldest, name, tuple(later)))
         elif not name.was:
             changes.append(Change("created", path, path, None, name))
         elif altered(name.file):
             changes.append(Change("changed", path, tree.path(name, before=True) or path, name, name))
-    for oldest, *_ in deleted.values():
+    for oldest, *later in deleted.values():
         if path := tree.path(oldest, before=True):
-            changes.append(Change("changed" if oldest.overtaken else "deleted", path, path, oldest, None))
+            changes.append(Change("deleted", path, path, oldest, None, tuple(later)))
     return sorted(changes, key=lambda change: (change.path.split("/"), change.new is not None))
 
 

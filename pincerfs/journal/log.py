@@ -14,6 +14,7 @@ import struct
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -59,8 +60,8 @@ class State(NamedTuple):
 
     @classmethod
     def of(cls, status: os.stat_result) -> "State":
-        state = cls._make([getattr(status, field) for field in cls._fields])
-        return state._replace(st_mtime_ns=max(-_LATEST_TIME, min(state.st_mtime_ns, _LATEST_TIME)))
+        mode, size, mtime, *rest = _fields_of(status)
+        return cls(mode, size, max(-_LATEST_TIME, min(mtime, _LATEST_TIME)), *rest)
 
 
 def fingerprint(status: os.stat_result | State) -> tuple[int, ...]:
@@ -69,13 +70,14 @@ def fingerprint(status: os.stat_result | State) -> tuple[int, ...]:
     return (mode,) if stat.S_ISDIR(mode) else (mode, status.st_size, status.st_mtime_ns)
 
 
-def _packed(s: os.stat_result) -> bytes:
+_fields_of = attrgetter(*State._fields)
+
+
+def _packed(status: os.stat_result) -> bytes:
     try:
-        return _STATE.pack(
-            s.st_mode, s.st_size, s.st_mtime_ns, s.st_ctime_ns, s.st_dev, s.st_ino, s.st_nlink, s.st_uid, s.st_gid
-        )  # fmt: skip
+        return _STATE.pack(*_fields_of(status))
     except struct.error:
-        return _STATE.pack(*State.of(s))
+        return _STATE.pack(*State.of(status))
 
 
 class Header(NamedTuple):

@@ -6,6 +6,7 @@ through one hard link is a change to all. Steps that cancel out leave nothing be
 
 import json
 import stat
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -39,6 +40,10 @@ class File:
     @property
     def is_folder(self) -> bool:
         return self.last is None or stat.S_ISDIR(self.last.st_mode)
+
+    @property
+    def untouched_file(self) -> bool:
+        return not (self.touched or self.created or self.is_folder)
 
 
 class Slot(NamedTuple):
@@ -96,6 +101,14 @@ class Tree:
             name = slot.folder
             parts.append(slot.name)
         return "".join(f"/{part}" for part in reversed(parts))
+
+    def path_of(self, slot: Slot) -> str | None:
+        folder = self.path(slot.folder)
+        return None if folder is None else f"{folder}/{slot.name}"
+
+    def from_the_top(self, names: Iterable[Name], before: bool = False) -> list[Name]:
+        """Each folder ahead of what it holds."""
+        return sorted(names, key=lambda name: (self.path(name, before) or "").count("/"))
 
     def add(self, slot: Slot, file: File, existed: bool) -> Name:
         if occupant := slot.folder.children.get(slot.name):
@@ -226,6 +239,11 @@ class Tree:
             self._files[state.st_dev, state.st_ino] = name.file
             return name
         file = self._file(state)
+        if name and name.file is not file and name.was and name.file.untouched_file:
+            # The task had at most renamed it, so nothing of the old file needs to come back.
+            name.file.names.remove(name)
+            name.file = file
+            file.names.append(name)
         return name if name and name.file is file else self.add(slot, file, True)
 
     def _file(self, state: State) -> File:
@@ -256,8 +274,7 @@ class Tree:
     def _reuse_folders(self) -> None:
         """A folder that was removed and made anew counts as one, so its files can come back one by one."""
         heirs: dict[Name, Name] = {}
-        old = [name for name in self.names if name.was]
-        for name in sorted(old, key=lambda name: (self.path(name, before=True) or "").count("/")):
+        for name in self.from_the_top((name for name in self.names if name.was), before=True):
             assert name.was
             stayed = name.now == name.was
             name.was = Slot(heirs.get(name.was.folder, name.was.folder), name.was.name)
@@ -268,7 +285,7 @@ class Tree:
                 heirs[name], heir.was = heir, name.was
                 new, gone = heir.file, name.file
                 new.first, new.attributes = gone.first, gone.attributes
-                new.created, new.touched = False, True
+                new.created, new.touched = False, gone.first is not None
         self.names = [name for name in self.names if name not in heirs]
 
 

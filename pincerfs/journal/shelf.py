@@ -1,6 +1,7 @@
 """The journal on disk: one folder for each task, holding its log and its saved files. Pruning."""
 
 import fcntl
+import json
 import os
 import shutil
 import time
@@ -14,6 +15,7 @@ from pincerfs.journal.log import LOG_NAME, MOST_LOG_BYTES, LogWriter, read_heade
 # Logs have a budget apart from saved files, or making and deleting empty files would push those out.
 MOST_BYTES_OF_ALL_LOGS = 4 * MOST_LOG_BYTES
 RESERVE_BYTES = 512 << 10
+_REMADE = "remade.json"
 _NS_A_DAY = 86_400 * 10**9
 
 
@@ -34,6 +36,16 @@ class Entry(NamedTuple):
         with open(self.folder / LOG_NAME, "rb") as log:
             fcntl.flock(log, how | fcntl.LOCK_NB)
             yield
+
+    def remade(self) -> list[list[int]]:
+        """For an undo: the old and the new inode number of each file that it made anew."""
+        with suppress(OSError, ValueError):
+            return list(json.loads((self.folder / _REMADE).read_bytes()))
+        return []
+
+    def note_remade(self, pairs: list[tuple[int, int]]) -> None:
+        with suppress(OSError):
+            (self.folder / _REMADE).write_text(json.dumps(pairs))
 
     def in_use(self) -> bool:
         with suppress(BlockingIOError), suppress(FileNotFoundError), self.locked(fcntl.LOCK_EX):
