@@ -7,6 +7,7 @@ from mountctl.control import live_mounts
 MODES = ("read", "write", "delete")
 # Paths are literal and need not exist. The type is there for shell completion.
 PATH = click.Path(readable=False)
+COUNT = click.IntRange(0, 2**62)
 
 
 def choice(*words: str) -> click.Choice[str]:

@@ -8,9 +8,12 @@ import json
 import os
 import shutil
 import sys
+import time
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import lru_cache
+from operator import getitem
 from typing import Any, NamedTuple
 
 import click
@@ -33,6 +36,8 @@ WORD_STYLES = {
     **dict.fromkeys(("quarantine", "quarantined"), "apart"),
 }
 GAP = "  "
+# A longer cell pushes the rest of its own row along, and leaves the other rows alone.
+WIDEST = 60
 
 
 class Span(NamedTuple):
@@ -58,12 +63,8 @@ def in_colour(err: bool = False) -> bool:
 
 
 def render(*cells: Cell, err: bool = False) -> str:
-    spans = map(_span, cells)
-    if not in_colour(err):
-        return "".join(span.text for span in spans)
-    return "".join(
-        click.style(span.text, **STYLES[span.style]) if span.style else span.text for span in spans
-    )
+    colour = in_colour(err)
+    return "".join(_painted(cell, colour) for cell in cells)
 
 
 def say(*cells: Cell) -> None:
@@ -86,22 +87,29 @@ class Table:
     """Aligned columns. Rows may come in batches; a column widens when a later batch needs it."""
 
     def __init__(self, *headings: str) -> None:
-        self._unprinted: list[Sequence[Cell]] = [[Span(heading.upper(), "strong") for heading in headings]]
+        self._unprinted: list[list[Cell]] = [[Span(heading.upper(), "strong") for heading in headings]]
         self._widths = [0] * len(headings)
 
-    def print(self, rows: Iterable[Sequence[Cell]]) -> None:
-        batch = [list(map(_span, row)) for row in (*self._unprinted, *rows)]
+    def print(self, rows: Iterable[list[Cell] | Span]) -> None:
+        """A lone `Span` runs across the columns."""
+        batch = [*self._unprinted, *rows]
         self._unprinted = []
-        for row in batch:
-            self._widths = [max(most, width(span.text)) for most, span in zip(self._widths, row, strict=True)]
-        if batch:
-            click.echo("\n".join(map(self._line, batch)))
+        # Most cells of a long table repeat, so each is drawn and measured once.
+        columns = zip(*(row for row in batch if isinstance(row, list)), strict=True)
+        drawn = [self._draw(index, set(cells)) for index, cells in enumerate(columns)]
+        lines = (
+            GAP.join(map(getitem, drawn, row)).rstrip() if isinstance(row, list) else render(row)
+            for row in batch
+        )
+        click.echo("\n".join(lines))
 
-    def _line(self, row: list[Span]) -> str:
-        cells: list[Cell] = []
-        for most, span in zip(self._widths, row, strict=True):
-            cells += span, " " * (most - width(span.text)) + GAP
-        return render(*cells).rstrip()
+    def _draw(self, column: int, cells: set[Cell]) -> dict[Cell, str]:
+        colour = in_colour()
+        widths = {cell: width(_painted(cell, colour=False)) for cell in cells}
+        most = self._widths[column] = max(
+            self._widths[column], *(min(each, WIDEST) for each in widths.values())
+        )
+        return {cell: _painted(cell, colour) + " " * (most - used) for cell, used in widths.items()}
 
 
 def width(text: str) -> int:
@@ -121,6 +129,13 @@ def brief(text: str, most: int | None = None) -> str:
     return line if len(line) <= most else line[: most - 3] + "..."
 
 
+@lru_cache
+def moment(seconds: int) -> str:
+    """A time of day, with its date unless that is today."""
+    then = time.localtime(seconds)
+    return time.strftime("%H:%M:%S" if then[:3] == time.localtime()[:3] else "%Y-%m-%d %H:%M", then)
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
@@ -138,5 +153,6 @@ def progress(doing: str) -> Iterator[None]:
         yield
 
 
-def _span(cell: Cell) -> Span:
-    return Span(inert(cell)) if isinstance(cell, str) else Span(inert(cell.text), cell.style)
+def _painted(cell: Cell, colour: bool) -> str:
+    text, style = (cell, "") if isinstance(cell, str) else cell
+    return click.style(inert(text), **STYLES[style]) if colour and style and text else inert(text)

@@ -46,10 +46,10 @@ class Watcher:
     def poll(self, *also: int) -> list[Question]:
         """Wait a moment, or until one of `also` is readable. Returns the new questions."""
         before = set(self.waiting)
-        ready, _, _ = select.select([*self._mounts, *also], [], [], DISCOVERY_SECONDS)
+        ready, _, _ = select.select([*map(Connection.fileno, self._mounts), *also], [], [], DISCOVERY_SECONDS)
         self._discover()
         for connection in list(self._mounts):
-            self._take_events(connection, wait=connection in ready)
+            self._take_events(connection, wait=connection.fileno() in ready)
         return [question for question in self.waiting.values() if question.id not in before]
 
     def _discover(self) -> None:

@@ -78,7 +78,7 @@ def _words(value: object) -> tuple[str, ...]:
     return tuple(shlex.split(_text(value)))
 
 
-def _setting(default: T, parse: Callable[[object], T], about: str) -> T:
+def _setting(default: T, parse: Callable[[object], object], about: str) -> T:
     return field(default=default, metadata={"parse": parse, "about": about})
 
 

@@ -1,0 +1,49 @@
+"""Erasing what was learned."""
+
+import shutil
+import sys
+
+import click
+
+from mountctl import options
+from mountctl.control import announce_change
+from mountctl.grants import open_store
+from mountctl.output import counted, progress, render, say
+from mountctl.place import locate
+from mountctl.records import statuses
+from pincerfs.places import cache_folder
+
+
+@click.command()
+@click.argument("path", type=options.PATH, required=False)
+@click.option("-y", "--yes", is_flag=True, help="Do not ask first. Without a terminal it never asks.")
+@options.workspace_option
+@options.everywhere_option
+def forget(path: str | None, yes: bool, workspace: str | None, everywhere: bool) -> None:
+    """Erase what the twin learned, and the log.
+
+    It covers the workspace, or only PATH and what is below it. Your rules and the undo journal stay.
+
+    \b
+    Examples:
+      mountctl forget matters/delgado
+      mountctl forget --all --yes
+    """
+    from twin.forget import forget as erase
+
+    if everywhere and (path is not None or workspace):
+        raise click.UsageError("--all takes no PATH and no -w")
+    place = locate(workspace)
+    target = "/" if everywhere else place.workspace if path is None else place.path(path)
+    subject = "every workspace" if everywhere else target
+    if not yes and sys.stdin and sys.stdin.isatty():
+        question = render(f"Erase the answers, patterns and log of {subject}, for good?")
+        if not click.confirm(question, err=True):
+            return
+    statuses(place.live)
+    with progress("Erasing"), open_store() as store:
+        erased = erase(store, target)
+    # The hint reader's index of words is only a cache, but it holds words from the files.
+    shutil.rmtree(cache_folder() / "hints", ignore_errors=True)
+    announce_change()
+    say(f"Erased {counted(erased, 'record')} of {subject}. Rules stay; see `mountctl grants`.")

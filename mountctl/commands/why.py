@@ -1,0 +1,55 @@
+"""Asking the gate what it would decide."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from mountctl import options
+from mountctl.output import Span, print_json, say, verdict
+from mountctl.place import locate
+from mountctl.rehearsal import rehearse
+from twin.paths import relative
+
+
+@click.command()
+@click.argument("paths", metavar="PATH...", type=options.PATH, nargs=-1, required=True)
+@click.option("--mode", type=options.choice(*options.MODES), default="read", help="read by default.")
+@click.option("--task", metavar="TEXT", help="Judge for this task. Default: the live mount's.")
+@options.workspace_option
+@options.mount_option
+@options.json_option
+def why(
+    paths: Sequence[str],
+    mode: str,
+    task: str | None,
+    workspace: str | None,
+    mount_id: str | None,
+    as_json: bool,
+) -> None:
+    """Show what the gate would decide, and each vote.
+
+    A dry run: it logs nothing, teaches nothing and needs no mount.
+
+    \b
+    Examples:
+      mountctl why .env README.md
+      mountctl why infra/main.tf --mode write --task "Fix the docs, don't touch infra/"
+    """
+    place = locate(workspace, mount_id)
+    found = rehearse(place, list(map(place.path, paths)), mode, task)
+    rows: list[dict[str, Any]] = [row | {"path": relative(row["path"], place.workspace)} for row in found]
+    if as_json:
+        print_json(rows)
+        return
+    for row in rows:
+        say(verdict(row["verdict"]), f" {row['mode']} ", Span(row["path"], "strong"))
+        for name, vote in (row["votes"] or {}).items():
+            say(
+                Span(f"  {name:9}", "faint"),
+                verdict(vote["vote"]),
+                " " * (8 - len(vote["vote"])),
+                vote["reason"],
+            )
+        if not row["votes"]:
+            say(Span(f"  {row['by']:9}", "faint"), row["reason"])

@@ -1,0 +1,1 @@
+"""Trying, for real, each thing that pincerfs needs from this host."""

@@ -1,0 +1,31 @@
+"""What a check reports. A check that raises has failed, and its `Problem` names the cause and the fix."""
+
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+TRIAL_SECONDS = 60
+
+
+class Finding(NamedTuple):
+    state: Literal["ok", "warn", "fail"]
+    """A warning leaves the gate and the sandbox whole."""
+    detail: str
+    fix: str = ""
+
+
+def attempt(command: Sequence[str | Path], **options: Any) -> "subprocess.CompletedProcess[str]":
+    return subprocess.run(
+        command,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        errors="replace",
+        timeout=TRIAL_SECONDS,
+        **options,
+    )
+
+
+def kernel_setting(name: str) -> str | None:
+    file = Path("/proc/sys", name.replace(".", "/"))
+    return file.read_text().strip() if file.exists() else None

@@ -1,0 +1,114 @@
+"""Checks of the kernel and the programs around pincerfs."""
+
+import ctypes
+import os
+import shutil
+import socket
+import sys
+import tempfile
+
+from mountctl.doctor.finding import Finding, attempt, kernel_setting
+from pincerfs.sandbox import kernel
+from pincerfs.sandbox.bubblewrap import Sandbox
+from pincerfs.sandbox.view import View
+
+# Each mount watches the folders that its agent has visited. This covers a few large repositories.
+ENOUGH_WATCHES = 50_000
+_IN_CREATE = 0x100
+APPARMOR_FIX = """\
+as root, save this as /etc/apparmor.d/bwrap-pincerfs, then run: systemctl reload apparmor
+  abi <abi/4.0>,
+  include <tunables/global>
+  profile bwrap-pincerfs {bwrap} flags=(unconfined) {{
+    userns,
+  }}"""
+_CONNECT = "import socket, sys; print(socket.socket(socket.AF_UNIX).connect_ex('\\0' + sys.argv[1]))"
+
+
+def user_namespaces() -> Finding:
+    with Sandbox(View(sealed=()), network=False) as sandbox:
+        sandbox.check()
+    if complaint := _namespaces_refused(depth=2):
+        return Finding(
+            "warn",
+            f"they work, but not nested, as an agent's own sandbox needs ({complaint})",
+            "allow nested user namespaces, or turn the agent's own sandbox off",
+        )
+    return Finding("ok", "bubblewrap made one, and another inside it")
+
+
+def apparmor() -> Finding:
+    if kernel_setting("kernel.apparmor_restrict_unprivileged_userns") != "1":
+        return Finding("ok", "it does not restrict user namespaces here")
+    if not _namespaces_refused(depth=2):
+        return Finding("ok", "it restricts user namespaces, and lets bubblewrap use them")
+    fix = APPARMOR_FIX.format(bwrap=os.path.realpath(shutil.which("bwrap") or "/usr/bin/bwrap"))
+    if _namespaces_refused(depth=1):
+        return Finding("fail", "it keeps bubblewrap from making user namespaces", fix)
+    return Finding("warn", "it keeps an agent's own sandbox from making user namespaces", fix)
+
+
+def _namespaces_refused(depth: int) -> str:
+    """bubblewrap's complaint, or nothing."""
+    if not shutil.which("bwrap"):
+        return "bubblewrap is missing"
+    once = ["bwrap", "--unshare-user", "--unshare-net", "--uid", "1", "--gid", "1", "--dev-bind", "/", "/"]
+    trial = attempt([*once * depth, "true"])
+    return (" ".join(trial.stderr.split()) or "no reason given") if trial.returncode else ""
+
+
+def landlock() -> Finding:
+    if not kernel.can_scope_sockets():
+        if shutil.which("pasta"):
+            return Finding("ok", "too old or switched off, so pasta keeps abstract sockets out instead")
+        return Finding(
+            "fail",
+            "it cannot keep the host's abstract sockets from the sandbox, and pasta is missing",
+            "install the package passt, or use Linux 6.12 or later; `run --no-network` needs neither",
+        )
+    name = f"pincerfs-doctor-{os.urandom(8).hex()}"
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind("\0" + name)
+        listener.listen()
+        trial = attempt([sys.executable, "-I", "-S", "-c", _CONNECT, name], preexec_fn=kernel.scope_sockets)
+    if trial.stdout.strip() in ("", "0"):
+        return Finding(
+            "fail", "a scoped process was not kept from an abstract socket", "use `run --no-network`"
+        )
+    return Finding("ok", "a scoped process could not reach an abstract socket")
+
+
+def inotify() -> Finding:
+    libc = ctypes.CDLL(None)
+    lag = "`stat` in a mount would be slower to follow outside changes"
+    instance = libc.inotify_init1(os.O_CLOEXEC)
+    if instance < 0:
+        return Finding("warn", f"no instance is left; {lag}", _raising("max_user_instances", 1024))
+    with open(instance, "rb"):
+        watched = libc.inotify_add_watch(instance, os.fsencode(tempfile.gettempdir()), _IN_CREATE) >= 0
+    limit = int(kernel_setting("fs.inotify.max_user_watches") or 0)
+    if not watched or limit < ENOUGH_WATCHES:
+        cause = f"the limit is only {limit:,} watches" if watched else "no watch is left"
+        return Finding("warn", f"{cause}; {lag}", _raising("max_user_watches", max(2 * limit, 524_288)))
+    return Finding("ok", f"a watch was set; the limit is {limit:,}")
+
+
+def _raising(limit: str, to: int) -> str:
+    return f"as root, run: sysctl fs.inotify.{limit}={to} (and keep it in /etc/sysctl.d/)"
+
+
+def git() -> Finding:
+    if not shutil.which("git"):
+        return Finding("warn", "it is missing, so git's history stays closed", "install the package git")
+    return Finding("ok", attempt(["git", "--version"], check=True).stdout.strip())
+
+
+def service() -> Finding:
+    if not shutil.which("systemctl") or attempt(["systemctl", "--user", "show-environment"]).returncode:
+        fix = "only `mountctl service` needs one: log in through systemd, or run `loginctl enable-linger`"
+        return Finding("warn", "no systemd user manager answers", fix)
+    if not shutil.which("notify-send"):
+        return Finding(
+            "warn", "a question there would raise no notification", "install the package libnotify-bin"
+        )
+    return Finding("ok", "the systemd user manager answers, and notify-send is installed")
