@@ -21,3 +21,11 @@ def relative(path: str, workspace: str) -> str:
     if not within(path, workspace):
         return path
     return path[len(workspace) :].lstrip("/") or "."
+
+
+def parent(path: str) -> str:
+    return path[: path.rfind("/")] or "/"
+
+
+def child(folder: str, name: str) -> str:
+    return f"{folder.rstrip('/')}/{name}"

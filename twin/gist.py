@@ -1,0 +1,51 @@
+"""What kind of task a prompt is, and how alike two are."""
+
+import math
+import re
+from collections.abc import Collection, Mapping
+from functools import lru_cache
+
+from twin.prf import Prf, Token
+from twin.vocabulary import FUNCTION_WORDS, LIGHT_VERBS, PLACE_NOUNS, SYNONYMS
+from twin.words import UNSPACED, words_of
+
+Gist = Mapping[Token, float]
+"""A prompt's terms and their weights, of length 1, or empty if it says nothing."""
+
+MOST_TERMS = 48
+_MOST_LETTERS = 4000
+_LIGHT = 0.5
+_ENDING = re.compile(r"(?<=\w{3})(?:(?<![su])s|ing|ed|ings)$")
+_DOUBLED = re.compile(r"([^slf])\1$")
+_UNSPACED = re.compile(f"[{UNSPACED}]")
+
+
+@lru_cache(maxsize=4096)
+def stem(word: str) -> str:
+    if not word.isascii():
+        return word[:6]  # Most languages inflect at the end.
+    root = _DOUBLED.sub(r"\1", _ENDING.sub("", re.sub("ie[sd]$", "y", word)))
+    root = root.removesuffix("e") if len(root) > 3 else root
+    return SYNONYMS.get(root, root)
+
+
+_LIGHT_STEMS = frozenset(map(stem, LIGHT_VERBS | PLACE_NOUNS))
+
+
+def gist_of(prompt: str, prf: Prf, without: Collection[str] = ()) -> Gist:
+    """`without` holds the names of areas: a letter is the same kind of task in any matter."""
+    words = words_of(prompt[:_MOST_LETTERS])
+    terms = (
+        word + following if _UNSPACED.match(word) else stem(word)
+        for word, following in zip(words, [*words[1:], ""], strict=False)
+        if word not in FUNCTION_WORDS and word not in without and not word.isdigit()
+    )
+    kept = list(dict.fromkeys(terms))[:MOST_TERMS]
+    weights = {prf.token(term): _LIGHT if term in _LIGHT_STEMS else 1.0 for term in kept}
+    length = math.hypot(*weights.values())
+    return {token: round(weight / length, 3) for token, weight in weights.items()}
+
+
+def likeness(one: Gist, other: Gist) -> float:
+    """The cosine: 0 for nothing in common, 1 for the same terms."""
+    return sum(one[token] * other[token] for token in one.keys() & other.keys())

@@ -1,0 +1,92 @@
+"""Everything that is in force in one mount: lasting rules, rules for the task, and the twin's own grants."""
+
+import itertools
+from collections.abc import Iterable
+from typing import Literal
+
+from twin.layout import Layout
+from twin.paths import parent, within
+from twin.request import Mode
+from twin.rules import Effect, Grant, Rule, Rulebook, Rules, in_order
+from twin.store import Store
+
+
+class Grants:
+    def __init__(self, store: Store, layout: Layout) -> None:
+        self._lasting = Rules(store)
+        self._layout = layout
+        self._numbers = itertools.count(1)
+        self.start_task(0)
+
+    def start_task(self, task: int) -> None:
+        self._task = task
+        self._for_task: list[Rule] = []
+        self._given: dict[str, Grant] = {}
+        self._offered: set[tuple[str, Mode]] = set()
+        self.reload()
+
+    def reload(self) -> None:
+        self.book = Rulebook([*self._lasting.list(), *self._for_task])
+
+    def add(
+        self,
+        path: str,
+        effect: Effect,
+        modes: Iterable[Mode],
+        lifetime: Literal["task", "always"],
+        answered: bool,
+    ) -> Rule:
+        modes = in_order(modes)
+        if lifetime == "always":
+            rule = self._lasting.add(path, effect, modes, answered)
+        else:
+            wanted = (path, effect, modes, answered)
+            same = (
+                each
+                for each in self._for_task
+                if (each.path, each.effect, each.modes, each.answered) == wanted
+            )
+            rule = next(same, None) or Rule(self._new_id(), effect, path, modes, lifetime, answered=answered)
+            if rule not in self._for_task:
+                self._for_task.append(rule)
+        self.reload()
+        return rule
+
+    def remove(self, id: str) -> Grant | None:
+        found = next((grant for grant in self.all() if grant.id == id), None)
+        if found and found.source == "twin":
+            del self._given[found.path]
+        elif found:
+            self._for_task = [rule for rule in self._for_task if rule is not found]
+            self._lasting.remove(id)
+            self.reload()
+        return found
+
+    def all(self) -> list[Grant]:
+        return [*self.book.rules, *self._given.values()]
+
+    def offer(self, place: str, mode: Mode) -> None:
+        """The twin would grant this. It is listed once it is used, so a dry run leaves no trace."""
+        if place not in self._given or mode not in self._given[place].modes:
+            self._offered.add((place, mode))
+
+    def use(self, path: str, mode: Mode) -> None:
+        if not self._offered:
+            return
+        for place in [place for place, offered in self._offered if offered is mode and within(path, place)]:
+            self._offered.remove((place, mode))
+            known = self._given.get(place) or Grant(self._new_id(), "allow", place, (), "task", "twin")
+            self._given[place] = Grant(
+                known.id, "allow", place, in_order((*known.modes, mode)), "task", "twin"
+            )
+
+    def file_granted_in(self, folder: str) -> bool:
+        """May some file directly in this folder be written, by a rule on that file?"""
+        return any(
+            parent(rule.path) == folder and not self._layout.is_folder(rule.path)
+            for rule in self.book.rules
+            if rule.effect == "allow" and Mode.WRITE in rule.modes
+        )
+
+    def _new_id(self) -> str:
+        return f"t{self._task}.{next(self._numbers)}"

@@ -1,0 +1,56 @@
+"""The keyed function that stands between names and the two trusted votes.
+
+A token says only whether two texts are equal, so a file's name cannot argue its case. Tokens are
+integers: neither the type checker nor the interpreter will take a string for one.
+"""
+
+from functools import lru_cache
+from typing import NewType
+
+from cryptography.hazmat.primitives import hashes, hmac
+
+from twin.schema import migrations
+from twin.store import Store
+from twin.words import name_key
+
+Token = NewType("Token", int)
+TokenPath = tuple[Token, ...]
+
+
+def covers(folder: TokenPath, path: TokenPath) -> bool:
+    return path[: len(folder)] == folder
+
+
+class Prf:
+    def __init__(self, key: bytes) -> None:
+        self._keyed = hmac.HMAC(key, hashes.SHA256())
+        self.token = lru_cache(maxsize=1 << 14)(self._token)
+        self._folder = lru_cache(maxsize=1 << 12)(self.path)
+        self._folder_names = lru_cache(maxsize=1 << 12)(self.names)
+
+    @classmethod
+    def of(cls, store: Store) -> "Prf":
+        """Under this user's key."""
+        store.migrate(migrations)
+        return cls(store.sql.execute("SELECT key FROM prf").fetchone()[0])
+
+    def _token(self, text: str) -> Token:
+        keyed = self._keyed.copy()
+        keyed.update(text.encode(errors="surrogatepass"))
+        return Token(int.from_bytes(keyed.finalize()[:8], signed=True))
+
+    def path(self, path: str) -> TokenPath:
+        """One token a segment, so siblings share a prefix."""
+        return tuple(self.token(segment) for segment in path.split("/") if segment)
+
+    def names(self, path: str) -> TokenPath:
+        """The same for each segment as a person would type it, whatever its case or accents."""
+        return tuple(self.token(name_key(segment)) for segment in path.split("/") if segment)
+
+    def both(self, path: str) -> tuple[TokenPath, TokenPath]:
+        """`path` and `names` of anything but the root, quickly where its folder was seen before."""
+        folder, _, name = path.rpartition("/")
+        return (
+            (*self._folder(folder), self.token(name)),
+            (*self._folder_names(folder), self.token(name_key(name))),
+        )

@@ -1,0 +1,222 @@
+"""The twin of one mount: it follows the task, commits a policy at each prompt, and learns from the user."""
+
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Literal
+
+from twin.areas import Areas
+from twin.bursts import Burst
+from twin.content import ContentVote
+from twin.grants import Grants
+from twin.history import History, similar_lessons
+from twin.judge import Judge
+from twin.layout import Layout
+from twin.lessons import Lesson
+from twin.memory import Memory
+from twin.negation import CHANGES, negates
+from twin.paths import parent, within
+from twin.patterns import Patterns
+from twin.policy import Policy, approved_areas
+from twin.prf import Prf
+from twin.reading import Reading, read
+from twin.recorder import Task
+from twin.request import Decider, Lifetime, Mode, Request
+from twin.rules import Effect, Grant, Rule, in_order
+from twin.sanitizer import Sanitizer
+from twin.store import Store
+from twin.wording import excerpt
+
+__all__ = ["Grant", "Task", "Twin"]
+
+
+class Twin(Judge):
+    def __init__(
+        self, store: Store, workspace: str, layout: Layout, content: ContentVote | None = None
+    ) -> None:
+        self.workspace = workspace
+        self.content = content or ContentVote()
+        self.prf = Prf.of(store)
+        self.memory = Memory(store, workspace)
+        self._layout = layout
+        self._grants = Grants(store, layout)
+        self._unflushed_writes: list[str] = []
+        self._clear(workspace)
+
+    @property
+    def task(self) -> Task:
+        return self.memory.task
+
+    @property
+    def home(self) -> str:
+        return self.areas.home.root
+
+    async def begin(self, text: str, start: str, *, rehearsal: bool = False) -> None:
+        """End the last task and start one. A rehearsal stores nothing."""
+        self.end()
+        self._clear(start if within(start, self.workspace) else self.workspace)
+        prompt = self.content.redact(text)
+        self.memory.start_task(prompt, self.prf.path(self.home), rehearsal)
+        self._grants.start_task(self.task.id)
+        await self.commit(prompt)
+
+    async def extend(self, text: str) -> None:
+        self.flush()
+        prompt = self.content.redact(text)
+        self.memory.extend_task(prompt)
+        self._survey(self.areas.start)
+        await self.commit(prompt)
+
+    def end(self) -> None:
+        try:
+            self.flush()
+            self.memory.end_task()
+        finally:
+            self._clear(self.areas.start)
+            self._grants.start_task(0)
+
+    async def commit(self, prompt: str) -> None:
+        """Fix the scope for the requests that follow this prompt."""
+        latest = read(prompt, self.areas, self.prf)
+        reading = self.policy.reading.then(latest)
+        doubted = self.policy.doubted.then(Reading(named=latest.named, typed=latest.typed))
+        self.policy = replace(self.policy, reading=reading, doubted=doubted)
+        if latest.gists:
+            self._prompt = prompt
+        if reading.gists:
+            self.memory.start_episode(self._prompt, reading.gists[-1])
+        self._recall()
+        approved = approved_areas(self._earlier_lessons(), reading)
+        self.policy = replace(self.policy, approved=approved)
+
+    def doubt(self, text: str) -> None:
+        """For a line that may or may not have been a prompt: ask about what it would close."""
+        if negates(text):
+            unsure = read(text, self.areas, self.prf)
+            closings = Reading(closed=unsure.closed, closed_names=unsure.closed_names)
+            self.policy = replace(self.policy, doubted=self.policy.doubted.then(closings))
+
+    def record(self, request: Request, allowed: bool, by: Decider) -> None:
+        mode, path = request.mode, request.path
+        self.memory.rows.append((time.time(), path, mode, allowed, by, request.program))
+        if not allowed:
+            return
+        if by == "twin":
+            self._grants.use(path, mode)
+        if mode is Mode.READ or request.own:
+            return
+        if mode is Mode.DELETE and path.endswith("/.git") and not self.areas.of(parent(path)).at_home:
+            self.memory.add_fence(parent(path))
+        if request.kind == "folder":
+            self.areas.reconsider(path)
+        elif not (request.creates or request.disposable or request.searching):
+            self._note_write(path)
+
+    def flush(self) -> None:
+        written, self._unflushed_writes = self._unflushed_writes, []
+        self.memory.flush([self.prf.path(path) for path in written])
+
+    def answer(self, requests: Sequence[Request], scope: str, allow: bool, lifetime: Lifetime) -> None:
+        """The user's answer to one question, and the requests that waited on it."""
+        modes = {request.mode for request in requests}
+        asked_itself = [request for request in requests if request.path == scope and request.kind != "folder"]
+        if Mode.WRITE in modes and not asked_itself:
+            modes |= CHANGES
+        origins = dict.fromkeys(place for each in asked_itself if not each.creates for place in each.origins)
+        rule = None
+        if lifetime != "once":
+            # The user was told where the file came from, so their yes covers it there too.
+            for place in (*origins, scope) if allow else (scope,):
+                rule = self._grants.add(place, "allow" if allow else "deny", modes, lifetime, answered=True)
+        if allow and Mode.WRITE in modes and self.areas.of(parent(scope) if asked_itself else scope).at_home:
+            self._burst.granted.append(parent(scope) if asked_itself else scope)
+        self.memory.answers += 1
+        if not (allow and origins):
+            self._learn(scope, modes, allow, rule, on_file=bool(asked_itself))
+
+    def add_rule(
+        self, path: str, effect: Effect, modes: Iterable[Mode], lifetime: Literal["task", "always"]
+    ) -> Rule:
+        rule = self._grants.add(path, effect, modes, lifetime, answered=False)
+        if effect == "deny" and lifetime == "task":
+            self._learn(path, rule.modes, False, rule, on_file=False)
+        return rule
+
+    def refresh(self) -> None:
+        """Rules or lessons changed in the store. The committed scope can shrink for that, and never grow."""
+        self._grants.reload()
+        self._recall()
+        standing = approved_areas(self._earlier_lessons(), self.policy.reading)
+        approved = {key: prompts for key, prompts in self.policy.approved.items() if key in standing}
+        self.policy = replace(self.policy, approved=approved)
+
+    def grants(self) -> list[Grant]:
+        served = (self.workspace, *self._layout.annexes)
+        return [grant for grant in self._grants.all() if any(map(grant.touches, served))]
+
+    def revoke(self, id: str) -> bool:
+        grant = self._grants.remove(id)
+        if grant and grant.source == "twin":
+            self.policy = replace(self.policy, revoked=self.policy.revoked | {self.prf.path(grant.path)})
+        self.refresh()
+        return grant is not None
+
+    def ruling(self, path: str, mode: Mode) -> Rule | None:
+        return self._grants.book.ruling(path, mode)
+
+    def closed_paths(self) -> list[Rule]:
+        """The rules in force that keep something in the workspace from being read."""
+        return [rule for rule in self.grants() if rule.effect != "allow" and Mode.READ in rule.modes]
+
+    def _clear(self, start: str) -> None:
+        self._prompt = ""
+        self._survey(start)
+        self.policy = Policy(workspace=len(self.prf.path(self.workspace)))
+        self.history = History((), Patterns((), Reading(), 0, 0), self.policy, 0)
+
+    def _survey(self, start: str) -> None:
+        self.areas = Areas(self._layout, self.workspace, start, self.memory.fences())
+        self.sanitizer = Sanitizer(self.prf, self.areas)
+        self._burst = Burst(self.home)
+
+    def _recall(self, patterns: Patterns | None = None) -> None:
+        reading, task = self.policy.reading, self.task.id
+        if patterns is None:
+            episodes = self.memory.episodes() if reading.gists and self.areas.home.repository else ()
+            patterns = Patterns(episodes, reading, task, len(self.prf.path(self.home)))
+        lessons = similar_lessons(self.memory.lessons(), self.policy, task) if reading.gists else ()
+        self.history = History(lessons, patterns, self.policy, task)
+
+    def _earlier_lessons(self) -> list[Lesson]:
+        return [each for each in self.history.lessons if each.task != self.task.id or not each.allowed]
+
+    def _note_write(self, path: str) -> None:
+        if path in self._burst.written or self.sanitizer.is_bookkeeping(path):
+            return
+        if within(path, self.home) and self.areas.of(parent(path)).at_home:
+            self._burst.written[path] = None
+            self._unflushed_writes.append(path)
+
+    def _learn(
+        self, place: str, modes: Iterable[Mode], allow: bool, rule: Rule | None, on_file: bool
+    ) -> None:
+        gists = self.policy.reading.gists
+        if not gists or place == "/":
+            return  # A task that says nothing is like no other.
+        access = self.sanitizer.access(Request(Mode.READ, place), place)
+        lesson = Lesson(
+            task=self.task.id,
+            time=time.time(),
+            prompt=excerpt(self._prompt),
+            gists=gists[:1] + gists[1:][-1:],
+            place=access.path,
+            name=access.names[-1],
+            modes=in_order(modes),
+            allowed=allow,
+            once=rule is None,
+            named=self.policy.named_depth(access) == len(access.path),
+            on_file=on_file,
+            rule=rule.id if rule else "",
+        )
+        self.memory.teach(lesson)
+        self._recall(self.history.patterns)
