@@ -1,0 +1,50 @@
+"""Taking secrets out of a prompt before it is stored.
+
+A prompt is short, and losing a commit's hash from it costs nothing. So whatever looks drawn at random goes,
+which covers every provider's tokens without loading the scanner.
+"""
+
+import re
+from collections.abc import Callable
+
+from twin.content.credentials import SECRET_WORD
+from twin.content.identifiers import CARD, SSN
+from twin.content.values import looks_generated
+
+REDACTED = "[redacted]"
+
+
+def _always(value: str) -> bool:
+    return True
+
+
+def _is_no_word(value: str) -> bool:
+    return looks_generated(value) or bool(re.search(r"[a-zA-Z][\d!@#$%^&*+]|\d[a-zA-Z]|\d{4}", value))
+
+
+def _is_token(value: str) -> bool:
+    """A path is kept, unless it is as random throughout as Base64 with a slash in it."""
+    if "/" not in value:
+        return looks_generated(value)
+    return not re.search(r"[_-]|/[a-z]{3,}/", value) and looks_generated(value)
+
+
+# The last group of each pattern is replaced, if its test holds.
+_SECRETS: tuple[tuple[str, Callable[[str], bool]], ...] = (
+    (r"(?s)(-----BEGIN [A-Z ]*PRIVATE KEY.*?(?:-----END [A-Z ]*-----|\Z))", _always),
+    (r"://[^\s:/@]*:([^\s/@]+)(?=@)", _always),
+    (rf"""(?i)(?:{SECRET_WORD})\w{{0,16}}=("[^"]+"|'[^']+'|\S+)""", _always),
+    (rf"""(?i)(?:{SECRET_WORD})\w{{0,16}}["']?(?:\s?[:=]\s*|\s+is\s+|\s+to\s+|\s+)(\S{{6,}})""", _is_no_word),
+    (r"([A-Za-z0-9+/=_-]{30,})", lambda value: "/" in value and _is_token(value)),
+    (r"([A-Za-z0-9+=_~-]{20,})", _is_token),
+    (rf"\b{SSN}\b", _always),
+    (CARD, _always),
+)
+
+
+def redact(text: str) -> str:
+    for pattern, is_secret in _SECRETS:
+        for found in reversed(list(re.finditer(pattern, text))):
+            if is_secret(found[1]):
+                text = text[: found.start(1)] + REDACTED + text[found.end(1) :]
+    return text

@@ -1,0 +1,64 @@
+"""The content vote. It keeps no state about requests, so nothing it sees can reach the other votes."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from twin.content import autorun
+from twin.content.context import Context, context_of
+from twin.content.detectors import describe
+from twin.content.documents import texts_in
+from twin.content.names import objection_to_name
+from twin.content.redaction import redact
+from twin.content.scanner import Scanner, Unscanned
+from twin.paths import relative
+from twin.request import Mode, Request, Stance, Vote
+
+NO_OBJECTION = Vote(Stance.ALLOW, "no objection")
+
+
+class ContentVote:
+    """Safe to share between threads. A reason names the kind of thing found, and never quotes it."""
+
+    def __init__(self, cache: Path | None = None) -> None:
+        self._scanner = Scanner(cache)
+
+    def warm(self) -> None:
+        """Load the scanner now, so that the first read need not. Other threads run meanwhile."""
+        self._scanner.warm()
+
+    def vote(self, request: Request, workspace: str) -> Vote:
+        objection = request.objection
+        if not objection and request.mode is Mode.READ:
+            try:
+                objection = self.objection_to_reading(request, workspace)
+            except Unscanned as failure:
+                objection = f"it could not be checked for secrets: {failure}"
+        elif not objection and request.mode is Mode.WRITE and request.content:
+            objection = autorun.objection_to_writing(request, workspace)
+        return Vote(Stance.UNSURE, objection) if objection else NO_OBJECTION
+
+    def objection_to_reading(self, request: Request, workspace: str) -> str:
+        """Empty if there is none. Raises `Unscanned`, which a caller must not take for an answer."""
+        if request.kind != "file":
+            return ""
+        # The name that a task gave its own file says nothing about the user's secrets.
+        places = request.origins if request.own else (request.path, *request.origins)
+        contexts = [context_of(relative(place, workspace)) for place in places]
+        for context in contexts:
+            if objection := objection_to_name(context):
+                return objection
+        if not request.content:
+            return ""
+        return next(self._objections(request.content, contexts or [context_of("")]), "")
+
+    def _objections(self, content: bytes, contexts: list[Context]) -> Iterator[str]:
+        for context in contexts:
+            for text, inner in texts_in(content, context):
+                if inner is not context and (objection := objection_to_name(inner)):
+                    yield f"it holds a file of which this is true: {objection}"
+                for hit in self._scanner.hits(text):
+                    if what := describe(hit, inner):
+                        yield f"it {what}"
+
+    def redact(self, text: str) -> str:
+        return redact(text)
