@@ -1,0 +1,11 @@
+"""Telling the user, and only the user, what was withheld from the agent."""
+
+from twin.recorder import note
+from twin.store import Store
+
+LOGGED_LENGTH = 2000
+
+
+def log_drop(store: Store, workspace: str, task_id: int | None, path: str, text: str, reason: str) -> None:
+    line = f"hint dropped, because {reason}: {text.strip()[:LOGGED_LENGTH]}" if text.strip() else reason
+    note(store, workspace, task_id, path, line)

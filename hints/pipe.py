@@ -1,0 +1,50 @@
+"""The checkpoint as a filter, for readers that run somewhere else."""
+
+import os
+from collections.abc import Callable, Iterator
+from typing import BinaryIO
+
+import trio
+
+from hints.checkpoint import Check, Checkpoint, Outcome
+from hints.detector.process import Detector
+from hints.log import log_drop
+from hints.remote import Claude
+from pincerfs.layout import find_workspace
+from pincerfs.places import state_folder
+from pincerfs.settings import load_settings
+from twin.store import Store
+
+LINE_BYTES = 1 << 16
+
+
+def filter_lines(source: BinaryIO, budget: int, each: bool, report: Callable[[int, Outcome], None]) -> None:
+    with Detector() as detector:
+        trio.run(_filter, source, budget, each, report, detector)
+
+
+async def _filter(
+    source: BinaryIO, budget: int, each: bool, report: Callable[[int, Outcome], None], detector: Detector
+) -> None:
+    settings, store, workspace = load_settings(), Store(state_folder()), find_workspace(os.getcwd())
+    checks: list[Check] = [detector.objection]
+    if settings.model == "claude":
+        checks.append(Claude(store, settings).objection)
+    checkpoint = Checkpoint()
+    for number, (line, whole) in enumerate(_lines(source), 1):
+        if whole:
+            outcome = await (Checkpoint() if each else checkpoint).admit(line, budget, checks)
+        else:
+            outcome = Outcome(None, f"it is far over the budget of {budget}")
+        if not outcome.passed and line.strip():
+            log_drop(store, workspace, None, workspace, line, outcome.reason)
+        report(number, outcome)
+
+
+def _lines(source: BinaryIO) -> Iterator[tuple[str, bool]]:
+    """Each line, and whether that is all of it. The rest of a huge line is passed over."""
+    while line := source.readline(LINE_BYTES):
+        rest = line
+        while len(rest) == LINE_BYTES and not rest.endswith(b"\n"):
+            rest = source.readline(LINE_BYTES)
+        yield line.decode(errors="replace"), rest is line

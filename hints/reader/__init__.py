@@ -1,0 +1,1 @@
+"""What runs inside the reader's sandbox. It imports only the standard library and this package."""
