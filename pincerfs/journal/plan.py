@@ -55,8 +55,10 @@ class Plan:
 
     def _drop_missing(self) -> None:
         for name in self._tree.from_the_top(self._tree.names):
-            if name.now and (self._force or not name.was) and self._survey.state(name) is None:
-                name.leave()
+            if name.now and (self._force or not name.was):
+                state = self._survey.state(name)
+                if not state or (self._force and stat.S_ISDIR(state.st_mode) != name.file.is_folder):
+                    name.leave()
 
     def _settle_claims(self, chosen: set[Name]) -> dict[Slot, Name]:
         """Several files can have held one place, if the user saved there while the task ran."""
@@ -67,11 +69,12 @@ class Plan:
         claimants = {}
         for slot, names in rivals.items():
             winner = names[-1]
-            if self._force and len(names) > 1 and not chosen.isdisjoint(names):
+            rewinds = self._force and not any(name.file.is_folder or name not in chosen for name in names)
+            if rewinds:
                 winner = next((name for name in names if name.now or self._is_saved(name.file)), winner)
             claimants[slot] = winner
             for name in names:
-                if name is not winner and self._force and winner is not names[-1] and not name.children:
+                if name is not winner and rewinds:
                     name.was = None
                 elif name is not winner or (name.overtaken and not self._force):
                     self.skipped[name] = CHANGED_DURING
@@ -116,10 +119,10 @@ class Plan:
             return GONE_SINCE
         if not name.was and name.now not in self.claimants and self._survey.git_builds_on(path):
             return GIT_USED
-        if self._force and stat.S_ISDIR(state.st_mode) == file.is_folder:
-            return None
-        if self._survey.as_left(file, state) or (
-            not file.created and file.touched and is_original(file, path)
+        if (
+            self._force
+            or self._survey.as_left(file, state)
+            or (not file.created and file.touched and is_original(file, path))
         ):
             return None
         return CHANGED_SINCE
@@ -142,7 +145,11 @@ class Plan:
             occupant = folder.children.get(name.was.name) or self._stranger_at(name.was)
             if occupant and occupant.was == occupant.now:
                 return PLACE_TAKEN
-            return [*needs, occupant] if occupant else needs
+            needs += [occupant] if occupant else []
+            # Its old folder may now lie inside it, until the folders above have gone back as well.
+            while folder.now and folder.now == folder.was:
+                folder = folder.now.folder
+            return [*needs, folder] if folder.was and name.now and name.file.is_folder else needs
         if name.file.is_folder:
             present = {entry.name for entry in listing(self._tree.path(name) or "")}
             children = [child for last, child in name.children.items() if last in present]

@@ -93,7 +93,8 @@ class Journal:
         if not status.st_nlink:
             return
         inode = status.st_dev, status.st_ino
-        if not self._covered(inode, status, data):
+        # A folder has no fingerprint that would tell it from another with a reused number.
+        if not self._covered(inode, status, data) or stat.S_ISDIR(status.st_mode):
             await self._save(log.MEETING, path, fd, data, anyway)
         if inode not in self._writing:
             try:

@@ -284,8 +284,9 @@ class Tree:
             if heir and heir.file.is_folder and heir.was in (None, heir.now):
                 heirs[name], heir.was = heir, name.was
                 new, gone = heir.file, name.file
-                new.first, new.attributes = gone.first, gone.attributes
-                new.created, new.touched = False, gone.first is not None
+                if new.created and gone.first:
+                    new.first, new.attributes = gone.first, gone.attributes
+                    new.created, new.touched = False, True
         self.names = [name for name in self.names if name not in heirs]
 
 

@@ -94,10 +94,9 @@ class Restoration:
         assert slot
         path, occupant = self._path(slot), slot.folder.children.get(slot.name)
         # One rename swaps a file for the task's stand-in, so that the path is never missing.
+        standing = look(path) if occupant and occupant.file.created and not occupant.was else None
         replacing = bool(
-            occupant
-            and not (occupant.was or occupant.file is file or occupant.file.is_folder or file.is_folder)
-            and occupant.file.created
+            standing and standing.st_nlink == 1 and not (stat.S_ISDIR(standing.st_mode) or file.is_folder)
         )
         if occupant and not replacing:
             await self._move(occupant, Slot(slot.folder, spare_name()))
