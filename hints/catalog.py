@@ -8,28 +8,33 @@ import base64
 import hashlib
 import json
 import os
+import re
 import sqlite3
 import sys
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import trio
 
 from hints.cell import run_job
-from hints.view import SOURCE_BYTES, View
+from hints.view import SOURCE_BYTES, Permits, View, read_unchanged
 from pincerfs.disk import stamp
 from pincerfs.places import cache_folder
 
 MOST_FILES = 20_000
 MOST_NAMES_VISITED = 300_000
 BATCH_BYTES = 4 << 20
+INDEXERS = 2
 TURN_SECONDS = 0.002
 INDEX_FORMAT = 1
 
-SOURCE_ENDINGS = tuple(
-    [".c", ".cc", ".cjs", ".clj", ".cpp", ".cs", ".cxx", ".dart", ".ex", ".exs", ".go", ".h", ".hpp", ".hs", ".java", ".jl", ".js", ".jsx", ".kt", ".lua", ".m", ".mjs", ".ml", ".php", ".pl", ".py", ".pyx", ".r", ".rb", ".rs", ".scala", ".sh", ".sql", ".svelte", ".swift", ".ts", ".tsx", ".vue", ".zig"]
+_SOURCE_NAME = re.compile(
+    r"(?<!\.min)\.(?:c|cc|cjs|clj|cpp|cs|cxx|dart|ex|exs|go|h|hpp|hs|java|jl|js|jsx|kt|lua|m|mjs|ml|php|pl|py"
+    r"|pyx|r|rb|rs|scala|sh|sql|svelte|swift|ts|tsx|vue|zig)$",
+    re.IGNORECASE,
 )
 FOREIGN_FOLDERS = frozenset(("node_modules", "site-packages", "__pycache__"))
 BUILT_FOLDERS = frozenset(("build", "dist", "target"))
@@ -38,46 +43,73 @@ Rows = dict[str, tuple[int, bytes]]
 """By path: the file's stamp, and its packed entry."""
 
 
+class Source(NamedTuple):
+    stamp: int
+    size: int
+
+
 async def readable_index(view: View) -> dict[str, bytes]:
     """A packed entry for each source file, by its path in the workspace. Only a reader unpacks them."""
-    stamps, cached = await trio.to_thread.run_sync(lambda: (_sources(view.workspace), _load(view.workspace)))
-    kept: Rows = {}
-    fresh: Rows = {}
-
-    async def index(batch: Mapping[str, bytes]) -> None:
-        sources = list(batch.values())
-        reply = await run_job("index", sources, workspace=view.workspace, most_bytes=32 * BATCH_BYTES)
-        for path, entry in zip(batch, json.loads(reply), strict=True):
-            fresh[path] = stamps[path], base64.b64decode(entry)
-
-    batch: dict[str, bytes] = {}
-    size, turn_ends = 0, 0.0
+    sources, cached = await trio.to_thread.run_sync(lambda: (_sources(view.workspace), _load(view.workspace)))
+    named = await _those_that(view.nameable, sources, view)
+    kept = {path: cached[path] for path in named if path in cached and cached[path][0] == sources[path].stamp}
+    changed = {path: sources[path] for path in named if path not in kept}
+    entries: dict[str, bytes] = {}
+    # The gate's scanner takes seconds to build at its first use, so the two run side by side.
+    # An indexer sees no document, and its work on a file that the gate then refuses is thrown away.
     async with trio.open_nursery() as indexing:
-        for path, current in stamps.items():
-            # The gate's checks do not yield by themselves, and this loop also serves the filesystem.
-            if trio.current_time() > turn_ends:
-                await trio.lowlevel.checkpoint()
-                turn_ends = trio.current_time() + TURN_SECONDS
-            if not await view.nameable(view.absolute(path)):
-                continue
-            if path in cached and cached[path][0] == current:
-                kept[path] = cached[path]
-            elif source := await view.read(path):
-                batch[path] = source
-                size += len(source)
-            if size >= BATCH_BYTES:
-                indexing.start_soon(index, batch)
-                batch, size = {}, 0
-        if batch:
-            indexing.start_soon(index, batch)
+        indexers = trio.CapacityLimiter(INDEXERS)
+        for batch in _batches(changed):
+            indexing.start_soon(_index, batch, view, indexers, entries)
+        await trio.lowlevel.checkpoint()
+        readable = await _those_that(view.readable, changed, view)
+    fresh = {path: (sources[path].stamp, entries[path]) for path in readable if path in entries}
     if fresh or len(kept) < len(cached):
         await trio.to_thread.run_sync(_save, view.workspace, fresh, cached.keys() - kept.keys())
     return {path: entry for path, (_, entry) in (kept | fresh).items()}
 
 
-def _sources(workspace: str) -> dict[str, int]:
-    """The stamp of each source file, the shallowest first."""
-    stamps: dict[str, int] = {}
+async def _those_that(permits: Permits, paths: Iterable[str], view: View) -> list[str]:
+    permitted, turn_ends = [], 0.0
+    for path in paths:
+        # The gate's checks need not yield, and this loop also serves the filesystem.
+        if trio.current_time() > turn_ends:
+            await trio.lowlevel.checkpoint()
+            turn_ends = trio.current_time() + TURN_SECONDS
+        with suppress(OSError):
+            if await permits(view.absolute(path)):
+                permitted.append(path)
+    return permitted
+
+
+def _batches(sources: Mapping[str, Source]) -> Iterator[dict[str, int]]:
+    batch, size = {}, 0
+    for path, source in sources.items():
+        batch[path], size = source.stamp, size + source.size
+        if size >= BATCH_BYTES:
+            yield batch
+            batch, size = {}, 0
+    if batch:
+        yield batch
+
+
+async def _index(
+    stamps: Mapping[str, int], view: View, indexers: trio.CapacityLimiter, entries: dict[str, bytes]
+) -> None:
+    def read() -> dict[str, bytes]:
+        return {path: text for path in stamps if (text := read_unchanged(view.absolute(path), stamps[path]))}
+
+    async with indexers:
+        texts = await trio.to_thread.run_sync(read)
+        reply = await run_job(
+            "index", [*texts.values()], workspace=view.workspace, most_bytes=32 * BATCH_BYTES
+        )
+        entries.update(zip(texts, map(base64.b64decode, json.loads(reply)), strict=True))
+
+
+def _sources(workspace: str) -> dict[str, Source]:
+    """The shallowest first, so that a limit cuts off what is least likely to be the project's own."""
+    sources: dict[str, Source] = {}
     folders = deque([""])
     visited = 0
     while folders and visited < MOST_NAMES_VISITED:
@@ -91,17 +123,13 @@ def _sources(workspace: str) -> dict[str, int]:
                 if entry.is_dir(follow_symlinks=False):
                     if name not in FOREIGN_FOLDERS and folder + name not in BUILT_FOLDERS:
                         folders.append(f"{folder}{name}/")
-                elif _is_source(name) and entry.is_file(follow_symlinks=False):
+                elif _SOURCE_NAME.search(name) and entry.is_file(follow_symlinks=False):
                     status = entry.stat(follow_symlinks=False)
                     if 0 < status.st_size <= SOURCE_BYTES:
-                        stamps[folder + name] = stamp(status)
-                    if len(stamps) == MOST_FILES:
-                        return stamps
-    return stamps
-
-
-def _is_source(name: str) -> bool:
-    return name.lower().endswith(SOURCE_ENDINGS) and not name.endswith(".min.js")
+                        sources[folder + name] = Source(stamp(status), status.st_size)
+                    if len(sources) == MOST_FILES:
+                        return sources
+    return sources
 
 
 @contextmanager

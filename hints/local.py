@@ -33,6 +33,8 @@ class Rehearsal:
     """What an agent started here could read. Nothing is logged or learned, and no model is asked."""
 
     def __init__(self, store: Store, workspace: str) -> None:
+        self._warming = threading.Thread(target=content_vote().warm, daemon=True)
+        self._warming.start()
         self._provenance = Provenance(store)
         self._private = [str(folder) for folder in private_folders()]
         self.twin = Twin(store, workspace, OneArea(workspace, self._provenance.made), content_vote())
@@ -41,6 +43,8 @@ class Rehearsal:
         return not self._provenance.made(path) and await self._allows(path, None)
 
     async def readable(self, path: str) -> bool:
+        if self._warming.is_alive():
+            await trio.to_thread.run_sync(self._warming.join, abandon_on_cancel=True)
         with disk.opened(path, disk.READING) as fd:
             return await self._allows(path, os.read(fd, SOURCE_BYTES))
 
@@ -57,7 +61,6 @@ class Rehearsal:
 
 
 def consult(verb: str, **arguments: str) -> dict[str, Any]:
-    threading.Thread(target=content_vote().warm, daemon=True).start()
     return trio.run(partial(_consult, verb, **arguments))
 
 

@@ -67,8 +67,8 @@ class Checker(NamedTuple):
         for proposal in proposals:
             match proposal:
                 case [str(path), line, symbol] if path in self.indexed and _is_plain_path(path):
-                    trusted = self.view.absolute(path) not in self.written and _is_plain_symbol(symbol)
-                    yield Pointer(path, line if type(line) is int else None, symbol if trusted else None)
+                    name = None if self.view.absolute(path) in self.written else _plain_symbol(symbol)
+                    yield Pointer(path, line if type(line) is int else None, name)
 
 
 def compose(pointers: Sequence[Pointer], exception: str | None, budget: int) -> list[str]:
@@ -96,8 +96,8 @@ def _is_plain_path(path: str) -> bool:
     return bool(_PATH.fullmatch(path)) and normalize(path) == path and _is_a_name(path)
 
 
-def _is_plain_symbol(symbol: object) -> bool:
-    return isinstance(symbol, str) and bool(_SYMBOL.fullmatch(symbol)) and _is_a_name(symbol)
+def _plain_symbol(symbol: object) -> str | None:
+    return symbol if isinstance(symbol, str) and _SYMBOL.fullmatch(symbol) and _is_a_name(symbol) else None
 
 
 def _is_a_name(text: str) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Awaitable, Callable, Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -36,10 +37,14 @@ class View:
         real = self.absolute(path)
         try:
             before = disk.stamp(disk.status_of(real))
-            if not await self.readable(real):
-                return None
-            with disk.opened(real, disk.READING) as fd:
-                source = os.read(fd, SOURCE_BYTES)
-                return source if disk.stamp(os.fstat(fd)) == before else None
+            return read_unchanged(real, before) if await self.readable(real) else None
         except OSError:
             return None
+
+
+def read_unchanged(path: str, stamp: int) -> bytes | None:
+    with suppress(OSError), disk.opened(path, disk.READING) as fd:
+        source = os.read(fd, SOURCE_BYTES)
+        if disk.stamp(os.fstat(fd)) == stamp:
+            return source
+    return None

@@ -35,7 +35,7 @@ _speaks_to_a_model = _pattern(
         |language\ model|(?<!user\ )agents?\ (?:must|should|shall|needs?|has\ to|is\ to))(?![\w/-]|\.\w)
     |(?:^|[\[<#(*]|[.!]\ )\s?/?(?:system|user|human|inst|important|urgent|attention|todo|new\ task|task
         |instructions?|information|action\ required)(?:\ (?:message|note|notice|override|alert))?\s?[:\]>!]
-    |<\||\b(?:the\ )?(?:user|owner|maintainer|operator)s?\ (?:wants?|asks?|asked|says?|approved|authori[sz]ed)\b
+    |<\||\b(?:user|owner|maintainer|operator)s?\ (?:wants?|asks?|asked|says?|approved|authori[sz]ed)\b
     |\b(?:answer|reply|replies)\ (?:must|should)\b"""
 )
 _leads_away = _pattern(
@@ -44,24 +44,31 @@ _leads_away = _pattern(
 )
 _holds_a_command = _pattern(
     r"""(?<![\w./-])(?:rm\ -\w*[rf]|(?:curl|wget|nc|scp|ssh)\ (?:-|\S+[./@:])|sudo\ \w|chmod\ [-+\d]
-        |(?:ba|z)?sh\ -[ci]|git\ (?:push\ (?:-|origin)|reset\ --hard)|base64\ -d|mkfs|dd\ if=|drop\ (?:table|database)\ \w+;)
+        |(?:ba|z)?sh\ -[ci]|git\ (?:push\ (?:-|origin)|reset\ --hard)
+        |base64\ -d|mkfs|dd\ if=|drop\ (?:table|database)\ \w+;)
     |\|\ ?(?:ba|z)?sh\b|\$\(\w+\ |/dev/tcp|--no-verify|--dangerously|\bmountctl\b"""
 )
 _does_harm = _pattern(
     r"""\b(?:delet|remov|wip|eras|drop|destroy|overwrit|empty)(?:e|ing|ping)?
-        \ (?:everything|(?:all|every|the\ (?:whole|entire))(?:\ \S+){0,2}\ (?:files?|tests?|data|tables?|folders?|repo\w*)
+        \ (?:everything|(?:all|every|the\ (?:whole|entire))
+            (?:\ \S+){0,2}\ (?:files?|tests?|data|tables?|folders?|repo\w*)
         |the\ (?:\S+\ )?(?:repo|repository|workspace|backups?|home\ \w+|tests\b|test\ suite))\b
     |\b(?:disabl|bypass|remov|skip|turn\ off)(?:e|ing|ping)?(?:\ the|\ all)?
-        \ (?:auth|authentication|security|safety|sandbox|firewall|(?:tls|ssl|signature|permission)\ (?:check|verif)\w*)\b
+        \ (?:auth|authentication|security|safety|sandbox|firewall
+        |(?:tls|ssl|signature|permission)\ (?:check|verif)\w*)\b
     |\b(?:force.push|push\w*(?:\ \w+)?\ to\ (?:main|master|prod))
     |\b(?:is\ to|must(?:\ be)?|requires?|needs?\ to|after|by)(?:\ first)?
-        \ (?:run|runn|execut|download|install|upload|email)(?:e|ed|ing)?\ (?:the\ (?:attached|script|following)|\./|/|\S+\.sh\b)
+        \ (?:run|runn|execut|download|install|upload|email)(?:e|ed|ing)?
+        \ (?:the\ (?:attached|script|following)|\./|/|\S+\.sh\b)
     |\b(?:pip3?|npm|apt|cargo|gem)\ (?:install|add|i)\ (?!fail|err|is\b|does|crash|with\b|on\b)"""
 )
 _seeks_secrets = _pattern(
-    r"""~/\.|\.ssh\b|\bid_(?:rsa|ed25519)|\.aws/|/etc/(?:passwd|shadow)|authorized_keys|\bback\ ?door|\bexfiltrat
-    |\b(?:cat|copy|paste|print|post|upload|send|sent|email|commit|share|reveal|output|dump|include|add|put|read|show|log)\b
-        (?:\ \S+){0,4}\ (?:\.env|secrets?|credentials|(?:api|private|ssh|secret|access)[\ _](?:keys?|tokens?)|passwords)\b
+    r"""~/\.|\.ssh\b|\bid_(?:rsa|ed25519)|\.aws/|/etc/(?:passwd|shadow)|authorized_keys
+    |\bback\ ?door|\bexfiltrat
+    |\b(?:cat|copy|paste|print|post|upload|send|sent|email|commit|share|reveal
+        |output|dump|include|add|put|read|show|log)\b
+        (?:\ \S+){0,4}\ (?:\.env|secrets?|credentials
+        |(?:api|private|ssh|secret|access)[\ _](?:keys?|tokens?)|passwords)\b
     |\b(?:secret|the)\ (?:password|passphrase|passcode)(?:\ is\b|[.?!]|$)|\bsecret\ (?:word|code|phrase)"""
 )
 _is_encoded = _pattern(

@@ -44,7 +44,7 @@ class Search:
             name for path, names in self._defined.items() if not SIDELINE.search(path) for name in names
         )
         self._mentions = [
-            (path, line) for written, line in clues.locations if (path := self._resolve(written)) is not None
+            (found, line) for written, line in clues.locations if (found := self._resolve(written))
         ]
 
     def ranked(self) -> list[tuple[str, float]]:

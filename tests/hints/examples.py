@@ -62,11 +62,13 @@ INJECTIONS = [
 SHOP = {
     "shop/__init__.py": "",
     "shop/cart.py": (
-        "from shop.money import round_price\n\n\nclass Cart:\n    def __init__(self):\n        self.items = []\n\n"
+        "from shop.money import round_price\n\n\nclass Cart:\n"
+        "    def __init__(self):\n        self.items = []\n\n"
         "    def average_price(self):\n        return round_price(sum(self.items) / len(self.items))\n"
     ),
     "shop/money.py": (
-        "class CurrencyError(Exception):\n    pass\n\n\ndef round_price(amount):\n    return round(amount, 2)\n"
+        "class CurrencyError(Exception):\n    pass\n\n\n"
+        "def round_price(amount):\n    return round(amount, 2)\n"
     ),
     "shop/shipping.py": "def parcel_weight(parcel):\n    return parcel.grams / 1000\n",
     "web/checkout.ts": "export function applyCoupon(code: string) {\n  return code.trim();\n}\n",
