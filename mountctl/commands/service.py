@@ -10,7 +10,6 @@ from mountctl.output import Span, Table, note, print_json, progress, say, verdic
 from mountctl.place import locate
 from mountctl.service.units import Unit, installed_units
 from pincerfs.settings import load_settings
-from twin.errors import Problem
 
 folder_argument = click.argument("folder", metavar="[DIR]", type=options.PATH, required=False)
 mountpoint_option = click.option(
@@ -116,15 +115,13 @@ def status(folder: str | None, workspace: str | None, as_json: bool) -> None:
 
 
 @service.command(hidden=True)
-@options.workspace_option
+@click.option("-w", "--workspace", required=True)
 @mountpoint_option
-def serve(workspace: str | None, mountpoint: str | None) -> None:
+def serve(workspace: str, mountpoint: str | None) -> int:
     """Be the service's process."""
     from mountctl.service.serve import serve_workspace
 
-    if workspace is None:
-        raise Problem("the service needs --workspace; install it with `mountctl service install`")
-    serve_workspace(os.path.realpath(workspace), mountpoint)
+    return serve_workspace(os.path.realpath(workspace), mountpoint)
 
 
 @service.command(hidden=True)

@@ -2,6 +2,7 @@
 
 import html
 import os
+import re
 import socket
 import subprocess
 import threading
@@ -14,30 +15,38 @@ from mountctl.questions import Question
 from mountctl.service.units import Unit
 from pincerfs.display import inert
 from pincerfs.places import runtime_folder
+from twin.errors import Problem
 
 NOTIFIER_SECONDS = 10
 
 
-def serve_workspace(workspace: str, mountpoint: str | None) -> None:
+def serve_workspace(workspace: str, mountpoint: str | None) -> int:
+    """Returns the exit status."""
     # Taken out of the environment, so that no helper of the mount speaks for it.
-    manager = os.environ.pop("NOTIFY_SOCKET", None)
+    manager = os.environ.pop("NOTIFY_SOCKET", "")
+
+    def report(line: str, *news: str) -> None:
+        note(line)
+        if manager:
+            with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as notices:
+                message = "\n".join([*news, f"STATUS={inert(line)}"])
+                notices.sendto(message.encode(), re.sub("^@", "\0", manager))
 
     def on_ready(mount: LiveMount) -> None:
-        note(f"Mount {mount.id} serves {mount.workspace} at {mount.mountpoint}")
         threading.Thread(target=_announce_questions, args=(mount,), daemon=True).start()
-        if manager:
-            _tell_manager(manager, f"READY=1\nSTATUS=Serving at {inert(mount.mountpoint)}")
+        report(f"Mount {mount.id} serves {mount.workspace} at {mount.mountpoint}", "READY=1")
 
     launch.clear_dead_mounts()
     if mountpoint is None:
         mountpoint = f"{runtime_folder()}-service/{Unit(workspace).digest}"
         os.makedirs(mountpoint, mode=0o700, exist_ok=True)
-    launch.serve_here(workspace, mountpoint, task="", ask="queue", ask_timeout=None, on_ready=on_ready)
-
-
-def _tell_manager(address: str, message: str) -> None:
-    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
-        manager.sendto(message.encode(), "\0" + address[1:] if address.startswith("@") else address)
+    try:
+        launch.serve_here(workspace, mountpoint, ask="queue", on_ready=on_ready)
+    except Problem as problem:
+        report(str(problem))
+        # The unit does not restart on this status: only the user can put it right.
+        return os.EX_CONFIG
+    return os.EX_OK
 
 
 def _announce_questions(mount: LiveMount) -> None:

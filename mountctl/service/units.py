@@ -51,8 +51,9 @@ class Unit(NamedTuple):
         try:
             _systemctl("restart", self.name)
         except Problem:
+            cause = self.state()["StatusText"] or "see `journalctl --user -e -t pincerfs`"
             self.remove()
-            raise Problem("the service did not start; `journalctl --user -e -t pincerfs` says why") from None
+            raise Problem(f"the service did not start: {cause}") from None
 
     def drop_in(self, mountpoint: str | None) -> str:
         variables = {name: os.environ[name] for name in INHERITED if name in os.environ}
@@ -79,8 +80,8 @@ class Unit(NamedTuple):
         _systemctl("daemon-reload")
 
     def state(self) -> dict[str, str]:
-        shown = _systemctl("show", "--property=ActiveState,MainPID,NRestarts", self.name)
-        return dict(line.split("=", 1) for line in shown.splitlines())
+        shown = _systemctl("show", "--property=ActiveState,MainPID,NRestarts,StatusText", self.name)
+        return dict(line.split("=", 1) for line in shown.split("\n") if line)
 
 
 def installed_units() -> list[Unit]:
