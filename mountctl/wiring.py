@@ -53,8 +53,8 @@ class GitFacts:
     def holds_history(self, path: str) -> bool:
         return history_of(path) is not None
 
-    async def history_objection(self, path: str, ctime_ns: int) -> str:
-        return await self.history.objection(path, ctime_ns) or ""
+    async def history_objection(self, places: tuple[str, ...], ctime_ns: int) -> str:
+        return await self.history.objection(places[0], ctime_ns, places[1:])
 
     async def opened_with_history(self, path: str) -> bool:
         return await self.history.opens(path, await self.tracking())

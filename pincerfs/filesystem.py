@@ -28,7 +28,7 @@ def annex_name(index: int) -> str:
     return f".pincerfs-git-{index}"
 
 
-class Filesystem(Attributes, pyfuse3.Operations):  # type: ignore[misc]
+class Filesystem(Attributes, pyfuse3.Operations):
     # Otherwise a file handle could bring up an inode by number, with no name to judge it by.
     supports_dot_lookup = False
 
@@ -46,7 +46,7 @@ class Filesystem(Attributes, pyfuse3.Operations):  # type: ignore[misc]
         if name == CHANNEL_NAME.encode():
             return self._channel.attributes()
         annex = self._annexes.get(name)
-        return annex and self.attributes(annex, disk.status_of(annex.path()))
+        return self.attributes(annex, disk.status_of(annex.path())) if annex else None
 
     @handler
     async def getattr(self, inode: int, ctx: Context) -> pyfuse3.EntryAttributes:

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from pincerfs import disk
 from pincerfs.gate.arbiter import Arbiter
-from pincerfs.gate.contents import EVERY_WINDOW
+from pincerfs.gate.contents import EVERY_WINDOW, Places
 from pincerfs.gate.guarded import Guarded
 from pincerfs.nodes import NO_EPOCH, Node
 from pincerfs.provenance import Provenance
@@ -26,7 +26,7 @@ class Tracking(Protocol):
 class Git(Protocol):
     async def tracking(self) -> Tracking: ...
     def holds_history(self, path: str) -> bool: ...
-    async def history_objection(self, path: str, ctime_ns: int) -> str: ...
+    async def history_objection(self, places: Places, ctime_ns: int) -> str: ...
     async def opened_with_history(self, path: str) -> bool: ...
 
 

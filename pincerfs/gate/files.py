@@ -76,9 +76,8 @@ class FileGate:
             return request, await self._arbiter.decide(request)
         places = (path, *request.origins)
         histories = [place for place in places if self._git.holds_history(place)]
-        for place in histories:
-            if closed := await self._git.history_objection(place, status.st_ctime_ns):
-                return request, Decision(Verdict.DENY, "twin", closed)
+        if histories and (closed := await self._git.history_objection(places, status.st_ctime_ns)):
+            return request, Decision(Verdict.DENY, "twin", closed)
         if len(histories) == len(places):
             node.windows = EVERY_WINDOW  # The scan of the history has seen these bytes unpacked.
         objection = next(filter(None, map(self._provenance.objection, places)), "")
