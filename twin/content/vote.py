@@ -1,6 +1,8 @@
 """The content vote. It keeps no state about requests, so nothing it sees can reach the other votes."""
 
 from collections.abc import Iterator
+from functools import cached_property
+from importlib.util import find_spec
 from pathlib import Path
 
 from twin.content import autorun
@@ -21,6 +23,13 @@ class ContentVote:
 
     def __init__(self, cache: Path | None = None) -> None:
         self._scanner = Scanner(cache)
+
+    @cached_property
+    def edition(self) -> int:
+        """Changes when this package or the scanner is replaced, so that kept verdicts can be dropped."""
+        scanner = find_spec("kingfisher_sdk")
+        files = [*Path(__file__).parent.glob("*.py"), Path((scanner and scanner.origin) or __file__)]
+        return hash(tuple(sorted(file.stat().st_mtime_ns for file in files))) % 2**31
 
     def warm(self) -> None:
         """Load the scanner now, so that the first read need not. Other threads run meanwhile."""
