@@ -101,9 +101,7 @@ async def _index(
 
     async with indexers:
         texts = await trio.to_thread.run_sync(read)
-        reply = await run_job(
-            "index", [*texts.values()], workspace=view.workspace, most_bytes=32 * BATCH_BYTES
-        )
+        reply = await run_job("index", texts, workspace=view.workspace, most_bytes=32 * BATCH_BYTES)
         entries.update(zip(texts, map(base64.b64decode, json.loads(reply)), strict=True))
 
 

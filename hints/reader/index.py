@@ -7,7 +7,7 @@ from typing import NamedTuple
 from hints.reader.words import count_terms
 
 DEFINITION_BONUS = 3
-"""A word in a name that the file defines counts this many times more."""
+"""A word in the file's name, or in a name that it defines, counts this many times more."""
 
 # One pattern for the common languages: a keyword and a name, a constant, or a C-like function's head.
 _DEFINITION = re.compile(
@@ -46,9 +46,10 @@ def definitions_in(source: bytes) -> dict[str, int]:
     return definitions
 
 
-def index_source(source: bytes) -> Entry:
+def index_source(path: str, source: bytes) -> Entry:
     definitions = definitions_in(source)
     terms = count_terms(source.decode(errors="replace"))
-    for term, count in count_terms(" ".join(definitions)).items():
+    own_name = path.rpartition("/")[2].partition(".")[0]
+    for term, count in count_terms(" ".join([own_name, *definitions])).items():
         terms[term] = terms.get(term, 0) + DEFINITION_BONUS * count
     return Entry(terms, sum(terms.values()), definitions, len(source.splitlines()))

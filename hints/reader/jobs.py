@@ -4,7 +4,7 @@ import base64
 import json
 import marshal
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 
 from hints.reader.clues import find_clues
 from hints.reader.document import abridged, decoded, plain_text
@@ -17,8 +17,8 @@ MOST_PLACES = 12
 LEAST_SHARE_OF_BEST = 0.4
 
 
-def index(sources: Sequence[bytes]) -> object:
-    return [base64.b64encode(index_source(source).packed()).decode() for source in sources]
+def index(sources: Mapping[str, bytes]) -> object:
+    return [base64.b64encode(index_source(*source).packed()).decode() for source in sources.items()]
 
 
 def read(document: bytes, question: str, packed: Mapping[str, bytes], excerpt_length: int) -> object:

@@ -143,9 +143,9 @@ EVIDENCE: dict[Callable[[Search], Scores], float] = {
     Search.by_words: 1.0,
     Search.by_path_words: 0.35,
     Search.by_definitions: 0.25,
-    Search.by_frames: 0.25,
-    Search.by_named_files: 0.4,
-    Search.by_named_modules: 0.15,
+    Search.by_frames: 0.2,
+    Search.by_named_files: 0.5,
+    Search.by_named_modules: 0.25,
     Search.by_substance: 0.15,
 }
 
