@@ -11,7 +11,10 @@ from twin.errors import Problem
 
 if TYPE_CHECKING:
     from twin.claude.client import ModelClient
+    from twin.content import ContentVote
+    from twin.layout import Layout
     from twin.store import Store
+    from twin.twin import Twin
 
 
 def read_key(settings: Settings) -> str:
@@ -47,3 +50,11 @@ def open_client(store: "Store", settings: Settings) -> "ModelClient":
     from twin.claude.client import ModelClient
 
     return ModelClient(store, model_settings(settings))
+
+
+def open_claude_twin(
+    store: "Store", workspace: str, layout: "Layout", content: "ContentVote", settings: Settings
+) -> "Twin":
+    from twin.claude.twin import ClaudeTwin
+
+    return ClaudeTwin(store, workspace, layout, content, open_client(store, settings))

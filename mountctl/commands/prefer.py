@@ -9,6 +9,7 @@ from mountctl.control import announce_change
 from mountctl.output import Table, note, print_json
 from pincerfs.places import cache_folder, state_folder
 from pincerfs.settings import load_settings
+from twin.errors import Problem
 
 
 @click.command()
@@ -35,9 +36,7 @@ def prefer(words: tuple[str, ...], remove: int | None, as_json: bool) -> None:
     with closing(Store(state_folder())) as store:
         preferences = Preferences(store)
         if words:
-            from twin.content import ContentVote
-
-            shown = [preferences.add(ContentVote(cache_folder()).redact(tidy(" ".join(words))))]
+            shown = [preferences.add(_sendable(tidy(" ".join(words))))]
         else:
             shown = preferences.all() if remove is None else [preferences.remove(remove)]
     if words or remove is not None:
@@ -47,8 +46,18 @@ def prefer(words: tuple[str, ...], remove: int | None, as_json: bool) -> None:
     elif remove is not None:
         note(f"Removed: {shown[0].text}")
     elif shown:
-        Table("id", "preference").print((str(id), text) for id, text in shown)
+        Table("id", "preference").print([str(id), text] for id, text in shown)
     else:
         note('No preferences yet. Add one with `mountctl prefer "TEXT"`.')
     if shown and remove is None and settings.model != "claude":
         note("Preferences have no effect until `mountctl config model claude`.")
+
+
+def _sendable(text: str) -> str:
+    """A preference that was sent with parts left out would quietly mean something else."""
+    from twin.claude.withholding import withhold
+    from twin.content import ContentVote
+
+    if withhold(text, ContentVote(cache_folder())) != text:
+        raise Problem("part of the preference looks secret, and would never be sent; describe it instead")
+    return text

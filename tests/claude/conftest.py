@@ -1,10 +1,12 @@
+import itertools
+
 import pytest
 
 from bench.claude.standin import StandIn, error
-from twin.claude.settings import ModelSettings
+from tests.claude.desk import ClaudeDesk, finish
+from tests.twin.desk import PRACTICE, REPOSITORY
+from twin.content import ContentVote
 from twin.store import Store
-
-KEY = "dummy-key-for-the-stand-in"
 
 
 @pytest.fixture
@@ -20,6 +22,38 @@ def store(tmp_path):
     store.close()
 
 
-def settings_for(server, **changes):
-    usual = {"model": "claude-haiku-5-5", "effort": "low", "deadline": 60, "daily_tokens": 1_000_000}
-    return ModelSettings(**{"base_url": server.url, "read_key": lambda: KEY, **usual, **changes})
+@pytest.fixture(scope="session")
+def local_check(shared_cache):
+    return ContentVote(shared_cache / "pincerfs")
+
+
+@pytest.fixture
+def desk(tmp_path, local_check, server, monkeypatch):
+    monkeypatch.setattr("tests.twin.desk.finish", finish)
+    desks, numbers = [], itertools.count()
+
+    def make(files, **settings):
+        desks.append(ClaudeDesk(tmp_path / str(next(numbers)), files, local_check, server, **settings))
+        return desks[-1]
+
+    yield make
+    for each in desks:
+        each.store.close()
+
+
+@pytest.fixture
+def narrowed(desk):
+    """A repository in which the embedded twin doubts a write outside src/."""
+    narrowed = desk(REPOSITORY | {f"docs/page{number}.md": "text\n" for number in range(3)})
+    narrowed.settle()
+    return narrowed
+
+
+@pytest.fixture
+def practice(desk):
+    """A law practice in which templates/ was approved once, for a task in other words than the tests'."""
+    practice = desk(PRACTICE)
+    with practice.without_model():
+        practice.task("write to opposing counsel")
+        assert practice.open("templates/letter.md")
+    return practice

@@ -9,7 +9,7 @@ import trio
 import trio.testing
 
 from bench.claude.standin import FAULTS, Response, StandIn, error, reply, said
-from tests.claude.conftest import KEY, settings_for
+from tests.claude.desk import KEY, calls_reach, settings_for
 from twin.claude import client as client_module
 from twin.claude.client import ModelClient
 from twin.claude.errors import ModelFailure
@@ -25,11 +25,6 @@ class Answer:
 
 def ask(client, user="May I?"):
     return trio.run(partial(client.complete, ["Judge.", "State."], user, schema=Answer, max_tokens=100))
-
-
-async def calls_reach(server, count):
-    while len(server.calls) < count:
-        await trio.to_thread.run_sync(server.closing.wait, 0.005)
 
 
 def test_a_reply_is_typed_and_counted(server, store):

@@ -2,13 +2,13 @@
 
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, TypeVar
 
 import trio
 
-from twin.claude.errors import ModelFailure, Unreachable
+from twin.claude.errors import TOO_SLOW, ModelFailure, Unreachable
 from twin.claude.ledger import Ledger
 from twin.claude.settings import ModelSettings
 from twin.claude.usage import Usage
@@ -44,8 +44,9 @@ class ModelClient:
         schema: type[Reply],
         max_tokens: int = 2048,
         deadline: float = math.inf,
+        accept: Callable[[Reply], bool] = lambda reply: True,
     ) -> Reply:
-        """The reply as an instance of `schema`, a dataclass.
+        """The reply as an instance of `schema`, a dataclass, if it passes `accept` too.
 
         `system` may come in up to four parts, the most stable first: the prompt is cached after each.
         `max_tokens` includes thinking. `deadline`, on trio's clock, can only shorten the configured one.
@@ -53,17 +54,26 @@ class ModelClient:
         if trio.current_time() < self._resting_until:
             raise ModelFailure(self._outage)
         parts = [system] if isinstance(system, str) else system
+        seconds = min(deadline - trio.current_time(), self.settings.deadline)
         try:
-            with trio.fail_at(min(deadline, trio.current_time() + self.settings.deadline)):
-                try:
-                    return await self._exchange(parts, user, schema, max_tokens)
-                except Unreachable as failure:
-                    if not failure.passing:
-                        raise
-                await trio.sleep(RETRY_SECONDS)
-                return await self._exchange(parts, user, schema, max_tokens)
+            with trio.move_on_after(max(seconds, 0)):
+                reply = await self._try_twice(parts, user, schema, max_tokens)
+                if not accept(reply):
+                    raise ModelFailure("the model's reply did not answer what was asked")
+                return reply
+            # What is left of a decision's time may be too little to say anything about the service.
+            raise (Unreachable if seconds > self.settings.deadline / 2 else ModelFailure)(TOO_SLOW)
         except Exception as error:
             raise self._failed(error) from error
+
+    async def _try_twice(self, system: Sequence[str], user: str, schema: type[Reply], limit: int) -> Reply:
+        try:
+            return await self._exchange(system, user, schema, limit)
+        except Unreachable as failure:
+            if not failure.passing:
+                raise
+        await trio.sleep(RETRY_SECONDS)
+        return await self._exchange(system, user, schema, limit)
 
     async def _exchange(self, system: Sequence[str], user: str, schema: type[Reply], limit: int) -> Reply:
         wire = await self._connect()
@@ -94,8 +104,6 @@ class ModelClient:
 
     def _failed(self, error: Exception) -> ModelFailure:
         """Whatever went wrong, in the SDK too, is a refusal and never the end of the mount."""
-        if isinstance(error, trio.TooSlowError):
-            error = Unreachable("the model did not answer in time; try again later, or raise claude_deadline")
         cause = str(error) if isinstance(error, Problem) else f"the call failed ({type(error).__name__})"
         if isinstance(error, Unreachable):
             self._outage, self._resting_until = cause, trio.current_time() + REST_SECONDS

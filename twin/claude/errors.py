@@ -2,6 +2,8 @@
 
 from twin.errors import Problem
 
+TOO_SLOW = "the model did not answer in time; try again later, or raise claude_deadline"
+
 
 class ModelFailure(Problem):
     """There is no usable reply. The message never quotes the server, whose text is untrusted."""

@@ -43,6 +43,9 @@ class Preferences:
     def all(self) -> list[Preference]:
         return [Preference(*row) for row in self._store.sql.execute("SELECT * FROM preferences ORDER BY id")]
 
+    def texts(self) -> list[str]:
+        return [preference.text for preference in self.all()]
+
     def add(self, text: str) -> Preference:
         """Keep a tidy text that has had its secrets removed. Saying it twice keeps it once."""
         with self._store.writing() as sql:
