@@ -16,7 +16,7 @@ from typing import Any
 
 import trio
 
-from pincerfs.disk import READING
+from pincerfs.disk import READING, by_descriptor, status_of
 from pincerfs.journal import copies, log
 from pincerfs.journal.log import fingerprint
 from pincerfs.journal.shelf import Shelf
@@ -51,6 +51,7 @@ class Journal:
         self._known: dict[Inode, tuple[int, ...]] = {}
         self._bytes_unsaved: set[Inode] = set()
         self._writing: set[Inode] = set()
+        self._links: dict[Inode, str] = {}
         self._leaving: dict[str, tuple[os.stat_result, str | None]] = {}
         self._creating: str | None = None
         self._moving: str | None = None
@@ -95,6 +96,8 @@ class Journal:
         inode = status.st_dev, status.st_ino
         # A folder has no fingerprint that would tell it from another with a reused number.
         if not self._covered(inode, status, data) or stat.S_ISDIR(status.st_mode):
+            if inode in self._links and os.path.exists(self._links[inode]):
+                raise OSError(errno.ESTALE, "this file is deleted, and only the journal holds it")
             await self._save(log.MEETING, path, fd, data, anyway)
         if inode not in self._writing:
             try:
@@ -121,8 +124,8 @@ class Journal:
         self._leaving[path] = status, link
 
     def moving(self, old: str, new: str, exchange: bool, anyway: bool = False) -> None:
-        status = os.lstat(old)
-        other = os.lstat(new) if exchange else None
+        status = status_of(old)
+        other = status_of(new) if exchange else None
         try:
             if other:
                 self._log.append(log.MEETING, other, new)
@@ -200,6 +203,7 @@ class Journal:
         while inode in self._saving:
             await self._saving[inode].wait()
             status = os.fstat(fd)
+        path = _present_name(path, fd, status)
         if self._covered(inode, status, data):
             self._note(kind, status, path)
             return None
@@ -232,7 +236,9 @@ class Journal:
             if link:
                 os.unlink(link)
             return await self._save(kind, path, fd, data, anyway)
-        if not link:
+        if link:
+            self._links[inode] = link
+        else:
             self._known[inode] = fingerprint(status)
             (self._bytes_unsaved.discard if data else self._bytes_unsaved.add)(inode)
         return link
@@ -262,6 +268,16 @@ class Journal:
             return False
         finally:
             os.close(source)
+
+
+def _present_name(path: str, fd: int, status: os.stat_result) -> str:
+    """The file, or a folder above it, may have been renamed since it was opened."""
+    with suppress(OSError):
+        if os.path.samestat(os.lstat(path), status):
+            return path
+    with suppress(OSError):
+        return os.readlink(by_descriptor(fd))
+    return path
 
 
 def _blocks(status: os.stat_result) -> int:

@@ -59,7 +59,7 @@ class Shelf:
         self._reserve = self.folder / "reserve"
 
     def new_log(self, entry_id: str, workspace: str, undoes: str) -> LogWriter:
-        folder = self.folder / f"{time.time_ns()}-{os.getpid()}"
+        folder = self.folder / f"{time.time_ns()}-{os.urandom(4).hex()}"
         return LogWriter(folder, {"id": entry_id, "workspace": workspace, "undoes": undoes})
 
     def entries(self) -> list[Entry]:

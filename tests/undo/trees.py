@@ -138,8 +138,17 @@ def random_steps(random, root, growing=False):
     return random.choice(options)
 
 
-def scramble(random, hands, count, growing=False):
+def play(hands, steps):
+    for step in steps:
+        with suppress(OSError):
+            hands.apply(*step)
+
+
+def scramble(random, hands, count, growing=False, seen=None):
+    """Take random steps, and return them. `seen` is the real tree, if the hands work through a mount."""
+    taken = []
     for _ in range(count):
-        for step in random_steps(random, hands.root, growing):
-            with suppress(OSError):
-                hands.apply(*step)
+        steps = random_steps(random, seen or hands.root, growing)
+        play(hands, steps)
+        taken += steps
+    return taken
