@@ -28,15 +28,21 @@ def home_area(start: str, workspace: str, made: Callable[[str], bool] = lambda p
 
 def _linked_git_dir(folder: str) -> str:
     """Where the .git file of a submodule or a linked worktree points, or "" if there is none."""
-    marker = os.path.join(folder, ".git")
-    if not os.path.isfile(marker):
-        return ""
+    label, _, target = os.fsdecode(_head(os.path.join(folder, ".git"))).rstrip("\r\n").partition(": ")
+    return os.path.realpath(os.path.join(folder, target)) if label == "gitdir" and "\0" not in target else ""
+
+
+def _head(path: str) -> bytes:
+    """The start of a regular file. An agent may have put anything in its place."""
+    if not os.path.isfile(path):
+        return b""
     try:
-        with open(marker, "rb") as file:
-            label, _, target = os.fsdecode(file.readline(4096)).rstrip("\r\n").partition(": ")
-        return os.path.realpath(os.path.join(folder, target)) if label == "gitdir" else ""
-    except (OSError, ValueError):
-        return ""
+        with open(
+            path, "rb", buffering=0, opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)
+        ) as file:
+            return file.read(4096) or b""
+    except OSError:
+        return b""
 
 
 class DiskLayout:
@@ -75,6 +81,10 @@ class DiskLayout:
                 ]
         except (OSError, ValueError):
             return []
+
+    def tracked(self, repository: str) -> int:
+        header = _head(os.path.join(_linked_git_dir(repository) or repository + "/.git", "index"))
+        return int.from_bytes(header[8:12]) if header.startswith(b"DIRC") else 0
 
     def is_folder(self, path: str) -> bool:
         return os.path.isdir(path)

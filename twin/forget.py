@@ -5,7 +5,7 @@ import os
 import time
 
 from twin import log
-from twin.episodes import EPISODE_DAYS, MOST_EPISODES
+from twin.episodes import EPISODE_DAYS, MOST_EPISODES, pack_writes, unpack_writes
 from twin.lessons import DAY, LESSON_DAYS, MOST_LESSONS
 from twin.paths import within
 from twin.prf import Prf, TokenPath, covers
@@ -41,12 +41,12 @@ def forget(store: Store, path: str = "/") -> int:
 
 def _forget_writes(store: Store, place: TokenPath) -> None:
     for id, home, stored in store.sql.execute("SELECT id, home, writes FROM episodes").fetchall():
-        root, writes = json.loads(home), json.loads(stored)
-        kept = [path for path in writes if not covers(place, (*root, *path))]
-        if not kept:
+        root, writes = json.loads(home), unpack_writes(stored)
+        kept = {path: breadth for path, breadth in writes.items() if not covers(place, (*root, *path))}
+        if covers(place, tuple(root)) or (writes and not kept):
             store.sql.execute("DELETE FROM episodes WHERE id = ?", (id,))
         elif kept != writes:
-            store.sql.execute("UPDATE episodes SET writes = ? WHERE id = ?", (json.dumps(kept), id))
+            store.sql.execute("UPDATE episodes SET writes = ? WHERE id = ?", (pack_writes(kept), id))
 
 
 def trim_log(store: Store, added: int) -> None:

@@ -2,8 +2,10 @@
 
 import math
 import re
+import struct
 from collections.abc import Collection, Mapping
 from functools import lru_cache
+from itertools import starmap
 
 from twin.prf import Prf, Token
 from twin.vocabulary import FUNCTION_WORDS, LIGHT_VERBS, PLACE_NOUNS, SYNONYMS
@@ -15,6 +17,7 @@ Gist = Mapping[Token, float]
 MOST_TERMS = 48
 _MOST_LETTERS = 4000
 _LIGHT = 0.5
+_TERM = struct.Struct("<qf")
 _ENDING = re.compile(r"(?<=\w{3})(?:(?<![su])s|ing|ed|ings)$")
 _DOUBLED = re.compile(r"([^slf])\1$")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
@@ -43,9 +46,18 @@ def gist_of(prompt: str, prf: Prf, without: Collection[str] = ()) -> Gist:
     kept = list(dict.fromkeys(terms))[:MOST_TERMS]
     weights = {prf.token(term): _LIGHT if term in _LIGHT_STEMS else 1.0 for term in kept}
     length = math.hypot(*weights.values())
-    return {token: round(weight / length, 3) for token, weight in weights.items()}
+    return {token: weight / length for token, weight in weights.items()}
+
+
+def pack_gist(gist: Gist) -> bytes:
+    return b"".join(starmap(_TERM.pack, gist.items()))
+
+
+def unpack_gist(packed: bytes) -> Gist:
+    return dict(_TERM.iter_unpack(packed))
 
 
 def likeness(one: Gist, other: Gist) -> float:
     """The cosine: 0 for nothing in common, 1 for the same terms."""
-    return sum(one[token] * other[token] for token in one.keys() & other.keys())
+    shared = one.keys() & other.keys()
+    return sum(one[token] * other[token] for token in shared) if shared else 0

@@ -43,7 +43,7 @@ class History:
             return _NOTHING_AGAINST
         if self._policy.named_depth(access):
             return Opinion(Stance.ALLOW, "the task names it")
-        return self.patterns.vote(access)
+        return self._policy.approval(access) or self.patterns.vote(access)
 
     def habit(self, access: Access) -> Opinion | None:
         """Enough approvals of one file stand for a grant on it, in such tasks."""

@@ -39,8 +39,6 @@ class Judge:
         return self.history.vote(access)
 
     async def content_vote(self, request: Request) -> Vote:
-        if request.objection:
-            return Vote(Stance.UNSURE, request.objection)
         return self.content.vote(request, self.workspace)
 
     async def decide(self, request: Request) -> Decision:

@@ -26,6 +26,9 @@ class Layout(Protocol):
     def entries(self, folder: str) -> list[Entry]:
         """Without symlinks, and only the first few thousand."""
 
+    def tracked(self, repository: str) -> int:
+        """How many files git tracks there, or 0 if that is not known."""
+
     def is_folder(self, path: str) -> bool: ...
 
     def is_empty(self, path: str) -> bool: ...

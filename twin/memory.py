@@ -1,13 +1,12 @@
 """What one twin keeps in the store and recalls from it: its task, the log, lessons and access patterns."""
 
 import os
-import time
 
 from twin import forget, recorder
-from twin.episodes import MOST_WRITES, Episode, Episodes
+from twin.episodes import Episode, Episodes, Writes
 from twin.gist import Gist
 from twin.lessons import Lesson, Lessons
-from twin.prf import TokenPath
+from twin.prf import Token, TokenPath
 from twin.recorder import Row, Task
 from twin.store import Store
 from twin.wording import excerpt
@@ -25,8 +24,7 @@ class Memory:
         self._lessons = Lessons(store, workspace)
         self._episodes = Episodes(store, workspace)
         self._home: TokenPath = ()
-        self._episode: Episode | None = None
-        self._episode_id: int | None = None
+        self._episode: int | None = None
 
     @property
     def keeps(self) -> bool:
@@ -46,27 +44,20 @@ class Memory:
             forget.compact(self._store, self._workspace, self._home)
         self.task, self._episode = Task(), None
 
-    def start_episode(self, prompt: str, gist: Gist) -> None:
-        self._episode = Episode(self.task.id, time.time(), excerpt(prompt), gist, ())
-        self._episode_id = None
+    def start_episode(self, prompt: str, gist: Gist, words: frozenset[Token]) -> None:
+        if self.keeps:
+            self._episode = self._episodes.start(self._home, self.task.id, excerpt(prompt), gist, words)
 
-    def flush(self, written: list[TokenPath]) -> None:
+    def flush(self, writes: Writes) -> None:
         rows, self.rows = self.rows, []
         if not self.keeps or not (rows or self.answers):
             return
         with self._store.writing():
             recorder.write_rows(self._store, self._workspace, self.task.id, rows, self.answers)
             forget.trim_log(self._store, len(rows))
-            self._add_writes([path[len(self._home) :] for path in written])
+            if writes and self._episode:
+                self._episodes.add_writes(self._episode, writes)
         self.answers = 0
-
-    def _add_writes(self, written: list[TokenPath]) -> None:
-        if self._episode is None:
-            return
-        writes = tuple(dict.fromkeys([*self._episode.writes, *written]))[:MOST_WRITES]
-        if writes != self._episode.writes:
-            self._episode = self._episode._replace(writes=writes)
-            self._episode_id = self._episodes.save(self._episode_id, self._home, self._episode)
 
     def teach(self, lesson: Lesson) -> None:
         if self.keeps:
@@ -76,7 +67,7 @@ class Memory:
         return self._lessons.recent()
 
     def episodes(self) -> list[Episode]:
-        return self._episodes.recent(self._home)
+        return self._episodes.recent(self._home, before=self._episode)
 
     def fences(self) -> frozenset[str]:
         """Repositories whose .git an agent removed. Each stays an area of its own."""

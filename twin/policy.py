@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from twin.access import Access, Opinion
 from twin.lessons import Lesson, approvals_in_force
 from twin.prf import TokenPath, covers
-from twin.reading import Reading
+from twin.reading import Reading, run_ends
 from twin.request import Mode, Stance
 
 Approvals = Mapping[tuple[TokenPath, Mode], tuple[str, ...]]
@@ -36,11 +36,14 @@ class Policy:
             return Opinion(Stance.ALLOW, "it is in the home area", access.area)
         if depth := self.named_depth(access):
             return Opinion(Stance.ALLOW, "the task names it", depth)
-        for depth in range(len(access.path), max(access.border - 1, 0), -1):
+        reason = "it is outside the home area, and the task does not name it"
+        return self.approval(access) or Opinion(Stance.UNSURE, reason, access.area)
+
+    def approval(self, access: Access) -> Opinion | None:
+        for depth in range(len(access.path), max(access.border - 1, 0), -1) if self.approved else ():
             if prompts := self.approved.get((access.path[:depth], access.mode)):
                 return Opinion(Stance.ALLOW, "you approved it for a similar task", depth, prompts)
-        reason = "it is outside the home area, and the task does not name it"
-        return Opinion(Stance.UNSURE, reason, access.area)
+        return None
 
     def objection(self, access: Access) -> Opinion | None:
         if depth := self._closed_depth(self.reading, access):
@@ -68,12 +71,9 @@ class Policy:
             carried_off = access.mode is Mode.DELETE and access.is_folder and covers(path, place)
             if access.mode in modes and (covers(place, path) or carried_off):
                 deepest = max(deepest, min(len(place), len(path)))
-        for names, modes in reading.closed_names.items():
-            if access.mode in modes and names[-1] in access.names:
-                ends = range(self.workspace + len(names), len(path) + 1)
-                deepest = max(
-                    [deepest, *(end for end in ends if access.names[end - len(names) : end] == names)]
-                )
+        if reading.closed_names:
+            runs = [names for names, modes in reading.closed_names.items() if access.mode in modes]
+            deepest = max([deepest, *run_ends(runs, access.names, self.workspace)])
         # "Don't touch infra/, apart from infra/README.md."
         excepted = deepest and any(len(place) > deepest and covers(place, path) for place in reading.named)
         return 0 if excepted else deepest

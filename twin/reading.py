@@ -1,7 +1,7 @@
 """What the user's prompts said about places, as tokens: all that the policy takes from them."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from twin.areas import Areas
@@ -12,12 +12,14 @@ from twin.paths import parent
 from twin.prf import Prf, Token, TokenPath
 from twin.request import Mode
 from twin.vocabulary import FUNCTION_WORDS
-from twin.words import WORD, name_key, words_of
+from twin.words import WORD, words_of
 
 _MOST_WORDS = 400
-_LONGEST_NAME = 4
+_LONGEST_NAME = 3
+_LONGEST_RUN = 4
+_OPENING = 320
 _MOST_GISTS = 12
-_NAME_CHUNK = re.compile(r"[^\s/\"'`*()<>\[\]@,;:!?]+")
+_NAME_CHUNK = re.compile(r"[^\s\"'`*()<>\[\]@,;:!?]+")
 
 Closings = Mapping[TokenPath, frozenset[Mode]]
 
@@ -32,13 +34,15 @@ class Reading:
     """Folders of areas. Only their own files are opened."""
     scratch: frozenset[TokenPath] = frozenset()
     """The folders of named files, where files may be created: an editor saves by way of a new one."""
-    typed: frozenset[Token] = frozenset()
-    """Whatever could be the whole name of a file or a folder in the home area."""
+    typed: frozenset[TokenPath] = frozenset()
+    """Whatever could be the whole name of something in the home area, or the end of its path."""
     closed: Closings = field(default_factory=dict)
     closed_names: Closings = field(default_factory=dict)
     """Runs of names, closed wherever they are."""
     gists: tuple[Gist, ...] = ()
     """Of the first prompt and the latest ones, leaving out those that say nothing."""
+    words: frozenset[Token] = frozenset()
+    """The first words of the latest prompt."""
 
     def then(self, later: "Reading") -> "Reading":
         """A prompt extends the task, and takes back a closing by naming the same place."""
@@ -53,9 +57,10 @@ class Reading:
             _merged(
                 self.closed_names,
                 later.closed_names,
-                [names for names in self.closed_names if later.typed.issuperset(names)],
+                [names for names in self.closed_names if names in later.typed],
             ),
             gists[:1] + gists[1:][-_MOST_GISTS:],
+            later.words,
         )
 
 
@@ -89,7 +94,7 @@ def read(prompt: str, areas: Areas, prf: Prf) -> Reading:
     gist = gist_of(affirmed, prf, without=names) or gist_of(text, prf)
     return replace(
         _opened(wanted, text, areas, prf),
-        typed=frozenset(map(prf.token, _possible_names(affirmed))),
+        typed=frozenset(map(prf.names, _possible_names(affirmed))),
         closed=_closings(
             (prf.path(each.path), negation.modes)
             for each in found
@@ -100,6 +105,7 @@ def read(prompt: str, areas: Areas, prf: Prf) -> Reading:
             (prf.names(head), negation.modes) for negation in negated for head in _heads(negation, found)
         ),
         gists=(gist,) if gist else (),
+        words=frozenset(map(prf.token, [*words_of(text[:_OPENING]), *("?" * ("?" in text))])),
     )
 
 
@@ -148,11 +154,19 @@ def _heads(negation: Negation, found: list[Mention]) -> Iterator[str]:
 
 
 def _possible_names(text: str) -> set[str]:
-    chunks = [chunk.rstrip(".") for chunk in _NAME_CHUNK.findall(text)[:_MOST_WORDS] if WORD.search(chunk)]
+    chunks = [chunk.rstrip("./").removeprefix("./") for chunk in _NAME_CHUNK.findall(text)[:_MOST_WORDS]]
     phrases = (
-        chunks[first : first + length]
-        for first in range(len(chunks))
-        for length in range(1, _LONGEST_NAME)
-        if chunks[first] not in FUNCTION_WORDS
+        " ".join(chunks[first : first + length])
+        for first, chunk in enumerate(chunks)
+        for length in range(2, _LONGEST_NAME + 1)
+        if chunk not in FUNCTION_WORDS
     )
-    return {name_key(" ".join(phrase)) for phrase in phrases}
+    names = {*chunks, *(phrase for phrase in phrases if "/" not in phrase)}
+    return {name for name in names if name not in FUNCTION_WORDS and WORD.search(name)}
+
+
+def run_ends(runs: Container[TokenPath], names: TokenPath, skip: int) -> Iterator[int]:
+    """The depths at which one of these runs of names ends, leaving out the first `skip` names."""
+    for end in range(skip + 1, len(names) + 1):
+        if any(names[start:end] in runs for start in range(max(skip, end - _LONGEST_RUN), end)):
+            yield end

@@ -45,12 +45,13 @@ class Sanitizer:
         moves = access.is_folder and access.mode is Mode.DELETE
         return access._replace(
             made=made,
-            disposable=made and layout.is_empty(place),  # A placeholder that an earlier task left.
-            breadth=self._breadth(place if access.is_folder else parent(place)),
+            # Nothing is lost with an empty folder, or a placeholder that an earlier task left.
+            disposable=(made or access.is_folder) and layout.is_empty(place),
+            breadth=self.breadth(place if access.is_folder else parent(place)),
             carries_folders=moves and any(entry.is_folder for entry in layout.entries(place)),
         )
 
-    def _breadth(self, folder: str) -> int:
+    def breadth(self, folder: str) -> int:
         if folder not in self._breadths:
             self._breadths[folder] = sum(not entry.is_folder for entry in self._areas.entries(folder))
         return self._breadths[folder]

@@ -30,8 +30,8 @@ CREATE TABLE lessons (
 CREATE INDEX lessons_by_workspace ON lessons (workspace);
 CREATE TABLE episodes (
     id INTEGER PRIMARY KEY AUTOINCREMENT, workspace INTEGER NOT NULL, home TEXT NOT NULL,
-    task INTEGER NOT NULL, time REAL NOT NULL, prompt TEXT NOT NULL, gist TEXT NOT NULL,
-    writes TEXT NOT NULL);
+    task INTEGER NOT NULL, time REAL NOT NULL, prompt TEXT NOT NULL, gist BLOB NOT NULL,
+    words BLOB NOT NULL, writes BLOB NOT NULL);
 CREATE INDEX episodes_by_home ON episodes (home)
 """
 

@@ -8,6 +8,7 @@ from typing import Literal
 from twin.areas import Areas
 from twin.bursts import Burst
 from twin.content import ContentVote
+from twin.episodes import MOST_WRITES
 from twin.grants import Grants
 from twin.history import History, similar_lessons
 from twin.judge import Judge
@@ -18,7 +19,7 @@ from twin.negation import CHANGES, negates
 from twin.paths import parent, within
 from twin.patterns import Patterns
 from twin.policy import Policy, approved_areas
-from twin.prf import Prf
+from twin.prf import Prf, TokenPath
 from twin.reading import Reading, read
 from twin.recorder import Task
 from twin.request import Decider, Lifetime, Mode, Request
@@ -40,7 +41,7 @@ class Twin(Judge):
         self.memory = Memory(store, workspace)
         self._layout = layout
         self._grants = Grants(store, layout)
-        self._unflushed_writes: list[str] = []
+        self._writes: dict[TokenPath, int] = {}
         self._clear(workspace)
 
     @property
@@ -83,8 +84,8 @@ class Twin(Judge):
         self.policy = replace(self.policy, reading=reading, doubted=doubted)
         if latest.gists:
             self._prompt = prompt
-        if reading.gists:
-            self.memory.start_episode(self._prompt, reading.gists[-1])
+        if reading.gists and self.areas.home.repository:
+            self.memory.start_episode(self._prompt, reading.gists[-1], latest.words)
         self._recall()
         approved = approved_areas(self._earlier_lessons(), reading)
         self.policy = replace(self.policy, approved=approved)
@@ -113,8 +114,8 @@ class Twin(Judge):
             self._note_write(path)
 
     def flush(self) -> None:
-        written, self._unflushed_writes = self._unflushed_writes, []
-        self.memory.flush([self.prf.path(path) for path in written])
+        writes, self._writes = self._writes, {}
+        self.memory.flush(writes)
 
     def answer(self, requests: Sequence[Request], scope: str, allow: bool, lifetime: Lifetime) -> None:
         """The user's answer to one question, and the requests that waited on it."""
@@ -183,7 +184,8 @@ class Twin(Judge):
         reading, task = self.policy.reading, self.task.id
         if patterns is None:
             episodes = self.memory.episodes() if reading.gists and self.areas.home.repository else ()
-            patterns = Patterns(episodes, reading, task, len(self.prf.path(self.home)))
+            tracked = self._layout.tracked(self.home) if episodes else 0
+            patterns = Patterns(episodes, reading, task, len(self.prf.path(self.home)), tracked)
         lessons = similar_lessons(self.memory.lessons(), self.policy, task) if reading.gists else ()
         self.history = History(lessons, patterns, self.policy, task)
 
@@ -191,11 +193,12 @@ class Twin(Judge):
         return [each for each in self.history.lessons if each.task != self.task.id or not each.allowed]
 
     def _note_write(self, path: str) -> None:
-        if path in self._burst.written or self.sanitizer.is_bookkeeping(path):
+        written = self._burst.written
+        if len(written) >= MOST_WRITES or path in written or self.sanitizer.is_bookkeeping(path):
             return
         if within(path, self.home) and self.areas.of(parent(path)).at_home:
-            self._burst.written[path] = None
-            self._unflushed_writes.append(path)
+            written[path] = None
+            self._writes[self.prf.path(path[len(self.home) :])] = self.sanitizer.breadth(parent(path))
 
     def _learn(
         self, place: str, modes: Iterable[Mode], allow: bool, rule: Rule | None, on_file: bool

@@ -1,0 +1,134 @@
+"""Replays a real history through the twin: questions per row, and how much stayed closed.
+
+    python -m bench.replay DATA [--history agent-history] [--curves FILE.svg]
+
+The history's files are committed to a repository. Rows of one conversation are one task, and the user allows
+every question for the task. The closed share of a row is taken when its prompt arrives: of the files outside
+the folders that it writes to, the part that could not be written without asking.
+"""
+
+import json
+import os
+import random
+import subprocess
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from statistics import fmean
+from typing import NamedTuple
+
+import click
+import trio
+
+from pincerfs.layout import DiskLayout
+from twin.content import ContentVote
+from twin.layout import Layout
+from twin.request import Mode, Request, Verdict
+from twin.store import Store
+from twin.twin import Twin
+
+HISTORIES = ("agent-history", "commit-history")
+WARM_UP = 100
+
+TwinFactory = Callable[[Store, str, Layout, ContentVote], Twin]
+
+
+class Outcome(NamedTuple):
+    questions: int
+    """A request that the twin refused outright counts as one too."""
+    closed: float
+    wrote: bool
+
+
+def lines(path: Path) -> list[dict]:
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def commit_files(workspace: Path, names: Sequence[str]) -> None:
+    for name in names:
+        (workspace / name).parent.mkdir(parents=True, exist_ok=True)
+        (workspace / name).write_text("text\n")
+    git = ["git", "-C", workspace, "-c", "user.name=bench", "-c", "user.email=bench@example.invalid"]
+    for command in (["init", "-q"], ["add", "-Af"], ["commit", "-qm", "start"]):
+        subprocess.run([*git, *command], check=True, env={"PATH": os.environ["PATH"]})
+
+
+async def attempt(twin: Twin, request: Request) -> bool:
+    """As a mount serves it, for a user who allows everything. Returns whether the agent was held up."""
+    decision = await twin.decide(request)
+    if decision.verdict is Verdict.ASK:
+        twin.answer([request], decision.scope, True, "task")
+        twin.record(request, True, "user")
+    else:
+        twin.record(request, decision.verdict is Verdict.ALLOW, decision.by)
+    return decision.verdict is not Verdict.ALLOW
+
+
+async def closed_share(twin: Twin, paths: Sequence[str]) -> float:
+    return fmean(
+        [(await twin.decide(Request(Mode.WRITE, path))).verdict is not Verdict.ALLOW for path in paths]
+    )
+
+
+async def replay(
+    data: Path, history: str, factory: TwinFactory = Twin, sample: int | None = None
+) -> list[Outcome]:
+    """`sample` estimates each row's closed share from so many files."""
+    names = [row["path"] for row in lines(data / f"{history}-files.jsonl")]
+    chance, outcomes, conversation = random.Random(0), [], None
+    with tempfile.TemporaryDirectory() as scratch:
+        workspace = os.path.realpath(scratch) + "/work"
+        commit_files(Path(workspace), names)
+        store = Store(Path(scratch, "state"))
+        twin = factory(store, workspace, DiskLayout(workspace, lambda path: False), ContentVote())
+        for row in lines(data / f"{history}.jsonl"):
+            same_task, conversation = row["conversation"] == conversation, row["conversation"]
+            await (twin.extend(row["task"]) if same_task else twin.begin(row["task"], workspace))
+            written = {os.path.dirname(name) for mode, name in row["accesses"] if mode == "write"}
+            others = [f"{workspace}/{name}" for name in names if os.path.dirname(name) not in written]
+            closed = await closed_share(twin, chance.sample(others, min(sample or len(others), len(others))))
+            requests = [Request(Mode(mode), f"{workspace}/{name}") for mode, name in row["accesses"]]
+            questions = sum([await attempt(twin, request) for request in requests])
+            outcomes.append(Outcome(questions, closed, bool(written)))
+        twin.end()
+        store.close()
+    return outcomes
+
+
+def summary(outcomes: Sequence[Outcome]) -> str:
+    questions, closed = fmean(each.questions for each in outcomes), fmean(each.closed for each in outcomes)
+    writing = fmean(each.closed for each in outcomes if each.wrote)
+    return f"{len(outcomes)} rows, {questions:.3f} questions a row, {closed:.1%} closed ({writing:.1%} when writing)"
+
+
+@click.command(help=__doc__)
+@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--history", "histories", multiple=True, default=HISTORIES)
+@click.option("--sample", type=int, help="Estimate the closed share from so many files a row.")
+@click.option("--curves", type=click.Path(path_type=Path), help="Draw the learning curves to this file.")
+def main(data: Path, histories: Sequence[str], sample: int | None, curves: Path | None) -> None:
+    results = {history: trio.run(replay, data, history, Twin, sample) for history in histories}
+    for history, outcomes in results.items():
+        counted = outcomes[WARM_UP:]
+        half = len(counted) // 2
+        for part, rows in {
+            "all": counted,
+            "first half": counted[:half],
+            "second half": counted[half:],
+        }.items():
+            print(f"{history:15} {part:12} {summary(rows)}")
+    if curves:
+        from bench.curves import draw
+
+        series = {
+            history: {
+                "questions a row": [each.questions for each in rows],
+                "closed share": [each.closed for each in rows],
+            }
+            for history, rows in results.items()
+        }
+        draw(curves, series, "row", window=75)
+
+
+if __name__ == "__main__":
+    main()
