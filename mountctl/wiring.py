@@ -1,11 +1,12 @@
 """Puts the twin, git and the journal behind one gate. A mount and a dry run are wired alike."""
 
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 
 import trio
 
 from mountctl.git import Snapshot, history_of, outside_git_dirs, snapshot
+from mountctl.git.folders import is_packed
 from mountctl.git.gate import HistoryGate
 from pincerfs.gate.gate import Gate
 from pincerfs.gate.questions import Questions
@@ -29,17 +30,17 @@ class GitFacts:
         self._snapshot: Snapshot | None = None
         self._taking = trio.Lock()
 
-    def new_snapshot(self) -> Callable[[], Awaitable[None]]:
-        """Forgets the last task's. Run what this returns to have the next ready before it is needed."""
+    def start_task(self) -> None:
         self._snapshot = None
 
-        async def take() -> None:
-            try:
-                await self.tracking()
-            except Exception:
-                log.exception("git could not be asked what it tracks")
-
-        return take
+    async def look_ahead(self, start: str | None) -> None:
+        """Before the agent can edit the index or delete history. A failure is met again when it matters."""
+        try:
+            await self.tracking()
+            if start:
+                await self.history.question(start)
+        except Exception:
+            log.exception("git could not be inspected")
 
     async def tracking(self) -> Snapshot:
         if self._snapshot is None:
@@ -52,6 +53,9 @@ class GitFacts:
 
     def holds_history(self, path: str) -> bool:
         return history_of(path) is not None
+
+    def is_packed(self, path: str) -> bool:
+        return is_packed(path)
 
     async def history_objection(self, places: tuple[str, ...], ctime_ns: int) -> str:
         return await self.history.objection(places[0], ctime_ns, places[1:])

@@ -13,7 +13,9 @@ if TYPE_CHECKING:
     import pyfuse3
 
 FILESYSTEM_TYPE = "fuse.pincerfs"
-OPTIONS = frozenset({"fsname=pincerfs", "subtype=pincerfs", "default_permissions", "noatime"})
+# No default_permissions: only this user gets in, and the real filesystem checks each call that we make for
+# them. Having the kernel check as well would cost one more request for every name made or removed.
+OPTIONS = frozenset({"fsname=pincerfs", "subtype=pincerfs", "noatime"})
 FUSE_DEVICE = "/dev/fuse"
 
 

@@ -101,6 +101,7 @@ class Handle:
         "once",
         "path",
         "pid",
+        "replaced",
         "task",
         "vouched",
     )
@@ -116,6 +117,7 @@ class Handle:
         self.once = False  # The user allowed just this open.
         self.excused = False  # It may be read whatever its bytes hold.
         self.guarded = False  # Each write is judged by its bytes.
+        self.replaced = b""  # What a guarded file held before this open first changed it.
         self.vouched = False  # The user allowed this open to write whatever it does.
         self.listing: list[bytes] | None = None
 

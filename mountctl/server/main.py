@@ -7,7 +7,7 @@ import resource
 import signal
 import socket
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import partial
 
 import pyfuse3
@@ -43,8 +43,7 @@ def serve(plan: Plan, on_ready: Callable[[LiveMount], None], parent: socket.sock
     # Every file that is open in the mount is open here too.
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
-    store = Store(state_folder())
-    with registry.claimed_folder() as folder, ExitStack() as undo:
+    with closing(Store(state_folder())) as store, registry.claimed_folder() as folder, ExitStack() as undo:
         mountpoint = plan.mountpoint or str(folder / registry.PRIVATE_MOUNTPOINT)
         if plan.mountpoint is None:
             os.mkdir(mountpoint)

@@ -106,8 +106,11 @@ class Session:
                         self.twin.add_rule(path, "allow", Mode, "task")
                     for path in attachment.quarantine:
                         self.twin.add_rule(path, "quarantine", Mode, "task")
-                self._nursery.start_soon(self.git.new_snapshot())
+                self.git.start_task()
+        # `attach` looks at the history itself.
+        self._nursery.start_soon(self.git.look_ahead, None if attachment else self.mount.workspace)
         await self.grants_changed()
+        await self.twin.prepare() if hasattr(self.twin, "prepare") else None
 
     def _end_task(self) -> None:
         self._tally()
@@ -122,6 +125,7 @@ class Session:
         async with self._changing_task:
             await self.twin.extend(text)
         await self.grants_changed()
+        await self.twin.prepare() if hasattr(self.twin, "prepare") else None
 
     async def doubt(self, text: str) -> None:
         self.twin.doubt(text)

@@ -78,7 +78,7 @@ class FileGate:
         histories = [place for place in places if self._git.holds_history(place)]
         if histories and (closed := await self._git.history_objection(places, status.st_ctime_ns)):
             return request, Decision(Verdict.DENY, "twin", closed)
-        if len(histories) == len(places):
+        if histories and all(map(self._git.is_packed, places)):
             node.windows = EVERY_WINDOW  # The scan of the history has seen these bytes unpacked.
         objection = next(filter(None, map(self._provenance.objection, places)), "")
         objection = objection or self._inspector.inspect_head(node, places, handle.fd, status.st_size)
@@ -160,10 +160,12 @@ class FileGate:
         if not stat.S_ISREG(status.st_mode):
             return
         old = disk.read_at(handle.fd, 0, guarded.LARGEST + 1)
+        # An editor empties the file first. Lines that it then puts back are no change.
+        handle.replaced = handle.replaced or old
         if new := edit(old):
             request = await self._facts.existing(Mode.WRITE, handle.node, path, status, handle.pid)
             # Making a file executable switches on all that it holds, changed or not.
-            request = self._facts.guarded.with_bytes(request, new, old if data else None)
+            request = self._facts.guarded.with_bytes(request, new, handle.replaced if data else None)
             decision = await self._arbiter.decide(request)
             if decision.verdict is Verdict.ASK and handle.once and not _content_objects(decision):
                 return

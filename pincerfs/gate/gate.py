@@ -5,7 +5,6 @@ import stat
 from collections.abc import Callable, Sequence
 
 import trio
-from twin.twin import Twin
 
 from pincerfs import disk
 from pincerfs.gate.arbiter import Arbiter
@@ -21,6 +20,7 @@ from pincerfs.provenance import Provenance
 from twin.content import ContentVote
 from twin.paths import within
 from twin.request import Decision, Mode, Request, Verdict
+from twin.twin import Twin
 
 LONGEST_REHEARSAL = 256 * WINDOW
 # Stands in for what would be written: a file that is judged by its bytes is harmless only while empty.
@@ -80,7 +80,8 @@ class Gate:
             node = Node(self.identify(status), stat.S_IFMT(status.st_mode))
             if mode is Mode.READ and node.kind == stat.S_IFREG and with_bytes:
                 return await self._rehearse_read(node, path, reason)
-            request = (await self.facts.existing(mode, node, path, status, 0))._replace(reason=reason)
+            request = await self.facts.existing(mode, node, path, status, 0)
+            request = request._replace(reason=reason, searching=not with_bytes)
         if mode is Mode.WRITE and request.kind == "file" and self.facts.guarded.covers(path):
             request = self.facts.guarded.with_bytes(request, UNKNOWN_BYTES, None)
         return request, await self.arbiter.decide(request)

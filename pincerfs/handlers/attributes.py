@@ -12,6 +12,7 @@ from pincerfs import disk
 from pincerfs.handlers.base import handler
 from pincerfs.handlers.files import Files
 from pincerfs.nodes import Handle, Node
+from pincerfs.watcher import expire_attributes
 
 Context = pyfuse3.RequestContext
 
@@ -31,7 +32,7 @@ class Attributes(Files):
             # A duplicate, because the caller may close its own while this call waits.
             fd, path, status = os.dup(writer.fd), writer.path, os.fstat(writer.fd)
         else:
-            fd, path, status = self.reach(node, os.O_PATH, pid)
+            fd, path, status = self.reach(node, os.O_PATH, pid, "change")
         handle = Handle(node, fd, path, os.O_WRONLY | os.O_PATH, pid)
         self.remember(handle)
         try:
@@ -81,6 +82,9 @@ class Attributes(Files):
             )
         if fields.update_mode:
             os.chmod(real, stat.S_IMODE(wanted.st_mode))
+            if before.st_mode & ~wanted.st_mode & stat.S_IXUSR:
+                for child in handle.node.children.values():
+                    expire_attributes(child)  # Or a stat could still pass through the closed folder.
         if fields.update_atime or fields.update_mtime:
             atime = wanted.st_atime_ns if fields.update_atime else before.st_atime_ns
             mtime = wanted.st_mtime_ns if fields.update_mtime else before.st_mtime_ns
@@ -94,7 +98,7 @@ class Attributes(Files):
         if not name.startswith(_USER):
             raise pyfuse3.FUSEError(errno.ENODATA)
         node = self.node(inode)
-        fd, path, status = self.reach(node, os.O_RDONLY | os.O_NONBLOCK, ctx.pid)
+        fd, path, status = self.reach(node, os.O_RDONLY | os.O_NONBLOCK, ctx.pid, "getxattr")
         try:
             value = os.getxattr(fd, name)
             if node.kind == stat.S_IFREG:
@@ -108,7 +112,11 @@ class Attributes(Files):
         node = self.table.nodes.get(inode)
         if node is None:
             return []
-        fd = os.dup(node.handles[0].fd) if node.handles else self.reach(node, os.O_PATH, ctx.pid)[0]
+        fd = (
+            os.dup(node.handles[0].fd)
+            if node.handles
+            else self.reach(node, os.O_PATH, ctx.pid, "listxattr")[0]
+        )
         try:
             names = map(os.fsencode, os.listxattr(disk.by_descriptor(fd)))
             return [name for name in names if name.startswith(_USER)]

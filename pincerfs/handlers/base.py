@@ -91,7 +91,7 @@ class Handlers:
         node.lookups += 1
         return node, self.attributes(node, status)
 
-    def reach(self, node: Node, flags: int, pid: int) -> tuple[int, bytes, os.stat_result]:
+    def reach(self, node: Node, flags: int, pid: int, call: str) -> tuple[int, bytes, os.stat_result]:
         """Open the real file behind a node, or have the kernel look again if the name leads elsewhere."""
         table = self.table
         try:
@@ -109,17 +109,11 @@ class Handlers:
                     self.pins.release(pid)
                 return fd, path, status
             os.close(fd)
-        return self._reach_replaced(node, flags, pid)
-
-    def _reach_replaced(self, node: Node, flags: int, pid: int) -> tuple[int, bytes, os.stat_result]:
-        if pid in self.pins.retrying:
-            # This is the kernel's one retry: serve what its lookup saw, or a file that is unlinked but open.
-            held = self.pins.held(pid, node) or next(((each.fd, each.path) for each in node.handles), None)
-            if held is not None:
-                fd = os.open(disk.by_descriptor(held[0]), flags)
-                self.pins.release(pid)
-                return fd, held[1], os.fstat(fd)
-        self.pins.expect_retry(pid)
+        if held := self.pins.held(pid, call, node):
+            fd = os.open(disk.by_descriptor(held[0]), flags)
+            self.pins.release(pid)
+            return fd, held[1], os.fstat(fd)
+        self.pins.expect_retry(pid, call)
         raise stale()
 
     def remember(self, handle: Handle) -> None:

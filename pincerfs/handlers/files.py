@@ -35,7 +35,7 @@ class Files(Names):
     async def open_file(self, inode: int, flags: int, pid: int) -> pyfuse3.FileInfo:
         """The real file is opened first, so the verdict and the bytes are about the same one."""
         node, gate = self.node(inode), self.gate
-        fd, path, status = self.reach(node, flags & _PASSED_FLAGS | os.O_NONBLOCK, pid)
+        fd, path, status = self.reach(node, flags & _PASSED_FLAGS | os.O_NONBLOCK, pid, "open")
         handle = Handle(node, fd, path, flags, pid)
         self.remember(handle)
         if not flags & _CHANGES and node.epoch == gate.arbiter.epoch and node.vetted == disk.stamp(status):

@@ -64,15 +64,26 @@ class Lookups(Handlers):
     def status(self, node: Node, pid: int) -> os.stat_result:
         if node.handles:
             return os.fstat(node.handles[0].fd)
-        fd, _, status = self.reach(node, os.O_PATH, pid)
+        fd, _, status = self.reach(node, os.O_PATH, pid, "stat")
         os.close(fd)
         return status
 
     @handler
     async def readlink(self, inode: int, ctx: pyfuse3.RequestContext) -> bytes:
-        fd, _, _ = self.reach(self.node(inode), os.O_PATH, ctx.pid)
+        fd, _, _ = self.reach(self.node(inode), os.O_PATH, ctx.pid, "readlink")
         try:
             return os.readlink(b"", dir_fd=fd)
+        finally:
+            os.close(fd)
+
+    @handler
+    async def access(self, inode: int, mode: int, ctx: pyfuse3.RequestContext) -> bool:
+        """By the file's mode alone. What the gate would say is known only at the open."""
+        if inode not in self.table.nodes:
+            return True
+        fd, _, _ = self.reach(self.node(inode), os.O_PATH, ctx.pid, "access")
+        try:
+            return os.access(disk.by_descriptor(fd), mode)
         finally:
             os.close(fd)
 
@@ -86,7 +97,7 @@ class Lookups(Handlers):
     @handler
     async def opendir(self, inode: int, ctx: pyfuse3.RequestContext) -> int:
         node = self.node(inode)
-        fd, path, status = self.reach(node, os.O_RDONLY | os.O_DIRECTORY, ctx.pid)
+        fd, path, status = self.reach(node, os.O_RDONLY | os.O_DIRECTORY, ctx.pid, "opendir")
         self.remember(Handle(node, fd, path, os.O_RDONLY, ctx.pid))
         listing_cache.enable(inode, keep=cache_is_good(node, status))
         return fd

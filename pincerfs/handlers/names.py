@@ -79,7 +79,7 @@ class Names(Lookups):
     @handler
     async def link(self, inode: int, folder: int, name: bytes, ctx: Context) -> Attributes:
         node, gate = self.node(inode), self.gate
-        fd, old, status = self.reach(node, os.O_PATH, ctx.pid)
+        fd, old, status = self.reach(node, os.O_PATH, ctx.pid, "link")
         try:
             with Entry(self.node(folder), name) as entry:
                 records = await gate.names.link(node, os.fsdecode(old), status, entry, ctx.pid)

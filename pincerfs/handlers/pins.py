@@ -1,7 +1,7 @@
 """Keeps ESTALE from reaching a program when a file is replaced over and over.
 
 After ESTALE the kernel looks the path up again and retries, but only once. So the lookup of that retry
-holds the file that it found, and the call that follows uses it even if the name has moved on.
+holds the file that it found, and the repeated call uses it even if the name has moved on.
 """
 
 import os
@@ -14,6 +14,7 @@ _RETRY_SECONDS = 0.5
 
 
 class _Retry(NamedTuple):
+    call: str
     expires: float
     node: Node | None = None
     fd: int = -1
@@ -24,19 +25,24 @@ class Pins:
     def __init__(self) -> None:
         self.retrying: dict[int, _Retry] = {}
 
-    def expect_retry(self, pid: int) -> None:
+    def expect_retry(self, pid: int, call: str) -> None:
         self.release(pid)
-        self.retrying[pid] = _Retry(monotonic() + _RETRY_SECONDS)
+        self.retrying[pid] = _Retry(call, monotonic() + _RETRY_SECONDS)
 
     def pin(self, pid: int, node: Node, fd: int, path: bytes) -> None:
-        expires = self.retrying[pid].expires
-        self.release(pid)
-        if monotonic() < expires:
-            self.retrying[pid] = _Retry(expires, node, os.dup(fd), path)
-
-    def held(self, pid: int, node: Node) -> tuple[int, bytes] | None:
         retry = self.retrying[pid]
-        return (retry.fd, retry.path) if retry.node is node and monotonic() < retry.expires else None
+        self.release(pid)
+        if monotonic() < retry.expires:
+            self.retrying[pid] = retry._replace(node=node, fd=os.dup(fd), path=path)
+
+    def held(self, pid: int, call: str, node: Node) -> tuple[int, bytes] | None:
+        """If this call is the retry: the file that its lookup found, or one that is unlinked but open."""
+        retry = self.retrying.get(pid)
+        if retry is None or retry.call != call or monotonic() > retry.expires:
+            return None
+        if retry.node is node:
+            return retry.fd, retry.path
+        return next(((handle.fd, handle.path) for handle in node.handles), None)
 
     def release(self, pid: int) -> None:
         """Also lets go of retries that never came."""
