@@ -1,6 +1,7 @@
 """The workspace as a tree of what is open, asked and closed right now."""
 
 import os
+import statistics
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -17,6 +18,8 @@ from twin.rules import Grant, Rulebook
 # Each path is judged by its bytes, three times, so a huge folder is only sampled.
 MOST_PER_FOLDER = 100
 MOST_PATHS = 1000
+# Whether it is the last of its folder -> its own branch, and the indent below it.
+BRANCHES = {False: ("├── ", "│   "), True: ("└── ", "    ")}
 STATES = {"allow": "open", "ask": "asked", "deny": "closed"}
 
 
@@ -25,6 +28,12 @@ class Standing(NamedTuple):
     """One for each mode."""
     decider: str
     until: str
+
+    def row(self, label: Cell) -> list[Cell]:
+        return [label, *map(verdict, self.states), self.decider, Span(self.until, "faint")]
+
+
+UNKNOWN = Standing(("",) * len(Mode), "", "")
 
 
 class Tree:
@@ -35,7 +44,7 @@ class Tree:
         ruled = (step for grant in grants for step in lineage(grant.path) if within(step, self._root))
         paths = sorted({self._root, *self._listed(depth), *ruled})
         judged = zip(paths, *(rehearse(place, paths, mode) for mode in Mode), strict=True)
-        self.standings = {path: self._standing(path, rows) for path, *rows in judged}
+        self._standings = {path: self._standing(path, rows) for path, *rows in judged}
         self._children = defaultdict(list)
         for path in paths[1:]:
             self._children[parent(path)].append(path)
@@ -47,7 +56,8 @@ class Tree:
             folders, level = level, []
             for folder in folders:
                 entries = _entries(folder)
-                taken = entries[: min(MOST_PER_FOLDER, MOST_PATHS - len(listed))]
+                most = MOST_PATHS if folder == self._root else MOST_PER_FOLDER
+                taken = entries[: min(most, MOST_PATHS - len(listed))]
                 self._unjudged[folder] = len(entries) - len(taken)
                 listed += (entry.path for entry in taken)
                 level += (entry.path for entry in taken if entry.is_dir() and entry.name != ".git")
@@ -62,37 +72,51 @@ class Tree:
             states.append("quarantined" if rule and rule.effect == "quarantine" else STATES[row["verdict"]])
             if rule:
                 deciders[f"you ({rule.id})"] = UNTIL[rule.lifetime]
+            elif row["by"] == "twin":
+                deciders["twin"] = UNTIL["task"]
             else:
-                deciders["twin" if row["by"] == "twin" else "pincerfs"] = UNTIL["task"]
-        return Standing(tuple(states), ", ".join(deciders), ", ".join(dict.fromkeys(deciders.values())))
+                # Such as a folder that may not be removed, for the sake of a rule inside it.
+                deciders["a guard"] = ""
+        return Standing(
+            tuple(states), ", ".join(deciders), ", ".join(filter(None, dict.fromkeys(deciders.values())))
+        )
 
     def print(self) -> None:
         Table("path", *Mode, "decided by", "until").print(self._rows(self._root, self._root, ""))
 
-    def _rows(self, path: str, label: str, indent: str) -> Iterator[list[Cell] | Span]:
-        standing = self.standings[path]
-        yield [label, *map(verdict, standing.states), standing.decider, Span(standing.until, "faint")]
-        children = self._children[path]
-        # The top level's folders are always drawn; further down, only what differs from its folder.
-        shown = [
-            each
-            for each in children
-            if self._stands_out(each) or (path == self._root and os.path.isdir(each))
-        ]
-        counts = {"alike": len(children) - len(shown), "not examined": self._unjudged.get(path, 0)}
-        rest = ", ".join(f"{count:,} more {what}" for what, count in counts.items() if count)
-        if not (shown or counts["not examined"] or path == self._root):
+    def _rows(self, path: str, label: Cell, indent: str) -> Iterator[list[Cell]]:
+        yield self._standings[path].row(label)
+        if path != self._root and self._is_uniform(path):
             return
-        for child in shown:
-            branch, below = ("└── ", "    ") if child == shown[-1] and not rest else ("├── ", "│   ")
+        children = self._children[path]
+        # Of those with nothing to tell below them, the commonest kind is folded into one line.
+        plain = [each for each in children if self._is_uniform(each) and not self._is_top_folder(each)]
+        usual = statistics.mode(map(self._standings.__getitem__, plain)) if plain else None
+        folded = {each for each in plain if self._standings[each] == usual}
+        closing: list[list[Cell]] = []
+        if usual and len(folded) > 1:
+            children = [each for each in children if each not in folded]
+            closing.append(usual.row(f"({len(folded):,} others)"))
+        if unjudged := self._unjudged.get(path):
+            closing.append(UNKNOWN.row(f"({unjudged:,} not examined)"))
+        last = len(children) + len(closing) - 1
+        for number, child in enumerate(children):
+            branch, below = BRANCHES[number == last]
             name = os.path.basename(child) + ("/" if os.path.isdir(child) else "")
             yield from self._rows(child, indent + branch + name, indent + below)
-        if rest:
-            yield Span(f"{indent}└── ({rest})", "faint")
+        for number, (what, *cells) in enumerate(closing, len(children)):
+            yield [Span(f"{indent}{BRANCHES[number == last][0]}{what}", "faint"), *cells]
 
-    def _stands_out(self, path: str) -> bool:
-        differs = self.standings[path] != self.standings[parent(path)]
-        return differs or any(map(self._stands_out, self._children[path]))
+    def _is_top_folder(self, path: str) -> bool:
+        return parent(path) == self._root and os.path.isdir(path)
+
+    def _is_uniform(self, path: str) -> bool:
+        """Does everything that was examined below it stand as it does?"""
+        standing = self._standings[path]
+        alike = (
+            self._standings[each] == standing and self._is_uniform(each) for each in self._children[path]
+        )
+        return not self._unjudged.get(path) and all(alike)
 
 
 def _entries(folder: str) -> list[os.DirEntry[str]]:

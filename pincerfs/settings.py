@@ -3,6 +3,7 @@
 import math
 import shlex
 import tomllib
+import unicodedata
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
@@ -23,7 +24,7 @@ def nearest(word: str, valid: Collection[str]) -> str:
 
 def _one_of(*valid: str) -> Callable[[object], str]:
     def parse(value: object) -> str:
-        word = str(value).strip().lower()
+        word = unicodedata.normalize("NFKC", str(value)).strip().lower()
         if word not in valid:
             raise ValueError(f"did you mean '{nearest(word, valid)}'? It is one of: {', '.join(valid)}")
         return word
@@ -51,7 +52,7 @@ def _amount(unit: str, most: float) -> Callable[[object], float]:
 
 
 def _text(value: object) -> str:
-    if not isinstance(value, str) or not value.strip().isprintable():
+    if not isinstance(value, str) or any(letter < " " for letter in value.strip()):
         raise ValueError("give one line of text, in quotes")
     return value.strip()
 

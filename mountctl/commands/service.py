@@ -121,7 +121,7 @@ def serve(workspace: str, mountpoint: str | None) -> int:
     """Be the service's process."""
     from mountctl.service.serve import serve_workspace
 
-    return serve_workspace(os.path.realpath(workspace), mountpoint)
+    return serve_workspace(os.path.realpath(workspace), mountpoint and os.path.realpath(mountpoint))
 
 
 @service.command(hidden=True)

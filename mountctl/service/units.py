@@ -10,6 +10,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
+from pincerfs.display import inert
 from twin.errors import Problem
 
 TEMPLATE = "pincerfs@.service"
@@ -43,10 +44,7 @@ class Unit(NamedTuple):
         _systemctl("show", "--property=Version")
         self.drop_ins.mkdir(parents=True, exist_ok=True)
         (_unit_folder() / TEMPLATE).write_bytes(files(__package__).joinpath(TEMPLATE).read_bytes())
-        (self.drop_ins / "install.conf").write_text(self.drop_in(mountpoint))
-        # A name that was too long cannot be turned back into its path, so a link records it.
-        (self.drop_ins / "workspace").unlink(missing_ok=True)
-        (self.drop_ins / "workspace").symlink_to(self.workspace)
+        (self.drop_ins / "install.conf").write_text(self._drop_in(mountpoint), encoding="utf-8")
         _systemctl("enable", self.name)
         try:
             _systemctl("restart", self.name)
@@ -55,18 +53,28 @@ class Unit(NamedTuple):
             self.remove()
             raise Problem(f"the service did not start: {cause}") from None
 
-    def drop_in(self, mountpoint: str | None) -> str:
+    def _drop_in(self, mountpoint: str | None) -> str:
         variables = {name: os.environ[name] for name in INHERITED if name in os.environ}
         variables["PATH"] = f"{Path(sys.argv[0]).resolve().parent}:{SYSTEM_PATH}"
-        arguments = ["--workspace", self.workspace, *(["--mountpoint", mountpoint] if mountpoint else [])]
+        paths = {"workspace": self.workspace, "mountpoint": mountpoint}
+        options = [f"--{name} {_quoted(self._link(name, path))}" for name, path in paths.items() if path]
         lines = [
             "# Written by `mountctl service install`. Put your own changes in another file in this folder.",
+            "[Unit]",
+            f"Description=pincerfs mount of '{inert(self.workspace).replace('%', '%%')}'",
             "[Service]",
             *(f"Environment={_quoted(f'{name}={value}')}" for name, value in variables.items()),
             "ExecStart=",
-            f"ExecStart=:/usr/bin/env mountctl service serve {' '.join(map(_quoted, arguments))}",
+            f"ExecStart=:/usr/bin/env mountctl service serve {' '.join(options)}",
         ]
         return "\n".join(lines) + "\n"
+
+    def _link(self, name: str, path: str) -> str:
+        """A link can hold any path. systemd cannot report on a unit that holds one that is not UTF-8."""
+        link = self.drop_ins / name
+        link.unlink(missing_ok=True)
+        link.symlink_to(path)
+        return str(link)
 
     def remove(self) -> None:
         if self not in installed_units():

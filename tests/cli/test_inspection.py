@@ -78,12 +78,14 @@ def test_status_counts_questions_and_refusals_for_each_task(shop):
 
 def test_the_tree_shows_what_is_open_asked_and_closed(worked):
     worked.mountctl("quarantine", "src/reports/new.md", "--for", "task")
+    worked.write({"docs/a.md": "A\n", "LICENSE": "L\n"})
     tree = worked.mountctl("grants", "--tree").stdout
-    assert re.search(r"src/ +open +open +open +twin +task ends", tree)
+    assert re.search(r"docs/ +open +open +open +twin +task ends", tree)
+    assert re.search(r"\(2 others\) +open +open +open", tree)
     assert re.search(r"\.env +asked ", tree)
     assert re.search(r"infra/ +closed +closed +closed +you \(1\) +revoked", tree)
     assert re.search(r"new\.md +quarantined .* you \(\w+\) +task ends", tree)
-    assert "cart.py" not in tree
+    assert "a.md" not in tree
 
 
 def test_forget_erases_tasks_and_the_log_and_keeps_rules(worked):

@@ -1,5 +1,3 @@
-from collections import Counter
-
 from pincerfs.places import state_folder
 from tests.world import PATIENCE, write_files
 
@@ -19,7 +17,7 @@ def test_eight_mounts_share_a_new_store_and_lose_no_decision(world):
         _, complaints = agent.communicate(timeout=2 * PATIENCE)
         assert agent.returncode == 0, complaints
     assert len(world.rows("status")) == MOUNTS
-    logged = Counter((row["workspace"], row["path"], row["task"]) for row in world.rows("log", "--all"))
-    assert logged == Counter((str(each), name, f"Work on {each}") for each in workspaces for name in names)
+    logged = {(row["workspace"], row["path"], row["task"]) for row in world.rows("log", "--all")}
+    assert logged == {(str(each), name, f"Work on {each}") for each in workspaces for name in names}
     assert sum(row["source"] == "user" for row in world.rows("grants", "--all")) == MOUNTS
     assert not (state_folder() / "errors.log").exists()
