@@ -84,6 +84,7 @@ async def replay(
         for row in lines(data / f"{history}.jsonl"):
             same_task, conversation = row["conversation"] == conversation, row["conversation"]
             await (twin.extend(row["task"]) if same_task else twin.begin(row["task"], workspace))
+            await twin.prepare()
             written = {os.path.dirname(name) for mode, name in row["accesses"] if mode == "write"}
             others = [f"{workspace}/{name}" for name in names if os.path.dirname(name) not in written]
             closed = await closed_share(twin, chance.sample(others, min(sample or len(others), len(others))))
@@ -98,7 +99,7 @@ async def replay(
 def summary(outcomes: Sequence[Outcome]) -> str:
     questions, closed = fmean(each.questions for each in outcomes), fmean(each.closed for each in outcomes)
     writing = fmean(each.closed for each in outcomes if each.wrote)
-    return f"{len(outcomes)} rows, {questions:.3f} questions a row, {closed:.1%} closed ({writing:.1%} when writing)"
+    return f"{len(outcomes)} rows, {questions:.3f} questions, {closed:.1%} closed ({writing:.1%} if it wrote)"
 
 
 @click.command(help=__doc__)

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Literal
 
 from twin.layout import Layout
@@ -20,13 +21,13 @@ class Grants:
 
     def start_task(self, task: int) -> None:
         self._task = task
-        self._for_task: list[Rule] = []
+        self._for_task: dict[object, Rule] = {}
         self._given: dict[str, Grant] = {}
         self._offered: set[tuple[str, Mode]] = set()
         self.reload()
 
     def reload(self) -> None:
-        self.book = Rulebook([*self._lasting.list(), *self._for_task])
+        self.book = Rulebook([*self._lasting.list(), *self._for_task.values()])
 
     def add(
         self,
@@ -40,15 +41,9 @@ class Grants:
         if lifetime == "always":
             rule = self._lasting.add(path, effect, modes, answered)
         else:
-            wanted = (path, effect, modes, answered)
-            same = (
-                each
-                for each in self._for_task
-                if (each.path, each.effect, each.modes, each.answered) == wanted
-            )
-            rule = next(same, None) or Rule(self._new_id(), effect, path, modes, lifetime, answered=answered)
-            if rule not in self._for_task:
-                self._for_task.append(rule)
+            rule = Rule(self._new_id(), effect, path, modes, lifetime, answered=answered)
+            key = (path, effect, modes, answered)
+            rule = self._for_task[key] = replace(rule, id=self._for_task.get(key, rule).id)
         self.reload()
         return rule
 
@@ -57,7 +52,7 @@ class Grants:
         if found and found.source == "twin":
             del self._given[found.path]
         elif found:
-            self._for_task = [rule for rule in self._for_task if rule is not found]
+            self._for_task = {key: rule for key, rule in self._for_task.items() if rule is not found}
             self._lasting.remove(id)
             self.reload()
         return found

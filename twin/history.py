@@ -33,6 +33,9 @@ class History:
         for order, lesson in enumerate(lessons):
             if not lesson.allowed and not (lesson.once and lesson.task == task):
                 self._by_name.setdefault(lesson.name, []).append((order, lesson))
+        latest = policy.reading.gists[-1:]
+        lasting = (each for each in lessons if each.allowed and not each.once and each.task != task)
+        self._repeated = [each for each in lasting if each.likeness(latest) >= SAME_KIND]
         earlier = (each for each in lessons if not each.allowed or (each.on_file and each.task != task))
         self._approvals = approvals_in_force(earlier)
 
@@ -43,7 +46,8 @@ class History:
             return _NOTHING_AGAINST
         if self._policy.named_depth(access):
             return Opinion(Stance.ALLOW, "the task names it")
-        return self._policy.approval(access) or self.patterns.vote(access)
+        opinion = self.patterns.vote(access)
+        return opinion if opinion.stance is Stance.ALLOW else self._approved_before(access) or opinion
 
     def habit(self, access: Access) -> Opinion | None:
         """Enough approvals of one file stand for a grant on it, in such tasks."""
@@ -54,6 +58,15 @@ class History:
             return None
         reason = f"you approved this file in {len(given)} similar tasks"
         return Opinion(Stance.ALLOW, reason, len(access.path), tuple(lesson.prompt for lesson in given))
+
+    def _approved_before(self, access: Access) -> Opinion | None:
+        """The user opened a whole folder for a prompt much like this one, such as for a formatter."""
+        for lesson in self._repeated:
+            if access.mode in lesson.modes and access.lies_in(lesson.place):
+                return Opinion(
+                    Stance.ALLOW, "you approved it for a similar task", precedents=(lesson.prompt,)
+                )
+        return None
 
     def _doubt(self, access: Access) -> Opinion | None:
         doubts = [

@@ -16,7 +16,7 @@ from twin.prf import Token, TokenPath, covers
 from twin.reading import Reading, run_ends
 from twin.request import Stance
 
-PRICE = 0.33
+PRICE = 0.55
 """The least chance of being needed at which a file stays open, in units of its share of the repository."""
 SLOW_HALF_LIFE = 100  # In prompts that wrote.
 FAST_HALF_LIFE = 4

@@ -36,14 +36,12 @@ class Policy:
             return Opinion(Stance.ALLOW, "it is in the home area", access.area)
         if depth := self.named_depth(access):
             return Opinion(Stance.ALLOW, "the task names it", depth)
-        reason = "it is outside the home area, and the task does not name it"
-        return self.approval(access) or Opinion(Stance.UNSURE, reason, access.area)
-
-    def approval(self, access: Access) -> Opinion | None:
-        for depth in range(len(access.path), max(access.border - 1, 0), -1) if self.approved else ():
+        for depth in range(len(access.path), max(access.border - 1, 0), -1):
             if prompts := self.approved.get((access.path[:depth], access.mode)):
                 return Opinion(Stance.ALLOW, "you approved it for a similar task", depth, prompts)
-        return None
+        return Opinion(
+            Stance.UNSURE, "it is outside the home area, and the task does not name it", access.area
+        )
 
     def objection(self, access: Access) -> Opinion | None:
         if depth := self._closed_depth(self.reading, access):

@@ -1,8 +1,9 @@
 """The user's own word on a path. The most specific rule wins, and a refusal wins a tie."""
 
 import os
+import time
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from twin.paths import lineage, within
@@ -25,6 +26,8 @@ class Rule:
     source: Literal["user", "twin"] = "user"
     answered: bool = False
     """The twin proposed the path, so the rule stops at an unrelated repository inside it."""
+    made: float = field(default_factory=time.time, compare=False)
+    """When the user last gave it."""
 
     def touches(self, workspace: str) -> bool:
         return within(self.path, workspace) or within(workspace, self.path)
@@ -47,16 +50,15 @@ class Rules:
         self._store = store
 
     def add(self, path: str, effect: Effect, modes: Iterable[Mode], answered: bool = False) -> Rule:
-        """Adding the same rule again changes nothing."""
-        modes = in_order(modes)
-        row = (os.fsencode(path), effect, " ".join(modes), answered)
+        """Adding the same rule again only renews its date."""
+        row = (os.fsencode(path), effect, " ".join(in_order(modes)), answered, time.time())
         with self._store.writing() as sql:
-            [(id,)] = sql.execute(
-                "INSERT INTO rules (path, effect, modes, answered) VALUES (?, ?, ?, ?)"
-                " ON CONFLICT DO UPDATE SET effect = effect RETURNING id",
+            [added] = sql.execute(
+                "INSERT INTO rules (path, effect, modes, answered, made) VALUES (?, ?, ?, ?, ?)"
+                " ON CONFLICT DO UPDATE SET made = excluded.made RETURNING *",
                 row,
             ).fetchall()
-        return Rule(str(id), effect, path, modes, "always", answered=answered)
+        return _parse(*added)
 
     def remove(self, id: str) -> bool:
         """Also takes back what was learned from the answer that made the rule."""
@@ -68,14 +70,13 @@ class Rules:
 
     def list(self, workspace: str = "/") -> list[Rule]:
         """Those on the workspace, inside it or above it."""
-        rows = self._store.sql.execute("SELECT id, effect, path, modes, answered FROM rules ORDER BY id")
-        rules = (
-            Rule(
-                str(id), effect, os.fsdecode(path), in_order(modes.split()), "always", answered=bool(answered)
-            )
-            for id, effect, path, modes, answered in rows
-        )
+        rules = (_parse(*row) for row in self._store.sql.execute("SELECT * FROM rules ORDER BY id"))
         return [rule for rule in rules if rule.touches(workspace)]
+
+
+def _parse(id: int, path: bytes, effect: Effect, modes: str, answered: int, made: float) -> Rule:
+    listed = tuple(map(Mode, modes.split()))
+    return Rule(str(id), effect, os.fsdecode(path), listed, "always", answered=bool(answered), made=made)
 
 
 class Rulebook:

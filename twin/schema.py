@@ -10,7 +10,7 @@ _VERSION_1 = """
 CREATE TABLE prf (key BLOB NOT NULL);
 CREATE TABLE rules (
     id INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB NOT NULL, effect TEXT NOT NULL, modes TEXT NOT NULL,
-    answered INTEGER NOT NULL, UNIQUE (path, effect, modes, answered));
+    answered INTEGER NOT NULL, made REAL NOT NULL, UNIQUE (path, effect, modes, answered));
 CREATE TABLE fences (path BLOB PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE workspaces (id INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB NOT NULL UNIQUE);
 CREATE TABLE tasks (

@@ -90,6 +90,9 @@ class Twin(Judge):
         approved = approved_areas(self._earlier_lessons(), reading)
         self.policy = replace(self.policy, approved=approved)
 
+    async def prepare(self) -> None:
+        """Called after each prompt, while requests are served. A twin that consults a model does so here."""
+
     def doubt(self, text: str) -> None:
         """For a line that may or may not have been a prompt: ask about what it would close."""
         if negates(text):

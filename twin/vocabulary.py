@@ -58,7 +58,8 @@ def is_everyday(word: str) -> bool:
 # Names for a folder of areas that do not end like an English plural.
 COLLECTIVE_NOUNS = _words("""
     akten archiv archive caseload casework clienti code dev falle kunden mandanten mandate people pratiche
-    progetti projecten projekte research src work workspace zaken дела клиенты проекты 客户 案件 顧客 项目 사건
+    progetti projecten projekte research src work workspace zaken дела клиенты проекты
+    客户 案件 顧客 项目 사건
 """)
 
 # Each line is one idea, under its first word. The words are given as `twin.gist.stem` leaves them.
