@@ -69,7 +69,7 @@ def _judge(read: str, trial: str) -> Finding:
 @contextmanager
 def _scratch() -> Iterator[tuple[Path, Callable[..., str]]]:
     """A workspace, and a mountctl whose store and settings are not the user's."""
-    with tempfile.TemporaryDirectory(prefix="pincerfs-doctor-") as folder:
+    with tempfile.TemporaryDirectory(prefix="pincerfs-doctor-", ignore_cleanup_errors=True) as folder:
         root = Path(folder).resolve()
         workspace = root / "workspace"
         workspace.mkdir()
