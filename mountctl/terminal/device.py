@@ -24,7 +24,7 @@ class Terminal:
         stream = next(filter(os.isatty, range(3)))
         self.controlling = _foreground_group(stream) is not None
         # The stream itself may be open one way only, as in `2>/dev/tty`.
-        self._fd = os.open("/dev/tty" if self.controlling else os.ttyname(stream), os.O_RDWR | os.O_NOCTTY)
+        self._fd = os.open("/dev/tty", os.O_RDWR) if self.controlling else os.dup(stream)
         self._piped_on = _is_pipe(1) or _is_pipe(2)
         self.shared = self._piped_on or not os.isatty(0)
         """Another program of the pipeline, such as a pager, may be using it."""
@@ -84,7 +84,10 @@ class Terminal:
     def write(self, data: bytes) -> None:
         with suppress(OSError):
             while data:
-                data = data[os.write(self._fd, data) :]
+                try:
+                    data = data[os.write(self._fd, data) :]
+                except BlockingIOError:  # Whoever shares the stream made it so.
+                    select.select([], [self._fd], [])
 
     def close(self) -> None:
         self.give_back()

@@ -68,6 +68,10 @@ class KeyReader:
         return keys
 
     @property
+    def between_sequences(self) -> bool:
+        return not (self._inside or self._unfinished)
+
+    @property
     def deadline(self) -> float | None:
         """When `flush` will have something to say."""
         waiting = self._inside != "paste" and (self._inside or self._unfinished)

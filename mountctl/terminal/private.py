@@ -10,6 +10,7 @@ from contextlib import suppress
 from mountctl.terminal.device import Terminal
 
 WINDOW = struct.Struct("HHHH")
+FULL_READ_BYTES, BATCH_BYTES = 1 << 11, 1 << 15
 
 
 class PrivateTerminal:
@@ -45,10 +46,14 @@ class PrivateTerminal:
         return settings[tty.CC][termios.VINTR] if settings[tty.LFLAG] & termios.ISIG else None
 
     def read(self) -> bytes:
-        try:
-            return os.read(self._master, 1 << 16)
-        except OSError:
-            return b""
+        """A terminal gives 4 KB a read. While they come full, several make one batch."""
+        batch = b""
+        with suppress(OSError):
+            while len(batch) < BATCH_BYTES:
+                batch += (chunk := os.read(self._master, BATCH_BYTES))
+                if len(chunk) < FULL_READ_BYTES:
+                    break
+        return batch
 
     def send(self, data: bytes = b"") -> None:
         """Never waits: a command that reads no input must not hold up its own output."""

@@ -12,7 +12,7 @@ from mountctl.terminal.screen import BLANK, Screen
 if TYPE_CHECKING:
     from mountctl.terminal.dialog import Dialog
 
-# The longest that output stuck in the middle of a sequence can hold a question back.
+# The longest that a stream stuck in the middle of a sequence can hold a question back.
 SAFE_POINT_SECONDS = 0.25
 # Long enough for a program to see the narrower window, and so to repaint for the real one.
 NUDGE_SECONDS = 0.2
@@ -40,12 +40,13 @@ class Questions:
         settled = self._dialog if self._dialog and self._dialog.id not in self._link.questions else None
         return self._show_by, self._nudge_ends, settled.paused_at if settled else None
 
-    def tick(self, now: float) -> None:
+    def tick(self, now: float, safe: bool) -> None:
+        """`safe`: neither the output nor the input is in the middle of a sequence or a paste."""
         if self._nudge_ends is not None and now >= self._nudge_ends:
             self._nudge_ends = None
             self._private.resize()
         if self._dialog is None:
-            self._wait_for_safe_point(now)
+            self._wait_for_safe_point(now, safe)
         elif self._dialog.id in self._link.questions:
             if self._others != len(self._link.questions) - 1:
                 self.redraw()
@@ -74,10 +75,10 @@ class Questions:
             self._private.resize(narrower=1)
             self._nudge_ends = time.monotonic() + NUDGE_SECONDS
 
-    def _wait_for_safe_point(self, now: float) -> None:
+    def _wait_for_safe_point(self, now: float, safe: bool) -> None:
         if not (self._link.questions and self._terminal.in_foreground):
             self._show_by = None
-        elif self._screen.between_sequences or (self._show_by is not None and now >= self._show_by):
+        elif safe or (self._show_by is not None and now >= self._show_by):
             self._show_by = None
             self._terminal.take()
             self._terminal.write(self._screen.borrow() + BELL)

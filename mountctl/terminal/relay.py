@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 UNCLAIMED_SECONDS = 0.25
 UNSENT_LIMIT = 1 << 20
 # More than a terminal buffers, so everything that the command wrote before it ended.
-LAST_READS = 64
+LAST_READS = 256
 
 
 class Relay:
@@ -90,7 +90,7 @@ class Relay:
 
     def _tick(self, now: float) -> None:
         self._press(self._keys.flush(now), now)
-        self._questions.tick(now)
+        self._questions.tick(now, self._screen.between_sequences and self._keys.between_sequences)
         if self._in_front or self._questions.showing:
             return
         self._terminal.give_back()

@@ -25,6 +25,7 @@ BLANK = b"\x1b[0m\x0f\x1b(B\x1b[r\x1b[H" + CLEAR
 # A terminal obeys control characters in the middle of a sequence, and goes on with the sequence.
 _CONTROLS = rb"\x00-\x17\x19\x1c-\x1f\x7f"
 _IGNORED = bytes([*range(0x20), 0x7F])
+_PARAMETERS = bytes([*range(0x1B), *range(0x1C, 0x40), 0x7F])
 _STATE_CHANGE = re.compile(rb"\x1b[%s]*(?:\[([ -?%s]*+)([hlpru])|c)" % (_CONTROLS, _CONTROLS))
 _UNFINISHED = re.compile(rb"\x1b[%s]*(?:\[[ -?%s]*+|[ -/]*+)\Z" % (_CONTROLS, _CONTROLS))
 _UNFINISHED_STRING = re.compile(rb"\x1b[\]P_^X][^\x07\x18\x1a\x1b]*+\Z")
@@ -72,7 +73,7 @@ class Screen:
         self._unfinished = _unfinished_end(seen)
         pieces: list[bytes] = []
         copied = drawn_from = 0
-        for change in _STATE_CHANGE.finditer(seen):
+        for change in _STATE_CHANGE.finditer(seen, _past_styles(seen)):
             end, was_alternate = change.end() - carried, self._alternate
             if self._apply((change[1] or b"").translate(None, _IGNORED), change[2]) and self.mark_pastes:
                 pieces += data[copied:end], MARK_PASTES
@@ -146,6 +147,13 @@ class Screen:
         else:
             cleared = data.rfind(CLEAR)
             self._drawn = bytearray(self._region + data[cleared:]) if cleared >= 0 else None
+
+
+def _past_styles(data: bytes) -> int:
+    """Where to start looking. Counting is much faster than looking at each sequence of coloured text."""
+    last = max(data.rfind(b"\x1b"), 0)
+    skeleton = data[:last].translate(None, _PARAMETERS)
+    return last if skeleton.count(b"\x1b") == skeleton.count(b"\x1b[m") else 0
 
 
 def _set(modes: dict[int, bool]) -> bytes:

@@ -43,8 +43,10 @@ class Pty:
     def expect(self, pattern):
         """The next match in the output."""
         wanted, deadline = re.compile(pattern.encode()), time.monotonic() + PATIENCE
+        ended = False
         while not (found := wanted.search(self.output, self._matched)):
-            assert time.monotonic() < deadline, f"no {pattern!r} in {self.output[-2000:]!r}"
+            assert not ended and time.monotonic() < deadline, f"no {pattern!r} in {self.output[-2000:]!r}"
+            ended = self.process.poll() is not None
             self.read(0.1)
         self._matched = found.end()
         return found

@@ -101,6 +101,28 @@ def test_ctrl_c_at_a_question_ends_the_command(at_pty, secret):
     assert pty.settings() == pty.first_settings
 
 
+@pytest.mark.parametrize("key", ["\x03", "\x1b"])
+def test_ctrl_c_or_escape_refuses_only_this_time_and_is_kept_from_an_agent(at_pty, secret, key):
+    pty = at_pty(*RUN, "sh", "-c", f"stty raw; {TWICE}; head -c 1")
+    pty.expect(QUESTION)
+    pause()
+    pty.send(key)
+    pty.expect("first 1")
+    pty.answer("y")
+    pty.expect("second 0")
+    pty.send("!")
+    assert pty.finish() == 0
+    assert b"second 0\n!!" in pty.output
+
+
+def test_the_question_about_history_comes_before_the_command(at_pty, world):
+    world.repository({".env": (secret := made_up_secret())})
+    pty = at_pty(*RUN, "git", "--no-pager", "show", "HEAD:.env")
+    pty.expect(r"\.env(?s:.*)\[y/N\] ")
+    pty.send("y\r")
+    pty.expect(secret.strip())
+
+
 def test_a_question_is_asked_when_only_one_stream_is_the_terminal(at_pty, secret):
     pty = at_pty(*RUN, "cat", "-", ".env", stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     pty.process.stdin.write("y\n")

@@ -78,12 +78,14 @@ def test_a_command_may_catch_ctrl_c(at_pty):
 
 
 def test_a_shell_inside_has_job_control(at_pty):
-    pty = at_pty(*RUN, "bash", "--norc", "-i")
-    pty.send("sh -c 'echo go$((1+1)); exec sleep 100'\r")
+    pty = at_pty(*RUN, "bash", "--norc", "--noediting", "-i")
+    pty.send("sh -c 'echo go$((1+1)); read line; exit $line'\r")
     pty.expect("go2")
     pty.send("\x1a")
     pty.expect("Stopped")
-    pty.send("kill -9 %1; wait; exit 4\r")
+    pty.send("fg; exit\r")
+    pty.expect("exit \\$line'\r\n")
+    pty.send("4\r")
     assert pty.finish() == 4
 
 
