@@ -6,10 +6,9 @@ from contextlib import ExitStack
 
 import click
 
-from mountctl.launch import launch
+from mountctl.launch import distrust_programs_in, launch
 from mountctl.options import PATH, ask_option, ask_timeout_option, mount_option, task_option, workspace_option
 from mountctl.place import locate
-from twin.paths import within
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
@@ -62,7 +61,7 @@ def run(
         raise click.UsageError("--mount picks the mount for --attach; add --attach")
     place = locate(workspace, mount_id)
     host = dict(os.environ)
-    _distrust_programs_in(place.workspace)
+    distrust_programs_in(place.workspace)
     with ExitStack() as cleanup:
         if attach:
             from mountctl.run.attachment import standing_mount
@@ -79,16 +78,3 @@ def run(
         terms = Terms(task, ask, ask_timeout, [*map(place.path, allow)], [*map(place.path, quarantine)])
         status = session.run(mount if attach else launched.wait(), terms)
     leave(status)
-
-
-def _distrust_programs_in(workspace: str) -> None:
-    """An agent can put a `git` or a `bwrap` in an activated .venv/bin. Nothing outside may run that one."""
-    os.environ["PATH"] = (
-        os.pathsep.join(
-            folder
-            for folder in os.get_exec_path()
-            if os.path.isabs(folder)
-            and not any(within(path, workspace) for path in (folder, os.path.realpath(folder)))
-        )
-        or os.defpath
-    )

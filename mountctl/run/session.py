@@ -17,7 +17,9 @@ from mountctl.run.attachment import Terms, settle_history
 from mountctl.run.closing import closing_lines
 from mountctl.terminal import Stdio, attend, has_terminal
 from pincerfs.layout import home_area
+from pincerfs.sandbox.environment import matches
 from pincerfs.sandbox.workroom import Workroom
+from pincerfs.settings import load_settings
 from twin.errors import Problem
 
 
@@ -41,12 +43,11 @@ class Session:
         room.check()
         self._lodging = Lodging(self._profile, home_area(place.start, place.workspace), room.view)
         own = outfit.own_variables(self._profile, self._lodging, command)
-        room.furnish(self._lodging.home, host, own)
+        room.furnish(self._lodging.home, _without_twins_key(host, own), own)
         for word in {command[0], command[program]}:
             room.show_command(word, place.start)
         outfit.fit_out(room, self._profile, self._lodging, place.start)
         self._lend(reach, host)
-        room.close_other_routes()
 
     def run(self, mount: LiveMount, terms: Terms) -> int:
         profile, place, room = self._profile, self._place, self._room
@@ -111,3 +112,9 @@ class Session:
             self._room.lend(os.path.abspath(path))
         if reach.ssh_agent:
             self._room.lend_ssh_agent(host.get("SSH_AUTH_SOCK", ""))
+
+
+def _without_twins_key(host: Mapping[str, str], own: Sequence[str]) -> dict[str, str]:
+    """Its variable may have any name, and the key any look."""
+    source = load_settings().claude_key_source
+    return {name: value for name, value in host.items() if f"env:{name}" != source or matches(name, own)}

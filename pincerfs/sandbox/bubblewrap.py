@@ -154,7 +154,7 @@ class Sandbox(ExitStack):
         if os.getuid() == 0:
             # Root owns the kernel's settings. This also stops a nested namespace from mounting them anew.
             yield from ("--ro-bind", "/proc/sys", "/proc/sys")
-        shown = list(self.view.layers())
+        shown = [layer for layer in self.view.layers() if layer.destination not in self._files]
         layers = [Layer("--tmpfs", folder) for folder in self._scratch]
         layers += [*shown, *(Layer("--file", path) for path in self._files), *self._layers]
         bases = {layer.destination for layer in layers if layer.option != "--dir"}

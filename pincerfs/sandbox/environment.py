@@ -10,8 +10,8 @@ from twin.paths import within
 LEFT_OUTSIDE = """
     SSH_AUTH_SOCK SSH_AGENT_PID *_ASKPASS GPG_AGENT_INFO GPG_TTY GNUPGHOME GNOME_KEYRING_* KRB5CCNAME DBUS_*
     DISPLAY WAYLAND_* XAUTHORITY SESSION_MANAGER ICEAUTHORITY AT_SPI_BUS* PULSE_* SWAYSOCK I3SOCK
-    NOTIFY_SOCKET DOCKER_HOST CONTAINER_HOST TMUX TMUX_PANE STY ZELLIJ* NVIM NVIM_LISTEN_ADDRESS KITTY_LISTEN_ON
-    WEZTERM_UNIX_SOCKET VSCODE_*IPC* VSCODE_GIT_* WSL_INTEROP GIT_CONFIG* OLDPWD
+    NOTIFY_SOCKET DOCKER_HOST CONTAINER_HOST TMUX TMUX_PANE STY ZELLIJ* NVIM NVIM_LISTEN_ADDRESS
+    KITTY_LISTEN_ON WEZTERM_UNIX_SOCKET VSCODE_*IPC* VSCODE_GIT_* WSL_INTEROP GIT_CONFIG* OLDPWD
     XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME XDG_CACHE_HOME
 """.split()  # noqa: SIM905
 # Folders that tools write to. Outside the home they would be read-only or absent, so the default is better.
@@ -51,7 +51,7 @@ _has_secret_shape = re.compile(
     re.VERBOSE,
 ).search
 _long_words = re.compile(r"[A-Za-z0-9+]{20,}").findall
-_changes_of_kind = re.compile(r"[a-z](?=[A-Z\d])|[A-Z](?=\d)|\d(?=[A-Za-z])").findall
+_syllables = re.compile(r"[a-z]{3,}").findall
 
 
 def matches(name: str, patterns: Iterable[str]) -> bool:
@@ -89,5 +89,5 @@ def _dangles(name: str, value: str, writable: list[str]) -> bool:
 
 
 def _is_random(word: str) -> bool:
-    """Mixed case and digits in no order. Hashes and ids are in one case, and names have long runs."""
-    return word.lower() != word != word.upper() and len(_changes_of_kind(word)) * 4.5 >= len(word)
+    """Mixed case and digits in no order. Hashes and ids are in one case, and names have syllables."""
+    return word.lower() != word != word.upper() and sum(map(len, _syllables(word))) < 0.4 * len(word)

@@ -7,7 +7,7 @@ import sys
 
 from pincerfs.places import private_folders
 from pincerfs.sandbox.bubblewrap import Sandbox
-from pincerfs.sandbox.system import hide_other_routes, show_system
+from pincerfs.sandbox.system import show_system
 from pincerfs.sandbox.toolchains import Toolchains
 from pincerfs.sandbox.user import real_homes
 from pincerfs.sandbox.view import View
@@ -28,13 +28,11 @@ def run(
     homes = real_homes()
     environment = DEFAULTS | environment | {name: os.environ[name] for name in lent if name in os.environ}
     view = View(sealed=map(str, private_folders()))
-    private = [*homes, *hidden]
-    show_system(view, private)
+    show_system(view, homes, hidden)
     program = shutil.which(command[0], path=environment["PATH"]) or command[0]
-    Toolchains(view, private).show_command(os.path.abspath(program))
+    Toolchains(view, [*homes, *hidden]).show_command(os.path.abspath(program))
     for path in readable:
         view.show(path)
-    hide_other_routes(view, private)
     with Sandbox(view, network=network) as sandbox:
         return sandbox.start(command, environment, "/").wait()
 

@@ -26,7 +26,12 @@ class PrivateHome:
     def read(self, name: str) -> bytes | None:
         with suppress(OSError), opened(f"{self.folder}/{name}", os.O_PATH) as fd:
             status = os.fstat(fd)
-            if stat.S_ISREG(status.st_mode) and status.st_size <= LARGEST_FILE:
+            # Root could read a file with no permissions, but inside it cannot.
+            if (
+                stat.S_ISREG(status.st_mode)
+                and status.st_mode & stat.S_IRUSR
+                and status.st_size <= LARGEST_FILE
+            ):
                 with open(os.open(by_descriptor(fd), READING), "rb") as file:
                     return file.read(LARGEST_FILE)
         return None

@@ -3,11 +3,12 @@
 import os
 import re
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from fnmatch import translate
 from pathlib import Path
 from typing import NamedTuple
 
+from pincerfs.mounting import FILESYSTEM_TYPE
 from pincerfs.sandbox.view import View, entries, holds_any
 from twin.paths import lineage, within
 
@@ -51,9 +52,10 @@ class Mount(NamedTuple):
     kind: str
 
 
-def show_system(view: View, private: Iterable[str]) -> None:
-    """`private` is homes and workspaces. They and their neighbours stay out, wherever they lie."""
-    private = [*private, *view.sealed]
+def show_system(view: View, homes: Sequence[str], workspaces: Sequence[str]) -> None:
+    """Call this first. Homes, workspaces and their neighbours stay out, wherever they lie."""
+    private = [*homes, *workspaces, *view.sealed]
+    _close_other_routes(view, homes, workspaces)
     for path in SYSTEM + LINKED_OUT:
         view.show(path)
     view.hidden.update(entry.path for entry in entries("/etc") if _is_administration(entry.name))
@@ -63,19 +65,18 @@ def show_system(view: View, private: Iterable[str]) -> None:
     view.rebuilt.update(("/etc", "/etc/ssh/ssh_config.d"))
     for shelf in SHELVES:
         view.hidden.update(entry.path for entry in entries(shelf) if _is_somebodys(entry))
-    view.hidden.update(_neighbourhood(path) for path in private if view.is_shown(path))
+    view.hidden.update([_neighbourhood(path) for path in private if view.is_shown(os.path.dirname(path))])
     view.hidden.update(private)
 
 
-def hide_other_routes(view: View, private: Iterable[str]) -> None:
-    """Call this last. A read-only bind brings along the mounts below it, and its sockets still connect."""
+def _close_other_routes(view: View, homes: Sequence[str], workspaces: Sequence[str]) -> None:
+    """A read-only bind brings along the mounts below it, and the sockets in it still connect."""
     mounts = _mounts()
-    for path in {*private, *view.sealed}:
-        view.hidden.update(_aliases(path, mounts))
-    view.hidden.update(mount.point for mount in mounts if "pincerfs" in mount.kind)
-    for line in os.fsdecode(Path("/proc/net/unix").read_bytes()).splitlines():
-        if (path := line.split(maxsplit=7)[-1]).startswith("/"):
-            view.hidden.add(path)
+    view.hidden.update(alias for home in homes for alias in _aliases(home, mounts))
+    view.sealed.update([alias for path in (*workspaces, *view.sealed) for alias in _aliases(path, mounts)])
+    view.sealed.update(mount.point for mount in mounts if mount.kind == FILESYSTEM_TYPE)
+    for line in os.fsdecode(Path("/proc/net/unix").read_bytes()).split("\n"):
+        view.hidden.update(path for path in line.split(maxsplit=7)[7:] if path.startswith("/"))
 
 
 def displaces_system(folder: str) -> bool:
@@ -122,7 +123,7 @@ def _mounts() -> list[Mount]:
             re.sub(r"\\([0-7]{3})", lambda escape: chr(int(escape[1], 8)), field)
             for field in place.split(" ")
         )
-        mounts.append(Mount(device, root, point, " ".join(kind.split(" ")[:2])))
+        mounts.append(Mount(device, root, point, kind.split(" ")[0]))
     return mounts
 
 

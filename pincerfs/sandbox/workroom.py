@@ -13,7 +13,7 @@ from pincerfs.sandbox.bubblewrap import Sandbox, user_inside
 from pincerfs.sandbox.environment import CERTIFICATES, filtered, matches
 from pincerfs.sandbox.home import PrivateHome
 from pincerfs.sandbox.itself import python_running
-from pincerfs.sandbox.system import displaces_system, hide_other_routes, show_system
+from pincerfs.sandbox.system import displaces_system, show_system
 from pincerfs.sandbox.toolchains import MANAGED, Toolchains
 from pincerfs.sandbox.user import account, in_real_home, real_homes
 from pincerfs.sandbox.view import View, holds_any
@@ -45,7 +45,7 @@ class Workroom(Sandbox):
     def furnish(self, home: PrivateHome, host: Mapping[str, str], own: Iterable[str]) -> None:
         """`host` is the user's environment, and `own` the patterns of the agent's own secrets in it."""
         self.environment = filtered(host, own, [self.home_inside, self._workspace])
-        show_system(self.view, [self._workspace, *self._homes_outside])
+        show_system(self.view, self._homes_outside, [self._workspace])
         self._show_toolchains()
         self._add_own_files()
         self.add_home(home, self.home_inside)
@@ -80,9 +80,6 @@ class Workroom(Sandbox):
             for name in glob(pattern, root_dir=os.path.expanduser("~")):
                 if source := self.view.follow(in_real_home(name)):
                     self.bind(source, f"{self.home_inside}/{name}")
-
-    def close_other_routes(self) -> None:
-        hide_other_routes(self.view, [self._workspace, *self._homes_outside])
 
     def _show_toolchains(self) -> None:
         self._toolchains.show_pincerfs()

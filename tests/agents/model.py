@@ -65,6 +65,12 @@ FORMATS = {
 }
 
 
+def _is_side_request(request, key):
+    """One for a title, say: it offers no tools, or wants JSON. Codex lists its tools in the conversation."""
+    has_tools = request.get("tools") or any(each.get("type") == "additional_tools" for each in request[key])
+    return not has_tools or "format" in request.get("text", {})
+
+
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers.get("content-length", 0)))
@@ -104,8 +110,7 @@ class ScriptedModel(ThreadingHTTPServer):
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
     def reply_to(self, request, key, headers):
-        # Without tools it is a side request, such as for a title.
-        if not request.get("tools"):
+        if _is_side_request(request, key):
             return "Scripted"
         self.requests.append(request)
         self.headers.append(headers)
