@@ -16,8 +16,8 @@ from pincerfs.disk import opened
 from pincerfs.journal.changes import Change
 from pincerfs.journal.copies import open_regular
 from pincerfs.journal.log import fingerprint
-from pincerfs.journal.replay import look
 from pincerfs.journal.survey import git_dir_of
+from pincerfs.journal.tree import look
 from twin.paths import relative, within
 
 LARGEST_SHOWN = 4 << 20

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from pincerfs.journal.log import fingerprint
-from pincerfs.journal.replay import File, Name, Tree
+from pincerfs.journal.replay import replay
+from pincerfs.journal.tree import File, Name, Tree
 
 
 class Change(NamedTuple):
@@ -64,7 +65,7 @@ def is_housekeeping(changes: Iterable[Change]) -> bool:
 
 def summarize(folder: Path | None) -> dict[str, list[str]]:
     paths: dict[str, list[str]] = {"created": [], "changed": [], "deleted": []}
-    changes = changes_in(Tree(folder)) if folder else []
+    changes = changes_in(replay(folder)) if folder else []
     for change in [] if is_housekeeping(changes) else changes:
         if change.kind == "renamed":
             paths["deleted"].append(change.old_path)

@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from pincerfs.disk import RENAME_NOREPLACE, by_descriptor, opened, parent_of, rename, status_if_present
 from pincerfs.journal.copies import attributes_of, copy_bytes, link_descriptor, open_regular, reopen
 from pincerfs.journal.recorder import Journal, Unsaved
-from pincerfs.journal.replay import File
+from pincerfs.journal.tree import File
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
 

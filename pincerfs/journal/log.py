@@ -43,6 +43,7 @@ _HEADER = struct.Struct("=8sQQQI")  # Magic, three counters, the length of the l
 _LAST, _SAVED_BYTES, _UNRECORDED = 1, 2, 3
 _STATE = struct.Struct("=IqqqQQIII")
 _LENGTH = struct.Struct("=I")
+_NO_TEXT = _LENGTH.pack(0)
 
 
 class State(NamedTuple):
@@ -118,7 +119,7 @@ def read_records(folder: Path) -> Iterator[tuple[int, Any, str]]:
 
 
 class LogWriter:
-    """Holds a lock on the log, which keeps it from being pruned. Methods raise OSError for lack of room."""
+    """Holds a lock on the log, which keeps it from being pruned. `open` and `append` may raise OSError."""
 
     def __init__(self, folder: Path, label: dict[str, Any]) -> None:
         self.folder = folder
@@ -126,7 +127,7 @@ class LogWriter:
         self._fd = -1
         self._window: mmap.mmap | bytearray = bytearray()
         self._counters = memoryview(bytearray(32)).cast("Q")
-        self._base = self._at = self._size = 0
+        self._base = self._at = self._size = self._unfinished = 0
         # Where the latest state of each file stands, while only such records follow it.
         self._rewritable: dict[object, int] = {}
 
@@ -148,7 +149,8 @@ class LogWriter:
     def _map(self, end: int, needed: int) -> None:
         if end + needed > MOST_LOG_BYTES:
             raise OSError(errno.EFBIG, "this task's log is full")
-        base = end - end % mmap.ALLOCATIONGRANULARITY
+        # No record starts a window, so that 0 can stand for none.
+        base = (end - 1) - (end - 1) % mmap.ALLOCATIONGRANULARITY
         size = end - base + needed + max(_FIRST_WINDOW, min(end, _LARGEST_WINDOW))
         # Space is taken now, because a mapping meets a full disk with SIGBUS.
         os.posix_fallocate(self._fd, base, size)
@@ -162,20 +164,38 @@ class LogWriter:
         body = _LENGTH.pack(len(name)) + name
         self._put(kind, body if status is None else _packed(status) + body)
 
+    def note(self, kind: int, status: os.stat_result | None, text: str = "") -> None:
+        """Append a step that destroys nothing, and so may go ahead unrecorded if there is no room."""
+        try:
+            self.append(kind, status, text)
+        except OSError:
+            self.count_unrecorded()
+
     def put_state(self, kind: int, status: os.stat_result, file: object) -> None:
-        """WRITING or WRITTEN. A run of writes to a file takes one record, however long it is."""
+        """Note WRITING or WRITTEN. A run of writes to a file takes one record, however long it is."""
         at = self._rewritable.get(file)
         if at is None:
-            at = self._put(kind, _packed(status) + b"\0\0\0\0")
+            try:
+                at = self._put(kind, _packed(status) + _NO_TEXT)
+            except OSError:
+                self.count_unrecorded()
+                return
             self._rewritable[file] = at
-            return
-        if kind == WRITTEN:
-            self._window[at] = WRITING
+        elif kind == WRITTEN:
             self._window[at + 1 : at + 1 + _STATE.size] = _packed(status)
-        self._window[at] = kind
+        if self._unfinished:
+            self._finish_writing()
+        if kind == WRITING:
+            self._window[at], self._unfinished = WRITING, at
         self._counters[_LAST] = time.time_ns()
 
+    def _finish_writing(self) -> None:
+        """Also for a change that was refused after all: the record then holds the state from before it."""
+        self._window[self._unfinished], self._unfinished = WRITTEN, 0
+
     def _put(self, kind: int, body: bytes) -> int:
+        if self._unfinished:
+            self._finish_writing()
         if self._at + len(body) + 1 >= self._size:
             self._rewritable = {}
             if self._fd < 0:
@@ -195,11 +215,17 @@ class LogWriter:
         self._counters[_UNRECORDED] += 1
 
     @property
+    def last_ns(self) -> int:
+        return self._counters[_LAST]
+
+    @property
     def empty(self) -> bool:
         return self._base + self._at <= _HEADER.size + len(self._label)
 
     def close(self) -> None:
         """Gives back the unused space. A log with no record goes altogether."""
+        if self._unfinished:
+            self._finish_writing()
         self._window, self._size, self._rewritable = bytearray(), 0, {}
         self._counters = memoryview(bytearray(self._counters)).cast("Q")
         with suppress(OSError):

@@ -9,9 +9,10 @@ import stat
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+from pincerfs.journal.changes import altered
 from pincerfs.journal.log import State
-from pincerfs.journal.replay import File, Name, Slot, Tree, look
 from pincerfs.journal.survey import Survey, is_original, listing
+from pincerfs.journal.tree import File, Name, Slot, Tree, look
 from twin.paths import within
 
 CHANGED_SINCE = "changed since the task"
@@ -205,7 +206,7 @@ class Plan:
             return CHANGED_SINCE
         if file.lost or (file.blob and not os.path.exists(file.blob)):
             return NOT_SAVED
-        if self._force:
+        if self._force and altered(file):
             return None
         if file.is_folder:
             known = file.first.st_mode, file.last.st_mode

@@ -40,7 +40,8 @@ class Journal:
         self._workspace, self._days, self._limit = workspace, days, limit_bytes
         self._serials = count(1)
         self._saving: dict[Inode, trio.Event] = {}
-        self._finished: Path | None = None
+        self._finished: log.LogWriter | None = None
+        self._summarized: tuple[object, dict[str, list[str]]] = (), {}
         self._start("0", "")
 
     def _start(self, entry_id: str, undoes: str) -> None:
@@ -50,7 +51,7 @@ class Journal:
         # Files that need no saving as long as they look like this: the task's own, and those saved.
         self._known: dict[Inode, tuple[int, ...]] = {}
         self._bytes_unsaved: set[Inode] = set()
-        self._writing: set[Inode] = set()
+        self._writing: Inode | None = None
         self._links: dict[Inode, str] = {}
         self._leaving: dict[str, tuple[os.stat_result, str | None]] = {}
         self._creating: str | None = None
@@ -74,7 +75,7 @@ class Journal:
 
     def end(self) -> None:
         if not self._log.empty:
-            self._finished = self._log.folder
+            self._finished = self._log
         self._log.close()
         self._start(self._id, "")
 
@@ -82,11 +83,15 @@ class Journal:
         """The paths that this task, or the one that just ended, created, changed and deleted."""
         from pincerfs.journal.changes import summarize
 
-        return summarize(self._finished if self._log.empty else self._log.folder)
+        writer = self._finished if self._log.empty else self._log
+        # `run` asks just before the task ends, and the mount again as it does.
+        if self._summarized[0] != (moment := writer and (writer, writer.last_ns)):
+            self._summarized = moment, summarize(writer.folder if writer else None)
+        return self._summarized[1]
 
     def creating(self, path: str) -> None:
         self._creating = path
-        self._note(log.CREATING, None, path)
+        self._log.note(log.CREATING, None, path)
 
     async def changing(self, path: str, fd: int, data: bool, anyway: bool = False) -> None:
         """The file behind `fd` is about to get new bytes (`data`), or a new mode, time or attribute."""
@@ -99,25 +104,21 @@ class Journal:
             if inode in self._links and os.path.exists(self._links[inode]):
                 raise OSError(errno.ESTALE, "this file is deleted, and only the journal holds it")
             await self._save(log.MEETING, path, fd, data, anyway)
-        if inode not in self._writing:
-            try:
-                self._log.put_state(log.WRITING, status, inode)
-            except OSError:
-                self._log.count_unrecorded()
-            self._writing.add(inode)
+        self._writing = inode
+        self._log.put_state(log.WRITING, status, inode)
 
     async def removing(self, path: str, folder_fd: int, name: str | bytes, anyway: bool = False) -> None:
         """The name is about to be unlinked, or replaced by a rename."""
         status = os.lstat(name, dir_fd=folder_fd)
         if self._covered((status.st_dev, status.st_ino), status, True):
-            self._note(log.REMOVING, status, path)
+            self._log.note(log.REMOVING, status, path)
             self._leaving[path] = status, None
             return
         fd = os.open(name, os.O_PATH | os.O_NOFOLLOW, dir_fd=folder_fd)
         try:
             link = await self._save(log.REMOVING, path, fd, True, anyway)
         except Unsaved:
-            self._note(log.FAILED, None, path)
+            self._log.note(log.FAILED, None, path)
             raise
         finally:
             os.close(fd)
@@ -140,34 +141,31 @@ class Journal:
         """It is done. `status` is what is at `path` now."""
         if status is None:
             if path in self._leaving:
-                self._note(log.REMOVED, None, path)
+                self._log.note(log.REMOVED, None, path)
                 self._forget(path)
             return
         inode = status.st_dev, status.st_ino
         if path == self._creating:
             self._creating = None
-            self._note(log.CREATED, status)
+            self._log.note(log.CREATED, status)
             # One more name for an old file does not make that file the task's own.
             if status.st_nlink == 1 or stat.S_ISDIR(status.st_mode):
                 self._known[inode] = fingerprint(status)
                 self._bytes_unsaved.discard(inode)
         elif path == self._moving:
             self._moving = None
-            self._note(log.MOVED, None)
+            self._log.note(log.MOVED, None)
             if path in self._leaving:
                 self._forget(path)
-        elif inode in self._writing:
-            self._writing.remove(inode)
+        elif inode == self._writing:
+            self._writing = None
             self._known[inode] = fingerprint(status)
-            try:
-                self._log.put_state(log.WRITTEN, status, inode)
-            except OSError:
-                self._log.count_unrecorded()
+            self._log.put_state(log.WRITTEN, status, inode)
 
     def failed(self, path: str) -> None:
         """The creation, removal or rename at `path` did not happen."""
         self._creating = self._moving = None
-        self._note(log.FAILED, None, path)
+        self._log.note(log.FAILED, None, path)
         if path in self._leaving:
             status, link = self._leaving.pop(path)
             if link:
@@ -176,25 +174,17 @@ class Journal:
                     os.unlink(link)
                 self._log.count_saved(-_blocks(status))
 
-    def _note(self, kind: int, status: os.stat_result | None, text: str = "") -> None:
-        """Record a step that destroys nothing, and so need not wait for room in the log."""
-        try:
-            self._log.append(kind, status, text)
-        except OSError:
-            self._log.count_unrecorded()
-
     def _forget(self, path: str) -> None:
         status, _ = self._leaving.pop(path)
         if status.st_nlink == 1 or stat.S_ISDIR(status.st_mode):
             inode = status.st_dev, status.st_ino
             self._known.pop(inode, None)
-            self._writing.discard(inode)
             self._bytes_unsaved.discard(inode)
 
     def _covered(self, inode: Inode, status: os.stat_result, data: bool) -> bool:
         if data and inode in self._bytes_unsaved:
             return False
-        return self._known.get(inode) == fingerprint(status) or inode in self._writing
+        return self._known.get(inode) == fingerprint(status)
 
     async def _save(self, kind: int, path: str, fd: int, data: bool, anyway: bool) -> str | None:
         """Returns the saved file, if that is a link to the original."""
@@ -205,7 +195,7 @@ class Journal:
             status = os.fstat(fd)
         path = _present_name(path, fd, status)
         if self._covered(inode, status, data):
-            self._note(kind, status, path)
+            self._log.note(kind, status, path)
             return None
         writer, link = self._log, None
         self._saving[inode] = trio.Event()
@@ -228,7 +218,7 @@ class Journal:
                 link = None
             if not anyway:
                 raise _unsaved(error) from error
-            self._note(log.SAVED, status, json.dumps({"lost": data}))
+            self._log.note(log.SAVED, status, json.dumps({"lost": data}))
         finally:
             self._saving.pop(inode).set()
         if writer is not self._log:

@@ -8,8 +8,8 @@ from contextlib import contextmanager, suppress
 from pincerfs.journal.edits import Edits, spare_name
 from pincerfs.journal.plan import NEEDS_ANOTHER, Plan
 from pincerfs.journal.recorder import Unsaved
-from pincerfs.journal.replay import Name, Slot, Tree, look
 from pincerfs.journal.survey import Survey, is_original, listing
+from pincerfs.journal.tree import Name, Slot, Tree, look
 from twin.paths import within
 
 OnMove = Callable[[str, str, bool], None]

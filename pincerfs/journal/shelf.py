@@ -16,6 +16,7 @@ from pincerfs.journal.log import LOG_NAME, MOST_LOG_BYTES, LogWriter, read_heade
 MOST_BYTES_OF_ALL_LOGS = 4 * MOST_LOG_BYTES
 RESERVE_BYTES = 512 << 10
 _REMADE = "remade.json"
+_ALONE = fcntl.LOCK_EX | fcntl.LOCK_NB
 _NS_A_DAY = 86_400 * 10**9
 
 
@@ -34,7 +35,7 @@ class Entry(NamedTuple):
     def locked(self, how: int = fcntl.LOCK_SH) -> Iterator[None]:
         """Whoever writes or reads an entry shares its lock. Pruning needs it alone."""
         with open(self.folder / LOG_NAME, "rb") as log:
-            fcntl.flock(log, how | fcntl.LOCK_NB)
+            fcntl.flock(log, how)
             yield
 
     def remade(self) -> list[list[int]]:
@@ -48,7 +49,7 @@ class Entry(NamedTuple):
             (self.folder / _REMADE).write_text(json.dumps(pairs))
 
     def in_use(self) -> bool:
-        with suppress(BlockingIOError), suppress(FileNotFoundError), self.locked(fcntl.LOCK_EX):
+        with suppress(BlockingIOError), suppress(FileNotFoundError), self.locked(_ALONE):
             return False
         return self.folder.exists()
 
@@ -100,7 +101,7 @@ class Shelf:
     def _drop(self, entry: Entry) -> bool:
         # Renamed first, so that an interrupted removal leaves no entry with half of its files.
         doomed = self.folder / f"dropped.{entry.folder.name.replace('-', '.')}"
-        with suppress(OSError), entry.locked(fcntl.LOCK_EX):
+        with suppress(OSError), entry.locked(_ALONE):
             entry.folder.rename(doomed)
         shutil.rmtree(doomed, ignore_errors=True)
         return not entry.folder.exists()

@@ -9,8 +9,8 @@ from contextlib import ExitStack, suppress
 from pincerfs.disk import READING, opened
 from pincerfs.journal.copies import attributes_of, open_regular
 from pincerfs.journal.log import State, fingerprint
-from pincerfs.journal.replay import File, Name, Tree, look
 from pincerfs.journal.shelf import Entry
+from pincerfs.journal.tree import File, Name, Tree, look
 
 # How long after the log's last record a step that a crash cut short may have reached the disk.
 LAST_STEP_NS = 10**9

@@ -10,10 +10,11 @@ from pincerfs.journal.edits import Edits
 from pincerfs.journal.log import fingerprint
 from pincerfs.journal.plan import CHANGED_DURING, Plan
 from pincerfs.journal.recorder import Journal
-from pincerfs.journal.replay import Name, Tree
+from pincerfs.journal.replay import replay
 from pincerfs.journal.restore import OnMove, Restoration
 from pincerfs.journal.shelf import Entry, Shelf
 from pincerfs.journal.survey import Survey
+from pincerfs.journal.tree import Name
 from twin.paths import within
 
 PARTLY = "back to your own version from during the task; --force goes back to its start"
@@ -33,7 +34,7 @@ class JournalledTask:
         self._load()
 
     def _load(self) -> None:
-        self._tree = Tree(self.entry.folder)
+        self._tree = replay(self.entry.folder)
         self._changes = changes_in(self._tree)
         self._planned = False
 

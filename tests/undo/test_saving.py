@@ -85,6 +85,17 @@ def test_a_removal_that_fails_leaves_no_link_behind(world):
     assert Path(path).read_text() == "first"
 
 
+def test_a_write_that_is_refused_after_all_is_no_change(world):
+    world.write({"database": "first"})
+    path = f"{world.workspace}/database"
+    with Hooked(world.workspace).task() as agent, disk.opened(path, os.O_PATH) as fd:
+        trio.run(agent.journal.changing, path, fd, True)
+        Path(path).write_text("its owner's")
+        agent.apply("create", "new", b"")
+    assert undo(force=True) == {}
+    assert Path(path).read_text() == "its owner's"
+
+
 def test_a_file_that_got_there_first_is_not_the_tasks_own(world):
     world.write({"old": "first"})
     with Hooked(world.workspace).task() as agent:
