@@ -29,6 +29,7 @@ _EVENTS = (
     | Inotify.IN_EXCL_UNLINK
 )
 _BATCH_SECONDS = 0.005
+_SETTLE_SECONDS = 0.02  # For a path walk that passed a name just before it was dropped.
 
 
 def expire_attributes(node: Node) -> None:
@@ -38,12 +39,22 @@ def expire_attributes(node: Node) -> None:
         pyfuse3.invalidate_inode(pyfuse3.InodeT(node.id), attr_only=True)
 
 
+def _drop_names(names: list[tuple[int, bytes]]) -> None:
+    for folder, name in names:
+        with suppress(OSError):
+            pyfuse3.invalidate_entry(pyfuse3.InodeT(folder), pyfuse3.FileNameT(name))
+
+
 class Watcher:
     """Watches just the folders that the kernel knows. One that cannot be watched keeps `watch` at 0."""
 
     def __init__(self) -> None:
         self._fd = inotify_init()
         self._folders: dict[int, Node] = {}
+        self._lost_names: list[tuple[int, bytes]] = []
+        self._name_lost = trio.Event()
+        self.unsettled = False
+        """The kernel may still reach a live node by a name that it has lost."""
         if self._fd >= 0:
             os.set_blocking(self._fd, False)
             os.set_inheritable(self._fd, False)
@@ -62,14 +73,26 @@ class Watcher:
             folder.watch = 0
 
     def expire_name(self, node: Node, parent: Node, name: bytes) -> None:
-        # A node with no name answers ESTALE, and the kernel drops the name itself. Only a node that can
-        # still answer needs the notice, which waits for the folder's lock and detaches bind mounts.
+        # A file with no name answers ESTALE, and the kernel drops the name itself. Only a node that may go
+        # on answering needs the notice, which waits for the folder's lock and detaches bind mounts.
         expire_attributes(node)
-        if node.parent or node.handles:
-            folder = pyfuse3.InodeT(parent.id)
-            pyfuse3.invalidate_entry_async(folder, pyfuse3.FileNameT(name), ignore_enoent=True)
+        if node.parent or node.handles or node.watch:
+            self._lost_names.append((parent.id, name))
+            self.unsettled = True
+            self._name_lost.set()
 
     async def follow(self, table: NodeTable) -> None:
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(self._follow_events, table)
+            while True:
+                await self._name_lost.wait()
+                self._name_lost = trio.Event()
+                names, self._lost_names = self._lost_names, []
+                await trio.to_thread.run_sync(_drop_names, names, abandon_on_cancel=True)
+                await trio.sleep(_SETTLE_SECONDS)
+                self.unsettled = bool(self._lost_names)
+
+    async def _follow_events(self, table: NodeTable) -> None:
         while self._fd >= 0:
             await trio.lowlevel.wait_readable(self._fd)
             touched, lost = self._drain()
@@ -133,4 +156,3 @@ class Watcher:
             # Follow a moved folder at once: a process may be working in it.
             table.drop_stale_names(moved)
             table.attach(moved, folder, name)
-            self.expire_name(moved, folder, name)

@@ -110,7 +110,7 @@ class Session:
         # `attach` looks at the history itself.
         self._nursery.start_soon(self.git.look_ahead, None if attachment else self.mount.workspace)
         await self.grants_changed()
-        await self.twin.prepare() if hasattr(self.twin, "prepare") else None
+        await self.twin.prepare()
 
     def _end_task(self) -> None:
         self._tally()
@@ -125,7 +125,7 @@ class Session:
         async with self._changing_task:
             await self.twin.extend(text)
         await self.grants_changed()
-        await self.twin.prepare() if hasattr(self.twin, "prepare") else None
+        await self.twin.prepare()
 
     async def doubt(self, text: str) -> None:
         self.twin.doubt(text)

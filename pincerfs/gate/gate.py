@@ -11,6 +11,7 @@ from pincerfs.gate.arbiter import Arbiter
 from pincerfs.gate.contents import HEAD, WINDOW, Inspector, note_stamp
 from pincerfs.gate.facts import Facts, Git
 from pincerfs.gate.files import FileGate
+from pincerfs.gate.guarded import UNKNOWN_BYTES
 from pincerfs.gate.keeper import Keeper
 from pincerfs.gate.names import NameGate
 from pincerfs.gate.questions import Questions
@@ -23,8 +24,6 @@ from twin.request import Decision, Mode, Request, Verdict
 from twin.twin import Twin
 
 LONGEST_REHEARSAL = 256 * WINDOW
-# Stands in for what would be written: a file that is judged by its bytes is harmless only while empty.
-UNKNOWN_BYTES = b"?"
 
 
 class Gate:
@@ -51,7 +50,7 @@ class Gate:
         self.journal = journal
         self.arbiter = arbiter = Arbiter(twin, questions, on_activity)
         self.facts = facts = Facts(arbiter, provenance, git)
-        self.keeper = Keeper(journal, arbiter)
+        self.keeper = Keeper(journal, arbiter, git)
         self._inspector = inspector = Inspector(content, workspace)
         self.files = FileGate(arbiter, facts, inspector, provenance, self.keeper, git, twin_reads_bytes)
         self.names = NameGate(arbiter, facts, provenance, git, workspace, hidden)

@@ -10,7 +10,7 @@ from twin.content import guards
 from twin.request import Request
 
 LARGEST = 1 << 20
-UNCHECKABLE = "the host may run this file, and its bytes could change without being checked"
+UNKNOWN_BYTES = b"?"
 
 
 class Guarded:
@@ -41,6 +41,10 @@ class Guarded:
             return request._replace(objection="the agent runs this file on the host")
         return request._replace(content=content, replaces=replaces)
 
+    def uncheckable(self, request: Request) -> Request:
+        """Through a hard link or a FIFO, as through a symbolic link, any bytes could come later."""
+        return self.with_bytes(request._replace(kind="link"), UNKNOWN_BYTES, None)
+
     def arrivals(self, old: str, new: str, folder: bool) -> Iterator[tuple[str, str]]:
         """Each file that a move would bring to a guarded path: where it is now, and that path."""
         if not folder:
@@ -62,7 +66,7 @@ class Guarded:
         """The request, with the bytes of the file at `source` that is about to take its path."""
         status, content = _bytes_of(source)
         if status.st_nlink > 1 or not (stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode)):
-            return request._replace(objection=UNCHECKABLE)
+            return self.uncheckable(request)
         present = disk.status_if_present(request.path)
         # The same bytes are a change all the same if they become executable.
         alike = present and stat.S_ISREG(present.st_mode) and not status.st_mode & ~present.st_mode & 0o111

@@ -1,12 +1,17 @@
 """Nothing is changed before the journal holds it, or the user has agreed to go without."""
 
+from itertools import takewhile
+
 from pincerfs.gate.arbiter import Arbiter
+from pincerfs.gate.facts import Git
 from pincerfs.journal import Journal, Unsaved
+from twin.paths import lineage
 from twin.request import Mode, Request
 
 
 class Keeper:
-    def __init__(self, journal: Journal, arbiter: Arbiter) -> None:
+    def __init__(self, journal: Journal, arbiter: Arbiter, git: Git) -> None:
+        self._git = git
         self._journal = journal
         self._arbiter = arbiter
 
@@ -33,4 +38,7 @@ class Keeper:
 
     async def _confirm(self, mode: Mode, path: str, unsaved: Unsaved, pid: int) -> None:
         request = Request(mode, path, program=self._arbiter.callers[pid].program)
-        await self._arbiter.confirm(request, path, f"this could not be undone: {unsaved}", pid)
+        # One question covers a folder of build output. Any other file is a question of its own.
+        ignored = takewhile((await self._git.tracking()).disposable, lineage(path))
+        scope = path if "/.git/" in path else min(ignored, key=len, default=path)
+        await self._arbiter.confirm(request, scope, f"this could not be undone: {unsaved}", pid)

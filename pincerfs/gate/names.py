@@ -8,7 +8,6 @@ from pincerfs import disk
 from pincerfs.gate.arbiter import Arbiter
 from pincerfs.gate.entries import Entry
 from pincerfs.gate.facts import KINDS, Facts, Git
-from pincerfs.gate.guarded import UNCHECKABLE
 from pincerfs.gate.questions import Outcome
 from pincerfs.nodes import Node
 from pincerfs.places import ways_to_private_folders
@@ -58,11 +57,8 @@ class NameGate:
             self._keep_off_hidden(entry.path)
         request = self._facts.new(entry.path, KINDS.get(kind, "file"), pid)
         if kind not in (stat.S_IFREG, stat.S_IFDIR) and self._guarded.covers(entry.path):
-            request = (
-                self._guarded.with_bytes(request, target, None)
-                if target
-                else request._replace(objection=UNCHECKABLE)
-            )
+            guarded = self._guarded
+            request = guarded.with_bytes(request, target, None) if target else guarded.uncheckable(request)
         once = await self._arbiter.authorize(request, pid)
         entry.check_unmoved()
         return request, once
@@ -96,7 +92,9 @@ class NameGate:
                 self._removed.add(entry.path)
 
     def deleted(self, entry: Entry, request: Request) -> None:
-        self._provenance.replace([entry.path], folder=False)
+        # Anybody else's file may come back through `undo`, and must then still have its origin.
+        if request.own:
+            self._provenance.replace([entry.path], folder=False)
         self.vacated(entry, request.own)
 
     async def _leave(self, entry: Entry, node: Node, status: os.stat_result, pid: int) -> Request:
@@ -143,7 +141,7 @@ class NameGate:
         plain = source.own and not any(self._guarded.covers(place) or self._ruled(place) for place in places)
         request = self._facts.new(entry.path, source.kind, pid, () if plain else places)
         if self._guarded.covers(entry.path):
-            request = request._replace(objection=UNCHECKABLE)
+            request = self._guarded.uncheckable(request)
         await self._arbiter.authorize(request, pid)
         entry.check_unmoved()
         records = self._provenance.carried(old, entry.path, folder=False)

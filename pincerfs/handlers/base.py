@@ -97,6 +97,8 @@ class Handlers:
         try:
             if node.aliases and table.drop_stale_names(node):
                 raise stale()
+            if self.watcher.unsettled and call == "open" and not self.pins.is_retry(pid, call):
+                raise stale()
             path = node.path()
             fd = disk.open_path(path, flags)
         except OSError as error:
@@ -106,7 +108,7 @@ class Handlers:
             status = os.fstat(fd)
             if table.matches(node, status):
                 if self.pins.retrying:
-                    self.pins.release(pid)
+                    self.pins.succeeded(pid, call)
                 return fd, path, status
             os.close(fd)
         if held := self.pins.held(pid, call, node):

@@ -87,6 +87,7 @@ class Files(Names):
                 # It appeared from outside since the lookup, so it must be judged as the file that it is.
                 if flags & os.O_EXCL:
                     raise
+                self.pins.expect_retry(ctx.pid, "open")
                 raise stale() from None
             try:
                 node, attributes = self.made(entry, mode, fd)
@@ -105,12 +106,12 @@ class Files(Names):
     async def write_file(self, fd: int, offset: int, data: bytes) -> int:
         """Acknowledged only once the real file has it, so killing the mount loses nothing."""
         handle, gate = self.handles[fd], self.gate
+        if handle.reads:
+            disk.refuse_if_locked(fd)
         appends = handle.flags & os.O_APPEND
         edit = (lambda old: old + data) if appends else partial(_spliced, offset, data)
         before = await gate.files.before_change(handle, edit, data=True)
         gate.files.before_overwrite(handle, before, before.st_size if appends else offset, len(data))
-        if handle.reads:
-            disk.refuse_if_locked(fd)
         try:
             return os.pwrite(fd, data, offset)
         finally:

@@ -97,7 +97,7 @@ class Lookups(Handlers):
     @handler
     async def opendir(self, inode: int, ctx: pyfuse3.RequestContext) -> int:
         node = self.node(inode)
-        fd, path, status = self.reach(node, os.O_RDONLY | os.O_DIRECTORY, ctx.pid, "opendir")
+        fd, path, status = self.reach(node, os.O_RDONLY | os.O_DIRECTORY, ctx.pid, "open")
         self.remember(Handle(node, fd, path, os.O_RDONLY, ctx.pid))
         listing_cache.enable(inode, keep=cache_is_good(node, status))
         return fd

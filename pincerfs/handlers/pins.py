@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from pincerfs.nodes import Node
 
-_RETRY_SECONDS = 0.5
+_RETRY_SECONDS = 2
 
 
 class _Retry(NamedTuple):
@@ -35,11 +35,18 @@ class Pins:
         if monotonic() < retry.expires:
             self.retrying[pid] = retry._replace(node=node, fd=os.dup(fd), path=path)
 
+    def is_retry(self, pid: int, call: str) -> bool:
+        retry = self.retrying.get(pid)
+        return retry is not None and retry.call == call and monotonic() < retry.expires
+
+    def succeeded(self, pid: int, call: str) -> None:
+        self.release(pid if self.is_retry(pid, call) else -1)
+
     def held(self, pid: int, call: str, node: Node) -> tuple[int, bytes] | None:
         """If this call is the retry: the file that its lookup found, or one that is unlinked but open."""
-        retry = self.retrying.get(pid)
-        if retry is None or retry.call != call or monotonic() > retry.expires:
+        if not self.is_retry(pid, call):
             return None
+        retry = self.retrying[pid]
         if retry.node is node:
             return retry.fd, retry.path
         return next(((handle.fd, handle.path) for handle in node.handles), None)
