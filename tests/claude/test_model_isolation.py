@@ -35,7 +35,7 @@ def exercised(desk):
         repository.settle()
         with repository.without_model():
             repository.task("an earlier chore")
-            assert repository.open(f"{FOLDER}/{FOLDER}/a.md", "write")
+            assert repository.open(f"{FOLDER}/{FOLDER}/a.md", "write", allow=False)
         repository.script.policy = {"inspect": ["md"], "inspect_for": "stoat matters"}
         repository.prefer(PREFERENCE)
         repository.task(TASK)
@@ -123,7 +123,7 @@ def test_nor_is_a_secret_in_a_prompt_a_reason_or_a_name(narrowed):
 
 
 def test_nothing_is_sent_when_the_local_check_is_broken(desk, monkeypatch):
-    def broken(self, text):
+    def broken(*arguments, **options):
         raise Unscanned("the scanner failed")
 
     monkeypatch.setattr(Scanner, "hits", broken)

@@ -35,6 +35,7 @@ def test_ordinary_work_costs_one_call_a_prompt(desk):
 def test_a_task_that_says_nothing_costs_no_call(desk):
     repository = desk(REPOSITORY)
     repository.task("")
+    repository.prompt("yes")
     assert repository.verdict("src/app.py") == "allow"
     assert not repository.server.calls
 
@@ -218,6 +219,7 @@ def test_a_clearance_holds_for_those_bytes_and_an_objection_for_the_task(inspect
 
 def test_a_search_cannot_send_the_whole_workspace(inspecting):
     names = [f"{DELGADO}/{number}.txt" for number in range(MOST_FOR_SEARCHES + 3)]
+    assert inspecting.verdict(names[0], searching=True) == "ask"
     verdicts = [inspecting.verdict(name, content=b"text", searching=True) for name in names]
     assert verdicts == ["allow"] * MOST_FOR_SEARCHES + ["ask"] * 3
     assert inspecting.verdict(names[0], content=b"text", searching=True) == "allow"

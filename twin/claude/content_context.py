@@ -69,7 +69,7 @@ _REASONS = {
 }
 _CLEARED = Vote(Stance.ALLOW, "no objection, from Claude either")
 _FLAGGED = Vote(Stance.UNSURE, "it needs Claude's check, and is too sensitive to be sent")
-_SEARCH_ENDED = Vote(Stance.UNSURE, "it needs Claude's check, and searches have had their share of those")
+_UNSEARCHED = Vote(Stance.UNSURE, "it needs Claude's check, which a search gets only for its first files")
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,8 +113,9 @@ class ContentContext:
             return _FLAGGED
         key = self._key(request)
         if request.searching and key not in self._batcher.kept:
-            if not self._searches_left:
-                return _SEARCH_ENDED
+            # A sweep that brings no bytes only probes what is open.
+            if not self._searches_left or request.content is None:
+                return _UNSEARCHED
             self._searches_left -= 1
         try:
             ruling = await self._batcher.ask(key, request, deadline)

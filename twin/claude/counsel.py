@@ -31,7 +31,7 @@ class Counsel:
 
     async def write_policy(self, deadline: float) -> None:
         if self.policy.outdated:
-            await self.policy.update(lambda: answered_tasks(self._earlier_lessons()), deadline, self._apply)
+            await self.policy.update(self._answered_tasks, deadline, self._apply)
 
     def refresh(self, preferences: list[str]) -> None:
         if preferences != self.policy.preferences:
@@ -48,6 +48,11 @@ class Counsel:
         elif not policy.outdated:
             self.scope = Scope()
         self.kindred = Kindred(self._earlier_lessons(), policy.similar, twin.policy, twin.task.id)
+
+    def _answered_tasks(self) -> list[str]:
+        twin = self._twin
+        repository = twin.prf.path(twin.home) if twin.areas.home.repository else None
+        return answered_tasks(self._earlier_lessons(), repository)
 
     def _earlier_lessons(self) -> list[Lesson]:
         """The scope can shrink during a task, and never grow."""

@@ -10,17 +10,24 @@ from twin.history import History
 from twin.lessons import Lesson
 from twin.patterns import Patterns
 from twin.policy import Policy, approved_areas
+from twin.prf import TokenPath, covers
 from twin.reading import Reading
 from twin.request import Stance
 
 MOST_TASKS = 30
 
 
-def answered_tasks(lessons: Sequence[Lesson]) -> list[str]:
-    """The latest ones, oldest first, so that the list grows at its end and its cached start stays good."""
-    return list(dict.fromkeys(each.prompt for each in lessons if not (each.on_file and each.allowed)))[
-        -MOST_TASKS:
-    ]
+def answered_tasks(lessons: Sequence[Lesson], repository: TokenPath | None) -> list[str]:
+    """Those whose answers could change a vote: an approval in the home `repository` opens nothing new.
+
+    They come oldest first, so that the list grows at its end.
+    """
+    telling = (
+        each.prompt
+        for each in lessons
+        if not each.allowed or not (each.on_file or (repository and covers(repository, each.place)))
+    )
+    return list(dict.fromkeys(telling))[-MOST_TASKS:]
 
 
 class Kindred:

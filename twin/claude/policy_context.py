@@ -54,9 +54,8 @@ class PolicyContext:
         self._writing = trio.Lock()
 
     def add(self, prompt: str) -> None:
-        if prompt.strip():
-            self.prompts.append(prompt)
-            self.outdated, self.failure, self._retry_at = True, "", -math.inf
+        self.prompts.append(prompt)
+        self.outdated, self.failure, self._retry_at = True, "", -math.inf
 
     def stated(self) -> Facts:
         """The draft, less what it leaves empty and its references to other tasks."""

@@ -22,6 +22,7 @@ from twin.claude.preferences import Preferences
 from twin.claude.scope import Wordbook, WordPath
 from twin.content import ContentVote
 from twin.content.context import Genre, context_of
+from twin.gist import gist_of
 from twin.layout import Layout
 from twin.paths import parent, relative
 from twin.prf import TokenPath
@@ -138,7 +139,8 @@ class ClaudeTwin(Twin):
 
     async def commit(self, prompt: str) -> None:
         await super().commit(prompt)
-        self._counsel.policy.add(prompt)
+        if gist_of(prompt, self.prf):  # A "yes" changes no policy, and need not wait for one.
+            self._counsel.policy.add(prompt)
 
     async def prepare(self) -> None:
         await self._counsel.write_policy(trio.current_time() + self._patience)

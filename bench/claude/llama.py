@@ -1,0 +1,124 @@
+"""Shows the wire protocol against a real model: each context makes one call to llama.cpp's server.
+
+    python -m bench.claude.llama LLAMA_SERVER MODEL.gguf
+
+That server ignores the schema in a request. So it is started once with none, where a reply in prose must be
+refused, and once for each context with its schema as a grammar. A small model's verdicts mean nothing.
+"""
+
+import json
+import math
+import socket
+import subprocess
+import tempfile
+import time
+import urllib.request
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import fields, is_dataclass
+from pathlib import Path
+from typing import Any, get_args
+
+import click
+import trio
+
+from twin.claude.client import ModelClient
+from twin.claude.content_context import ContentContext, Inspections
+from twin.claude.history_context import Case, HistoryContext, Recollection
+from twin.claude.outbox import Outbox, Rulings
+from twin.claude.policy_context import PolicyContext
+from twin.claude.scope import Draft
+from twin.claude.settings import ModelSettings
+from twin.claude.usage import usage_today
+from twin.content import ContentVote
+from twin.prf import Prf
+from twin.request import Mode, Request
+from twin.store import Store
+
+TASK = "Fix the rounding bug, only in the billing service, and never open customer exports"
+PATIENCE = 300
+# Left to itself, a small model never ends a list or a string.
+TERMINALS = {bool: '("true" | "false")', int: '"0"', str: r'"\"" [a-z ]{0,20} "\""'}
+
+
+async def ask_policy(outbox: Outbox) -> object:
+    context = PolicyContext(outbox, [], [TASK])
+    await context.update(list, math.inf, lambda: None)
+    return context.draft or f"refused: {context.failure}"
+
+
+async def ask_history(outbox: Outbox) -> object:
+    context = HistoryContext(outbox, lambda: Recollection(TASK, [], [], [], [], (), ()))
+    return await context.allows(
+        Case(Mode.WRITE, Prf(b"key").path("/services/billing"), True, False), math.inf
+    )
+
+
+async def ask_content(outbox: Outbox) -> object:
+    request = Request(Mode.READ, "/work/memo.txt", content=b"My advice is that we settle before trial.")
+    return await ContentContext(outbox, ContentVote(), "/work", dict).vote(request, math.inf)
+
+
+RUNS = {
+    "policy, with no schema": (ask_policy, None),
+    "policy": (ask_policy, Draft),
+    "history": (ask_history, Rulings),
+    "content": (ask_content, Inspections),
+}
+
+
+def grammar(kind: Any) -> str:
+    """GBNF for a reply of this type, with one item in each list."""
+    if is_dataclass(kind):
+        members = (f"{json.dumps(json.dumps(each.name) + ':')} {grammar(each.type)}" for each in fields(kind))
+        return '"{" ' + ' "," '.join(members) + ' "}"'
+    if get_args(kind):
+        return f'"[" {grammar(get_args(kind)[0])} "]"'
+    return TERMINALS.get(kind) or f"({' | '.join(json.dumps(json.dumps(each)) for each in kind)})"
+
+
+@contextmanager
+def serving(program: str, model: str, schema: type | None) -> Iterator[str]:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = [program, "--model", model, "--host", "127.0.0.1", "--port", str(port), "--offline"]
+    command += ["--threads", "1", "--ctx-size", "4096", "--parallel", "1"]
+    if schema:
+        command += ["--grammar", f"root ::= {grammar(schema)}"]
+    url = f"http://127.0.0.1:{port}"
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
+        try:
+            wait_until_healthy(server, url)
+            yield url
+        finally:
+            server.terminate()
+
+
+def wait_until_healthy(server: subprocess.Popen[bytes], url: str) -> None:
+    deadline = time.monotonic() + PATIENCE
+    while server.poll() is None and time.monotonic() < deadline:
+        with suppress(OSError), urllib.request.urlopen(f"{url}/health", timeout=5):
+            return
+        time.sleep(0.2)
+    raise click.ClickException("the server did not start; run it by hand to see why")
+
+
+@click.command(help=__doc__)
+@click.argument("program", metavar="LLAMA_SERVER", type=click.Path(exists=True))
+@click.argument("model", type=click.Path(exists=True))
+def main(program: str, model: str) -> None:
+    content = ContentVote()
+    for name, (ask, schema) in RUNS.items():
+        with (
+            tempfile.TemporaryDirectory() as scratch,
+            closing(Store(Path(scratch))) as store,
+            serving(program, model, schema) as url,
+        ):
+            settings = ModelSettings("local", url, lambda: "unused", "low", PATIENCE, 100_000)
+            answer = trio.run(ask, Outbox(ModelClient(store, settings), content))
+            usage = usage_today(store.folder)
+            print(f"{name}: {usage.input_tokens} tokens in, {usage.output_tokens} out: {answer}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
