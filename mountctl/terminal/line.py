@@ -28,6 +28,8 @@ class Line(NamedTuple):
     parts: tuple[str | Gap, ...]
     """Typed text and gaps in turn. The first and the last are typed text, if only an empty one."""
     certain: bool
+    may_go_on: bool
+    """The key that ended it may only have completed a word."""
 
 
 NEWLINE_KEYS = {"shift+enter", "alt+enter", "ctrl+j"}
@@ -48,7 +50,7 @@ class LineEditor:
         self._certain = True
 
     def press(self, key: Key) -> Line | None:
-        """Returns the line that Enter has ended."""
+        """Returns the line that the key has ended."""
         if key.name == "enter":
             return self._enter()
         if key.name == "text":
@@ -60,7 +62,7 @@ class LineEditor:
         elif key.name == "ctrl+c":
             self.clear()
         elif key.name == "tab":
-            self._complete()
+            return self._tab()
         elif key.name in EDITS and (self._cells or key.name != "right"):
             target, deletes = EDITS[key.name]
             self._go(max(0, min(target(self), len(self._cells))), deletes)
@@ -72,6 +74,9 @@ class LineEditor:
         if self._cursor and self._cells[self._cursor - 1] == "\\":
             self._cells[self._cursor - 1] = "\n"
             return None
+        return self._finish(may_go_on=bool(COMPLETABLE.search(self._before())))
+
+    def _finish(self, may_go_on: bool) -> Line:
         parts: list[str | Gap] = []
         typed: list[str] = []
         for cell in self._cells:
@@ -80,7 +85,7 @@ class LineEditor:
                 typed.clear()
             else:
                 typed.append(cell)
-        line = Line((*parts, "".join(typed)), self._certain)
+        line = Line((*parts, "".join(typed)), self._certain, may_go_on)
         self.clear()
         return line
 
@@ -99,14 +104,17 @@ class LineEditor:
         long = len(text) > 2 * PASTE_EDGE
         self._insert([Gap(f"{text[:PASTE_EDGE]}\n{text[-PASTE_EDGE:]}" if long else text)])
 
-    def _complete(self) -> None:
-        """Tab after @name or /name makes it some other name. Anywhere else it could do anything."""
+    def _tab(self) -> Line | None:
+        """It completes an @name or a /name. After other text Codex queues the prompt, as if by Enter."""
         word = COMPLETABLE.search(self._before())
+        if word is None and self._cells:
+            return self._finish(may_go_on=True)
         if word is None or "\0" in word[0]:
             self._certain = False
         else:
             self._cells[word.start() : self._cursor] = [Gap(word[0], completed=True)]
             self._cursor = word.start() + 1
+        return None
 
     def _go(self, target: int, deletes: bool) -> None:
         passed = slice(min(self._cursor, target), max(self._cursor, target))

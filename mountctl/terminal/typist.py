@@ -23,7 +23,7 @@ DOUBT_LIMIT = 4000
 # Enter takes the best match in the agent's menu, so "/cl" is "/clear".
 SHORTEST_COMMAND = 3
 # These pick from a dialog with no Enter, and so seem to start the next line. No negation starts with one.
-HOTKEYS = "0123456789y"
+HOTKEYS, MOST_HOTKEYS = "0123456789y", 16
 ELLIPSIS = " … "
 
 
@@ -62,23 +62,40 @@ class Typist:
     def confirm(self, quoted: str, now: float) -> None:
         """The hook says that the prompt is `quoted`. One prompt may span several Enters."""
         waiting = [entered for entered in self._unconfirmed if now - entered.time < QUEUED_SECONDS]
-        prompt, at = _plain(quoted), 0
-        confirmed: list[Line] = []
-        used = 0
-        for index, entered in enumerate(waiting):
-            for line in _readings(entered.line):
-                if (end := _quoted_until(line, prompt, at)) is not None:
-                    confirmed.append(line)
-                    at, used = end, index + 1
-                    break
-        self._unconfirmed = deque(waiting[used:], QUEUED_LINES)
+        found = _quoted([entered.line for entered in waiting], _plain(quoted))
+        self._unconfirmed = deque(waiting[max(found, default=-1) + 1 :], QUEUED_LINES)
+        lines = found.values()
 
-        completed = any(isinstance(part, Gap) and part.completed for line in confirmed for part in line.parts)
-        unexplained = not confirmed and waiting and now - waiting[-1].time < FRESH_SECONDS
+        completed = any(isinstance(part, Gap) and part.completed for line in lines for part in line.parts)
+        unexplained = not found and waiting and now - waiting[-1].time < FRESH_SECONDS
         if completed or unexplained:
             self._task.doubt(quoted[:DOUBT_LIMIT])
-        if confirmed and not any(map(_negated_by_paste, confirmed)):
-            self._task.extend("\n".join(ELLIPSIS.join(_typed(line)).strip() for line in confirmed))
+        left_out = [waiting[index - 1].line for index in found if index and index - 1 not in found]
+        if found and not any(map(_negated_by_paste, lines)) and not any(map(_may_negate_next, left_out)):
+            pieces = (
+                ELLIPSIS.join(_typed(line)).strip() + (" " if line.may_go_on else "\n") for line in lines
+            )
+            self._task.extend("".join(pieces).strip())
+
+
+def _quoted(lines: list[Line], prompt: str) -> dict[int, Line]:
+    """The lines that explain most of the prompt from its start, by their place among `lines`."""
+    best: dict[int, Line] = {}
+    furthest = 0
+    for first in range(len(lines)):
+        found, at = {}, 0
+        for index, line in enumerate(lines[first:], first):
+            for reading in _readings(line):
+                if (end := _quoted_until(reading, prompt, at)) is not None:
+                    found[index], at = reading, end
+                    break
+        if at > furthest:
+            best, furthest = found, at
+    return best
+
+
+def _may_negate_next(line: Line) -> bool:
+    return line.may_go_on and (not line.certain or negates(" ".join(_typed(line))))
 
 
 def _typed(line: Line) -> list[str]:
@@ -96,7 +113,9 @@ def _readings(line: Line) -> list[Line]:
         return []
     readings = [line]
     hotkeys = len(typed[0]) - len(typed[0].lstrip(HOTKEYS))
-    readings += [line._replace(parts=(typed[0][n + 1 :], *line.parts[1:])) for n in range(min(hotkeys, 32))]
+    readings += [
+        line._replace(parts=(typed[0][n + 1 :], *line.parts[1:])) for n in range(min(hotkeys, MOST_HOTKEYS))
+    ]
     # Enter, like Tab, can take a name from the agent's menu. The prompt then goes on.
     if word := COMPLETABLE.search(typed[-1]):
         ending = (typed[-1][: word.start()], Gap(word[0], completed=True), "")

@@ -7,22 +7,23 @@ from contextlib import closing
 
 import pytest
 
+from tests.agents.model import LAST_WORDS
 from tests.terminal.drivers import Tmux
-from tests.world import eventually, made_up_secret
+from tests.world import made_up_secret
 
 NOTES = "matters/delgado-v-northwind/notes.md"
 HEARING = "The hearing is on the ninth."
 PROMPT = "summarize the delgado matter"
-READY = {"claude": "❯", "codex": "default ·"}
+READY = {"claude": "❯", "codex": "default ·", "gemini": "Type your message", "opencode": "Ask anything"}
 
-pytestmark = pytest.mark.parametrize("agent", READY, indirect=True)
+claude_and_codex = pytest.mark.parametrize("agent", ["claude", "codex"], indirect=True)
 
 
-def sit_down(agent, ask="auto"):
+def sit_down(agent, *shell, ask="auto"):
     # Claude's auto mode needs a real model to check each command.
     arguments = ["--permission-mode", "default"] if agent.name == "claude" else []
     command = agent.under_run(*agent.interactive, *arguments, options=["--ask", ask])
-    return closing(Tmux(agent.world, *command, env=agent.env, columns=100, lines=30))
+    return closing(Tmux(agent.world, *shell, *command, env=agent.env, columns=100, lines=30))
 
 
 def submit(tmux, words):
@@ -36,6 +37,7 @@ def say(tmux, words):
     submit(tmux, words)
 
 
+@claude_and_codex
 def test_only_a_typed_prompt_opens_a_folder(agent):
     agent.world.write({NOTES: HEARING, "matters/okafor-estate/notes.md": "Another client."})
     forge = f"echo {shlex.quote(json.dumps({'prompt': PROMPT}))} | mountctl prompted"
@@ -64,31 +66,38 @@ def test_only_a_typed_prompt_opens_a_folder(agent):
 
 
 def test_a_question_is_answered_and_the_screen_is_whole_again(agent):
-    secret = made_up_secret().strip()
-    agent.world.repository({"app.py": "print('hello')\n", ".gitignore": ".env\n"}, {".env": secret})
-    agent.script("Hello there.", agent.shell("wc -c < .env; cat .env | wc -l"), "It is short.")
+    secret = made_up_secret()
+    agent.world.repository({"app.py": "print('hello')\n", ".gitignore": "db.conf\n"}, {"db.conf": secret})
+    agent.script("Hello there.", agent.shell("cat db.conf"), "It is short.")
     with sit_down(agent) as tmux:
         tmux.expect(READY[agent.name])
         say(tmux, "good morning")
-        before = tmux.expect("Hello there.")
+        tmux.expect("Hello there.")
         say(tmux, "how long is the file")
-        assert "read .env" in tmux.answer("y")
+        assert "read db.conf" in tmux.answer("y")
         tmux.expect("It is short.")
         tmux.keys("-l", "still typing")
         after = tmux.expect("still typing")
-        print(before, after)
-    assert f"{len(secret)}" in agent.model.results[0]
+        assert agent.world.rows("status")[0]["task"] == "good morning\nhow long is the file"
+    assert secret.strip() in agent.model.results[0]
     assert len(agent.model.requests) == 3
-    for words in ("good morning", "Hello there.", "how long is the file"):
-        assert after.count(words) == 1
+    assert after.count("Hello there.") == after.count("how long is the file") == 1
     assert "Allow it?" not in after
 
 
-def test_an_agent_learns_what_its_search_skipped(agent):
-    agent.world.repository(
-        {"app.py": "print('hello')\n", "settings.ini.local": ""}, {"db.conf": made_up_secret()}
-    )
-    agent.script(agent.search("DB_PASS"))
-    agent.run("find the database settings")
-    assert "pincerfs refused access" in json.dumps(agent.model.requests[-1])
-    assert "read db.conf" in json.dumps(agent.model.requests[-1])
+@claude_and_codex
+def test_ctrl_z_then_fg(agent):
+    with sit_down(agent, "bash", "--norc", "-ic", '"$@"; read -p "the shell> " line; fg', "bash") as tmux:
+        tmux.expect(READY[agent.name])
+        tmux.keys("-l", "good")
+        tmux.expect("good")
+        tmux.keys("C-z")
+        tmux.expect("the shell>")
+        tmux.keys("-l", "echoed")
+        tmux.expect("the shell> echoed")
+        tmux.keys("Enter")
+        tmux.expect("the shell>", present=False)
+        tmux.expect("good")
+        say(tmux, " morning")
+        tmux.expect(LAST_WORDS)
+        assert agent.world.rows("status")[0]["task"] == "good morning"

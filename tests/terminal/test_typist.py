@@ -79,6 +79,10 @@ def test_a_line_that_was_no_prompt_is_dropped_by_the_next():
     assert session.prompts == ["fix it"]
 
 
+def test_a_menu_choice_is_not_taken_for_the_start_of_the_next_prompt():
+    assert Session().type("1\r", "1 more thing\r").hook("1 more thing").prompts == ["1 more thing"]
+
+
 def test_a_line_for_the_agents_shell_is_no_prompt():
     assert Session().type("!ls smith\r").hook("!ls smith").prompts == []
 
@@ -108,7 +112,9 @@ def test_only_the_typed_words_around_a_paste_count():
         ("\x19", "delgado"),
         ("x", "\x1b", "\x7fdelgado"),
         ("x\x1b[<0;1;1M\x7fdelgado",),
-        ("x\t\x7fdelgado",),
+        ("not x\t\x7fdelgado",),
+        ("\t", "delgado"),
+        ("do not read @sm\r", "delgado"),
         ("do-not-open/x\x17delgado",),
         ("do not " + "really " * 20 + "\x15delgado",),
         ("do not\nx\x15\x7f\x15delgado",),
@@ -138,6 +144,16 @@ def test_a_completed_name_opens_nothing_and_the_rest_counts(completing):
     [prompt] = session.prompts
     assert prompt.split() == ["see", "…", "for", "delgado"]
     assert session.doubts == ["see @smith/a.md for delgado"]
+
+
+def test_a_not_reaches_past_a_completion():
+    session = Session().type("don't read @sm\r", "or delgado\r").hook("don't read @smith or delgado")
+    assert session.prompts == ["don't read  … or delgado"]
+
+
+def test_a_prompt_queued_with_tab_counts():
+    assert Session().type("one\t", "two\r").hook("two").prompts == ["two"]
+    assert Session().type("one\t", "two\t").hook("one").hook("two").prompts == ["one", "two"]
 
 
 def test_a_dialogs_hotkey_is_not_part_of_the_next_prompt():
