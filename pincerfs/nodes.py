@@ -34,6 +34,7 @@ class Node:
         "location",
         "lookups",
         "name",
+        "objection",
         "parent",
         "stamp",
         "vetted",
@@ -61,6 +62,7 @@ class Node:
         # The gate's notes, which hold while the file's stamp equals `vetted`.
         self.vetted = 0
         self.windows = 0  # A bit for each stretch of the file that needs no further scan.
+        self.objection = ""  # To its head.
         self.epoch = NO_EPOCH  # Of the grant to read it.
 
     def path(self) -> bytes:
@@ -79,7 +81,7 @@ class Node:
         return () if self.parent is None else ((self.parent, self.name), *self.aliases)
 
     def end_grants(self) -> None:
-        self.epoch = NO_EPOCH
+        self.epoch, self.objection = NO_EPOCH, ""
         for handle in self.handles:
             handle.epoch = NO_EPOCH
 

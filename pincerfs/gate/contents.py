@@ -28,7 +28,7 @@ def windows(offset: int, size: int) -> range:
 def note_stamp(node: Node, stamp: int) -> None:
     """Whatever was noted about other bytes is void."""
     if node.vetted != stamp:
-        node.vetted, node.windows, node.epoch = stamp, 0, NO_EPOCH
+        node.vetted, node.windows, node.objection, node.epoch = stamp, 0, "", NO_EPOCH
 
 
 def vetted(node: Node, offset: int, size: int) -> bool:
@@ -50,10 +50,11 @@ class Inspector:
         head = (1 << len(windows(0, min(size, HEAD)))) - 1
         if node.windows & head == head:
             return ""
-        objection = self._objection(places, os.pread(fd, min(size, HEAD + OVERLAP), 0), 0)
-        if not objection:
+        if not node.objection:
+            node.objection = self._objection(places, os.pread(fd, min(size, HEAD + OVERLAP), 0), 0)
+        if not node.objection:
             node.windows |= head
-        return objection
+        return node.objection
 
     def inspect(self, node: Node, places: Places, fd: int, offset: int, size: int) -> str:
         for window in windows(offset, size):

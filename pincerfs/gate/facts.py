@@ -61,8 +61,14 @@ class Facts:
         node.vetted, node.windows = disk.stamp(status), EVERY_WINDOW
         self._authored.add(node.id)
 
-    def carry(self, node: Node, before: os.stat_result, after: os.stat_result) -> None:
-        """The task's own change keeps a file its own. A change from outside ends that."""
+    def carry(self, node: Node, before: os.stat_result, after: os.stat_result, size: int = -1) -> None:
+        """The task's own change keeps a file its own. A change from outside ends that.
+
+        `size` is what the change should leave, if not what it found. An agent that changed a file without
+        pause could otherwise claim what the user saved in the midst of it.
+        """
+        if after.st_size != (before.st_size if size < 0 else size):
+            return
         old, new = disk.stamp(before), disk.stamp(after)
         if self._created.get(node.id) == old:
             self._created[node.id] = new

@@ -62,14 +62,14 @@ class Files(Names):
             by_path = handle.flags & os.O_PATH or not handle.writes
             os.truncate(disk.by_descriptor(handle.fd) if by_path else handle.fd, size)
         finally:
-            after = self.changed(handle, before)
+            after = self.changed(handle, before, size)
         if not size:
             gate.facts.emptied(handle.node, after)
             gate.provenance.forget_objection(os.fsdecode(handle.path))
 
-    def changed(self, handle: Handle, before: os.stat_result) -> os.stat_result:
+    def changed(self, handle: Handle, before: os.stat_result, size: int = -1) -> os.stat_result:
         after = os.fstat(handle.fd)
-        self.gate.facts.carry(handle.node, before, after)
+        self.gate.facts.carry(handle.node, before, after, size)
         self.gate.journal.changed(os.fsdecode(handle.path), after)
         return after
 
@@ -111,11 +111,13 @@ class Files(Names):
         appends = handle.flags & os.O_APPEND
         edit = (lambda old: old + data) if appends else partial(_spliced, offset, data)
         before = await gate.files.before_change(handle, edit, data=True)
-        gate.files.before_overwrite(handle, before, before.st_size if appends else offset, len(data))
+        offset, count = before.st_size if appends else offset, 0
+        gate.files.before_overwrite(handle, before, offset, len(data))
         try:
-            return os.pwrite(fd, data, offset)
+            count = os.pwrite(fd, data, offset)
         finally:
-            self.changed(handle, before)
+            self.changed(handle, before, max(before.st_size, count and offset + count))
+        return count
 
     @handler
     async def fsync(self, fd: int, only_data: bool) -> None:
