@@ -10,20 +10,22 @@ from twin.paths import within
 
 Document = dict[str, Any]
 ABSENT = object()
+DEEPEST = 40
 _STRING_OR_COMMENT = re.compile(r'("(?:\\.|[^"\\])*+")|//[^\n]*|/\*.*?(?:\*/|\Z)|("(?s:.*))', re.DOTALL)
 
 
 def parse(name: str, content: bytes | None) -> Document | None:
-    """None for anything but a table."""
+    """None for anything but a table that can be written out again."""
     try:
         text = (content or b"").decode("utf-8-sig")
         if name.endswith(".toml"):
-            return tomllib.loads(text)
-        # Several agents allow comments in their JSON.
-        document = json.loads(_STRING_OR_COMMENT.sub(lambda found: found[1] or found[2] or "", text))
+            document = tomllib.loads(text)
+        else:
+            # Several agents allow comments in their JSON.
+            document = json.loads(_STRING_OR_COMMENT.sub(lambda found: found[1] or found[2] or "", text))
     except (ValueError, RecursionError):
         return None
-    return document if isinstance(document, dict) else None
+    return document if isinstance(document, dict) and _is_shallow(document, DEEPEST) else None
 
 
 def render(name: str, document: Document) -> bytes:
@@ -64,3 +66,8 @@ def joined(base: Any, extra: Any) -> Any:
     if isinstance(base, list) and isinstance(extra, list) and all(isinstance(each, dict) for each in extra):
         return base + [each for each in extra if each not in base]
     return extra
+
+
+def _is_shallow(value: Any, levels: int) -> bool:
+    parts = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return levels > 0 and all(_is_shallow(part, levels - 1) for part in parts)

@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+from collections.abc import Callable
 
 from pincerfs.sandbox.environment import holds_secret, matches
 
@@ -18,11 +19,11 @@ FILE_KEYS = ("core.excludesfile", "core.attributesfile", "http.sslcainfo")
 READ_SECONDS = 5
 
 
-def git_settings(start: str) -> list[tuple[str, str]]:
+def git_settings(start: str, is_gated: Callable[[str], bool]) -> list[tuple[str, str]]:
     """As they apply in `start`, so that a conditional include picks the right identity."""
     if not (git := shutil.which("git")):
         return []
-    command = [git, "config", "--list", "--show-scope", "--null"]
+    command = [git, "config", "--list", "--show-scope", "--show-origin", "--null"]
     try:
         listing = subprocess.run(
             command,
@@ -34,11 +35,14 @@ def git_settings(start: str) -> list[tuple[str, str]]:
         ).stdout
     except subprocess.SubprocessError:
         # A repository's damaged config must not cost the user their name.
-        return git_settings("/") if start != "/" else []
+        return git_settings("/", is_gated) if start != "/" else []
     fields = os.fsdecode(listing).split("\0")
     settings = []
-    for scope, setting in zip(fields[::2], fields[1::2], strict=False):
+    for scope, origin, setting in zip(fields[::3], fields[1::3], fields[2::3], strict=False):
         key, has_value, value = setting.partition("\n")
+        # Dotfiles may be the workspace, and an agent must not choose which file is brought in.
+        if key in FILE_KEYS and is_gated(os.path.realpath(origin.removeprefix("file:"))):
+            continue
         if scope in ("global", "command") and matches(key, CARRIED) and not holds_secret(setting):
             settings.append((key, value if has_value else "true"))
     return settings

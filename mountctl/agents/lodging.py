@@ -12,25 +12,24 @@ from contextlib import contextmanager, suppress
 from glob import escape, glob
 from hashlib import sha256
 from pathlib import Path
-from urllib.parse import quote, unquote
+from urllib.parse import unquote
 
-from mountctl.agents import documents
+from mountctl.agents import documents, login
 from mountctl.agents.profile import Profile
 from pincerfs.places import state_folder
 from pincerfs.sandbox.environment import holds_secret
 from pincerfs.sandbox.home import PrivateHome
-from pincerfs.sandbox.user import in_real_home, real_homes
+from pincerfs.sandbox.user import in_real_home
 from pincerfs.sandbox.view import View, holds_any
 
 
 class Lodging:
     def __init__(self, profile: Profile, area: str, view: View) -> None:
         self._profile, self._area, self._view = profile, area, view
-        # Each agent has its own, so that none finds another's login.
         label = re.sub(r"\W", "_", os.path.basename(area), flags=re.ASCII)[:40]
-        folder = (
-            state_folder() / "homes" / f"{label}-{sha256(os.fsencode(area)).hexdigest()[:24]}" / profile.name
-        )
+        digest = sha256(os.fsencode(area)).hexdigest()[:24]
+        # Each agent has its own, so that none finds another's login.
+        folder = state_folder() / "homes" / f"{label}-{digest}" / profile.name
         state_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
         self.home = PrivateHome(str(folder / "home"))
         self._carried = folder / "carried"
@@ -45,11 +44,14 @@ class Lodging:
     def carry_in(self) -> dict[str, str]:
         """Returns the folders to lend, which are too big to copy: name in the home -> real path."""
         profile, folders = self._profile, {}
-        self.share_login()
+        # A killed run may have left a token here. If it cannot be saved, the end of this run says so.
+        with suppress(OSError):
+            self.share_login()
         with self._locked():
-            stale = {unquote(name) for name in os.listdir(self._carried)} - {*profile.login}
-            for name, source in self.found(profile.settings):
-                self._update(name, self._settings(name, Path(source).read_bytes()))
+            stale = {unquote(name) for name in os.listdir(self._carried)}
+            for name, source in self.found(profile.login + profile.settings):
+                content = Path(source).read_bytes()
+                self._update(name, content if name in profile.login else self._settings(name, content))
                 stale.discard(name)
             for name, source in self.found(profile.instructions + profile.scrubbed):
                 if os.path.isdir(source):
@@ -63,11 +65,13 @@ class Lodging:
         return folders
 
     def share_login(self) -> None:
-        """Both ways. It also recovers a token that a killed run left in the private home."""
+        """Both ways. The agent may be writing its copy, so that is touched only when the user's changed."""
         with self._locked():
             for name in self._profile.login:
                 source = self.source(in_real_home(name, self._moved))
-                self._update(name, self._host_login(name, source) if source else None)
+                now = self._with_tokens_saved(name, source) if source else None
+                if now != self._before(name) and now != b"":
+                    self._update(name, now)
 
     def found(self, patterns: tuple[str, ...]) -> Iterator[tuple[str, str]]:
         """The user's files that match: name in the home, real path."""
@@ -79,14 +83,12 @@ class Lodging:
                     yield (fixed + path[len(root) :]).lstrip("/"), source
 
     def source(self, path: str) -> str | None:
-        """Never a file of the workspace, where an agent could have put a refused one in its place.
-
-        A workspace that is the whole home is the exception: there, writing to these files asks the user.
-        """
-        whole_home = any(holds_any(folder, real_homes()) for folder in self._view.gated)
-        real = self._view.follow(path, into_gated=whole_home)
-        usable = real and os.access(real, os.R_OK) and (os.path.isfile(real) or os.path.isdir(real))
-        return real if usable else None
+        """The real path of a file or folder of the user's, unless it would show a part of the workspace."""
+        view = self._view
+        real = view.follow(path, users_own=True)
+        if real is None or holds_any(real, view.gated | view.sealed) or not os.access(real, os.R_OK):
+            return None
+        return real if os.path.isfile(real) or os.path.isdir(real) else None
 
     def _settings(self, name: str, content: bytes) -> bytes:
         if (document := documents.parse(name, content)) is None:
@@ -95,14 +97,12 @@ class Lodging:
         own = documents.about_area(document, self._area, self._profile.left_out)
         return content if own == document else documents.render(name, own)
 
-    def _host_login(self, name: str, source: str) -> bytes:
-        from mountctl.agents import login
-
+    def _with_tokens_saved(self, name: str, source: str) -> bytes:
         content = Path(source).read_bytes()
         before, inside = self._before(name), self.home.read(name)
         if inside != before and (host := documents.parse(name, content)):
             refreshed = login.with_refreshed(
-                host, documents.parse(name, before), documents.parse(name, inside)
+                host, *(documents.parse(name, each) for each in (before, inside))
             )
             if refreshed != host:
                 content = documents.render(name, refreshed)
@@ -135,7 +135,7 @@ class Lodging:
         self._record(name).touch()
 
     def _record(self, name: str) -> Path:
-        return self._carried / quote(name, safe="", errors="surrogateescape")
+        return self._carried / name.replace("%", "%25").replace("/", "%2F")
 
     def _before(self, name: str) -> bytes | None:
         with suppress(FileNotFoundError):

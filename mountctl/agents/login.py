@@ -7,7 +7,6 @@ Nothing is ever added, so no setting, command or address can come along.
 
 import os
 import re
-import tempfile
 from typing import Any
 
 from mountctl.agents.documents import Document
@@ -30,6 +29,8 @@ def with_refreshed(host: Document, before: Any, inside: Any) -> Document:
 
 
 def save(path: str, content: bytes) -> None:
+    import tempfile
+
     with tempfile.NamedTemporaryFile(dir=os.path.dirname(path), prefix=".login-", delete=False) as file:
         file.write(content)
         file.flush()

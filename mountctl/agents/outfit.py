@@ -11,6 +11,8 @@ from mountctl.agents import documents
 from mountctl.agents.git_identity import FILE_KEYS, as_config, git_settings
 from mountctl.agents.lodging import Lodging
 from mountctl.agents.profile import Profile
+from mountctl.output import note
+from pincerfs.failures import cause_of
 from pincerfs.sandbox.workroom import Workroom
 
 LOGIN_SECONDS = 2.0
@@ -57,12 +59,15 @@ def login_shared(lodging: Lodging) -> Iterator[None]:
     finally:
         ended.set()
         sharer.join()
-        lodging.share_login()
+        try:
+            lodging.share_login()
+        except OSError as error:
+            note(f"mountctl: cannot pass the login on ({cause_of(error)}); you may have to log in again")
 
 
 def _carry_git_identity(room: Workroom, lodging: Lodging, start: str) -> None:
     settings = []
-    for key, value in git_settings(start):
+    for key, value in git_settings(start, room.view.is_gated):
         if key in FILE_KEYS and value.startswith(("~/", "/")):
             source = lodging.source(os.path.expanduser(value))
             if source and os.path.isfile(source):
@@ -75,15 +80,19 @@ def _carry_git_identity(room: Workroom, lodging: Lodging, start: str) -> None:
 def _wire(room: Workroom, lodging: Lodging, wiring: Mapping[str, object]) -> None:
     """An absolute path exists in the sandbox alone, and is read-only. Any other is in the private home."""
     for path, extra in wiring.items():
+        in_home = not path.startswith("/")
         if isinstance(extra, str):
             content = extra.encode()
         else:
-            present = _public_bytes(room, path) if path.startswith("/") else lodging.home.read(path)
-            content = documents.render(path, documents.joined(documents.parse(path, present) or {}, extra))
-        if path.startswith("/"):
-            room.add_file(path, content)
-        else:
+            present = documents.parse(path, lodging.home.read(path) if in_home else _public_bytes(room, path))
+            wired = documents.joined(present or {}, extra)
+            if in_home and wired == present:
+                continue  # Another run may be using the file.
+            content = documents.render(path, wired)
+        if in_home:
             lodging.home.write(path, content)
+        else:
+            room.add_file(path, content)
 
 
 def _public_bytes(room: Workroom, path: str) -> bytes | None:

@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 
 from pincerfs.disk import FOLDER, READING, by_descriptor, open_path, opened
 
-LARGEST_FILE = 32 << 20
+LARGEST_FILE = 8 << 20
 
 
 class PrivateHome:
@@ -21,7 +21,7 @@ class PrivateHome:
     def __init__(self, folder: str) -> None:
         self.folder = folder
         os.makedirs(folder, mode=0o700, exist_ok=True)
-        os.chmod(folder, 0o700)
+        os.chmod(folder, stat.S_IRWXU)
 
     def read(self, name: str) -> bytes | None:
         with suppress(OSError), opened(f"{self.folder}/{name}", os.O_PATH) as fd:

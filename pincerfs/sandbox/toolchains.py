@@ -60,23 +60,23 @@ class Toolchains:
         self._too_wide = [*SHARED, *(f"{home}/.local/share" for home in homes)]
         self._seen: set[str] = set()
 
-    def show_tree(self, path: str, *, over_gate: bool = False) -> str | None:
-        real = self._view.follow(path, into_gated=over_gate)
+    def show_tree(self, path: str, *, users_own: bool = False) -> str | None:
+        real = self._view.follow(path, users_own=users_own)
         if real is None or displaces_system(real) or holds_any(real, self._too_wide):
             return None
         if not self._view.is_shown(real):
             for pattern in CREDENTIALS:
                 self._view.hidden.update(f"{real}/{name}" for name in glob(pattern, root_dir=real))
-        return self._view.show(path, over_gate=over_gate)
+        return self._view.show(path, users_own=users_own)
 
     def show_search_path(self, search_path: str) -> None:
         for folder in search_path.split(":"):
-            real = self._view.follow(folder) if folder.startswith("/") else None
-            if real is None or real in DISTRIBUTION or _is_windows_drive(real):
-                continue
-            if holds_any(real, self._too_wide):
+            if not folder.startswith("/") or _is_windows_drive(folder):
                 continue
             self._view.show_links(folder)
+            real = self._view.follow(folder)
+            if real is None or real in DISTRIBUTION or holds_any(real, self._too_wide):
+                continue
             is_checkout = os.path.lexists(f"{real}/.git")
             if not is_checkout:
                 self._show_installation(real)

@@ -6,7 +6,7 @@ A shown folder that holds something hidden is rebuilt from its other entries ins
 
 import os
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from twin.paths import lineage, within
@@ -32,6 +32,8 @@ class View:
         """Left out of any shown folder, though something deeper may be shown."""
         self.rebuilt: set[str] = set()
         """Folders to rebuild even if they hide nothing."""
+        self.passes_gate: Callable[[str], bool] = lambda _: False
+        """May this gated toolchain or setting be shown all the same?"""
         self._shown: set[str] = set()
         self._links: dict[str, str] = {}
 
@@ -46,10 +48,28 @@ class View:
                 break
         return False
 
-    def follow(
-        self, path: str, links: dict[str, str] | None = None, *, into_gated: bool = False
-    ) -> str | None:
-        """The real path, if it exists and may be shown. The links on the way are added to `links`."""
+    def follow(self, path: str, *, users_own: bool = False) -> str | None:
+        """The real path, if it exists and may be shown. `users_own` asks `passes_gate` about a gated one."""
+        real = self._walk(path, {})
+        if real is None or not self.sealed.isdisjoint(lineage(real)):
+            return None
+        return real if not self.is_gated(real) or (users_own and self.passes_gate(real)) else None
+
+    def show(self, path: str, *, users_own: bool = False) -> str | None:
+        """Show a file or a tree read-only, with the links that lead to it. Returns its real path."""
+        self.show_links(path)
+        real = self.follow(path, users_own=users_own)
+        if real and not self.is_shown(real):
+            self._shown.add(real)
+        return real
+
+    def show_links(self, path: str) -> None:
+        """Let `path` lead where it does on the host, without showing what is there."""
+        links: dict[str, str] = {}
+        if self._walk(path, links):
+            self._links.update(links)
+
+    def _walk(self, path: str, links: dict[str, str]) -> str | None:
         real, steps, budget = "/", path.split("/")[::-1], MOST_LINKS
         while steps:
             step = os.path.normpath(os.path.join(real, steps.pop()))
@@ -62,31 +82,10 @@ class View:
                 continue
             if self.is_gated(step) or not (budget := budget - 1):
                 return None
-            target = os.readlink(step)
-            if links is not None:
-                links[step] = target
+            target = links[step] = os.readlink(step)
             real = "/" if target.startswith("/") else real
             steps += target.split("/")[::-1]
-        if not self.sealed.isdisjoint(lineage(real)) or (self.is_gated(real) and not into_gated):
-            return None
         return real
-
-    def show(self, path: str, *, over_gate: bool = False) -> str | None:
-        """Show a file or a tree read-only, with the links that lead to it. Returns its real path."""
-        links: dict[str, str] = {}
-        real = self.follow(path, links, into_gated=True)
-        if real is None:
-            return None
-        self._links.update(links)
-        if self.is_gated(real) and not over_gate:
-            return None
-        if not self.is_shown(real):
-            self._shown.add(real)
-        return real
-
-    def show_links(self, path: str) -> None:
-        """Let `path` lead where it does on the host, without showing what is there."""
-        self.follow(path, self._links, into_gated=True)
 
     def layers(self) -> Iterator[Layer]:
         """In no order: sort them by depth, with whatever else goes into the root."""

@@ -5,10 +5,12 @@ import shlex
 import shutil
 import stat
 from collections.abc import Iterable, Mapping
+from contextlib import closing
+from functools import cache
 from glob import glob
 
 from pincerfs.channel import CHANNEL_NAME, CHANNEL_VARIABLE
-from pincerfs.places import private_folders
+from pincerfs.places import private_folders, state_folder
 from pincerfs.sandbox.bubblewrap import Sandbox, user_inside
 from pincerfs.sandbox.environment import CERTIFICATES, filtered, matches
 from pincerfs.sandbox.home import PrivateHome
@@ -41,6 +43,9 @@ class Workroom(Sandbox):
         self.home_inside = real_home if usable else SPARE_HOME
         self.environment: dict[str, str] = {}
         self._toolchains = Toolchains(self.view, self._homes_outside)
+        if holds_any(workspace, self._homes_outside):
+            # Else the agent could not even start without a question.
+            self.view.passes_gate = _placed_by_user
 
     def furnish(self, home: PrivateHome, host: Mapping[str, str], own: Iterable[str]) -> None:
         """`host` is the user's environment, and `own` the patterns of the agent's own secrets in it."""
@@ -49,7 +54,8 @@ class Workroom(Sandbox):
         self._show_toolchains()
         self._add_own_files()
         self.add_home(home, self.home_inside)
-        self.view.show_links(os.path.expanduser("~"))
+        for spelling in (os.path.expanduser("~"), host.get("PWD", "/")):
+            self.view.show_links(spelling)
 
     def show_command(self, name: str, start: str) -> None:
         program = (
@@ -83,11 +89,9 @@ class Workroom(Sandbox):
 
     def _show_toolchains(self) -> None:
         self._toolchains.show_pincerfs()
-        # In a workspace that is the whole home, the agent itself could not start without a question.
-        over_gate = holds_any(self._workspace, self._homes_outside)
         for usual, variable in MANAGED.items():
             path = self.environment.get(variable) or in_real_home(usual)
-            shown = os.path.isabs(path) and self._toolchains.show_tree(path, over_gate=over_gate)
+            shown = os.path.isabs(path) and self._toolchains.show_tree(path, users_own=True)
             if shown and variable and path != f"{self.home_inside}/{usual}":
                 self.environment[variable] = path
         self._toolchains.show_search_path(self.environment.setdefault("PATH", os.defpath))
@@ -123,3 +127,13 @@ class Workroom(Sandbox):
             "nobody:x:65534:65534::/nonexistent:/usr/sbin/nologin\n"
         )
         self.add_file("/etc/passwd", os.fsencode(accounts))
+
+
+@cache
+def _placed_by_user(path: str) -> bool:
+    """An agent could move a refused file to where a toolchain or a setting is expected."""
+    from pincerfs.provenance import Provenance
+    from twin.store import Store
+
+    with closing(Store(state_folder())) as store:
+        return not Provenance(store).made(path)

@@ -35,7 +35,9 @@ def install_package(name, package, version, program):
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not link.exists():
             options = ["--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error", "--prefix", prefix]
-            subprocess.run(["npm", "install", *options, f"{package}@{version}"], env=_NPM_ENVIRONMENT, check=True)
+            subprocess.run(
+                ["npm", "install", *options, f"{package}@{version}"], env=_NPM_ENVIRONMENT, check=True
+            )
             link.symlink_to(f"../node_modules/{package}/{program}")
     return link
 

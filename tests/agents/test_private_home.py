@@ -151,6 +151,19 @@ def test_a_file_of_the_workspace_is_never_carried_past_the_gate(world):
     assert world.run("cat ~/.claude/CLAUDE.md", "--agent", "claude").stdout == ""
 
 
+def test_a_lent_folder_never_holds_the_workspace(world):
+    write_files(world.home, {".claude/skills/a/work/.env": made_up_secret()})
+    inner = world.home / ".claude/skills/a/work"
+    (world.home / ".claude/skills/b").symlink_to("a")
+    assert as_claude(world, "cat ~/.claude/skills/b/work/.env; echo tried", "-w", inner) == "tried\n"
+
+
+def test_git_settings_in_the_workspace_cannot_bring_a_file_in(world):
+    write_files(world.home, {"diary": "private", ".gitconfig": f"[include]\npath = {world.workspace}/config"})
+    world.write({"config": "[core]\nexcludesFile = ~/diary\n[user]\nname = Me"})
+    assert world.run("grep -r private ~; git config user.name").stdout == "Me\n"
+
+
 def test_git_has_the_identity_for_this_repository_and_no_credentials(world):
     world.repository({"a": ""}, {"scratch.tmp": ""})
     token = secrets.token_hex(16)

@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.world import write_files
+from tests.world import made_up_secret, write_files
 
 CONNECT = """
 import socket, sys
@@ -113,7 +113,9 @@ def test_no_capability_no_root_only_file_and_no_kernel_setting(world):
 
 
 def test_a_nested_sandbox_works(world):
-    nested = "bwrap --unshare-all --ro-bind / / --dev /dev --bind . $PWD sh -c 'echo made > file'"
+    # Root's would show the kernel's settings as writable, so it gets none.
+    proc = "--proc /proc" if os.getuid() else ""
+    nested = f"bwrap --unshare-all --ro-bind / / {proc} --dev /dev --bind . $PWD sh -c 'echo made > file'"
     world.run(nested, check=True)
     assert (world.workspace / "file").read_text() == "made\n"
 
@@ -164,6 +166,14 @@ def test_a_workspace_that_is_the_home_gets_a_private_home_elsewhere(world):
 
     assert result.stdout == "mine\ntool\n"
     assert not (world.home / "made").exists()
+
+
+def test_a_refused_file_moved_to_where_a_toolchain_would_be_stays_refused(world):
+    secret = made_up_secret()
+    write_files(world.home, {"a.env": secret, "b.env": secret})
+    world.run("mkdir .nvm && mv a.env .nvm/a && mv b.env .inputrc", "-w", world.home, check=True)
+
+    assert world.run("cat .nvm/a .inputrc ~/.inputrc; echo tried", "-w", world.home).stdout == "tried\n"
 
 
 def test_homes_and_checkouts_inside_the_system_stay_out(world):
