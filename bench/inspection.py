@@ -64,9 +64,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as root, closing(World(Path(root), Path(root, "cache"))) as world:
         with closing(Store(Path(world.env["XDG_STATE_HOME"], "pincerfs"))) as store:
             fill(store, str(world.workspace))
-        print(
-            f"{TASKS * DECISIONS_PER_TASK:,} decisions, {RULES} rules; medians of {ROUNDS}; target {TARGET_MS} ms"
-        )
+        decisions = TASKS * DECISIONS_PER_TASK
+        print(f"{decisions:,} decisions, {RULES} rules; medians of {ROUNDS}; target {TARGET_MS} ms")
         for command in COMMANDS:
             times = [milliseconds(world, "mountctl", *command.split()) for _ in range(ROUNDS)]
             print(f"mountctl {command:24} {median(times):5.0f} ms")

@@ -82,4 +82,6 @@ def mountctl(context: click.Context) -> None:
 
 
 def main() -> None:
+    # sqlite-utils loads these if it finds them, which would cost each mount 45 ms and a pool of threads.
+    sys.modules.update(dict.fromkeys(("numpy", "pandas")))  # type: ignore[arg-type]
     run_and_exit(mountctl, "mountctl", RUN_FAILURE_STATUS if sys.argv[1:2] == ["run"] else 1)

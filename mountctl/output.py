@@ -55,11 +55,7 @@ def verdict(word: str) -> Span:
 
 def in_colour(err: bool = False) -> bool:
     stream = sys.stderr if err else sys.stdout
-    return (
-        bool(stream and stream.isatty())
-        and not os.environ.get("NO_COLOR")
-        and os.environ.get("TERM") != "dumb"
-    )
+    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
 def render(*cells: Cell, err: bool = False) -> str:

@@ -67,10 +67,10 @@ def locate(workspace: str | None = None, mount_id: str | None = None) -> Place:
     mount = _with_id(mount_id, live) if mount_id else _serving(pointed_at, live)
     folder = real_path(pointed_at, live)
     if not os.path.isdir(folder):
-        raise Problem(f"the workspace {workspace or folder} is not a directory; name one with -w")
+        raise Problem(f"the workspace {workspace or folder} is not a directory; name one that exists")
     if mount_id and mount and workspace and not within(folder, mount.workspace):
         raise Problem(f"mount {mount_id} serves {mount.workspace}, not {folder}; drop -w or --mount")
-    root = mount.workspace if mount else folder if workspace else find_workspace(here)
+    root = folder if workspace else mount.workspace if mount else find_workspace(here)
     return Place(
         root, here if within(here, root) else root, live, bool(workspace), mount.id if mount else None
     )
@@ -92,13 +92,13 @@ def require_user(command: str) -> None:
 
 
 def _on_foreign_mount() -> bool:
+    """On a mount that cannot be controlled from here, as in a container."""
     try:
-        channel = find_channel()
+        # Our own mounts are not looked into: the very question to be answered may hold the folder's lock.
+        channel = None if _serving(os.getcwd(), live_mounts()) else find_channel()
     except FileNotFoundError:
         return False
-    return bool(
-        channel and os.path.ismount(os.path.dirname(channel)) and not _serving(channel, live_mounts())
-    )
+    return channel is not None and os.path.ismount(os.path.dirname(channel))
 
 
 def _behind(path: str, live: list[LiveMount]) -> str:

@@ -17,6 +17,7 @@ USAGE_STATUS = 2
 
 def run_and_exit(command: click.Command, name: str, failure_status: int = 1) -> NoReturn:
     """An int that the command returns, or gives to `Context.exit`, is the exit status."""
+    _fill_closed_streams()
     try:
         status = command.main(prog_name=name, standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as error:
@@ -56,6 +57,14 @@ def cause_of(error: BaseException) -> str:
         case ImportError():
             return f"a dependency is missing ({error}); install pincerfs again, then run `mountctl doctor`"
     return f"unexpected {type(error).__name__}: {error}; run it again with {DEBUG_VARIABLE}=1 and report that"
+
+
+def _fill_closed_streams() -> None:
+    """Else the next file opened, such as the store, would take a standard stream's number."""
+    for stream in ("stdin", "stdout", "stderr"):
+        if getattr(sys, stream) is None:
+            setattr(sys, stream, open(os.devnull, "r+"))  # noqa: SIM115
+            os.set_inheritable(getattr(sys, stream).fileno(), True)
 
 
 def _say(name: str, line: str) -> None:

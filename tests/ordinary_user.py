@@ -1,6 +1,6 @@
 """Run a command as an ordinary user, from root: `python -m tests.ordinary_user CMD...`.
 
-The user, a /dev/fuse that they may open and the sight of this checkout exist only in private mount and
+The user, the devices that they may open and the sight of this checkout exist only in private mount and
 process namespaces, so the host's files stay as they are and nothing outlives the command. The user also
 owns a fresh cgroup, which a `systemd --user` needs.
 """
@@ -76,10 +76,11 @@ def add_user(scratch):
     return uid, home
 
 
-def open_fuse(scratch):
-    os.mknod(scratch / "fuse", stat.S_IFCHR, os.stat("/dev/fuse").st_rdev)
-    (scratch / "fuse").chmod(0o666)
-    mount("--bind", scratch / "fuse", "/dev/fuse")
+def open_device(scratch, device):
+    node = scratch / os.path.basename(device)
+    os.mknod(node, stat.S_IFCHR, os.stat(device).st_rdev)
+    node.chmod(0o666)
+    mount("--bind", node, device)
 
 
 def reveal(*folders):
@@ -111,7 +112,8 @@ def inside(scratch, cgroup, command):
     os.umask(0o022)
     mount("-t", "tmpfs", "-o", "mode=755", "tmpfs", scratch)
     uid, home = add_user(scratch)
-    open_fuse(scratch)
+    for device in ("/dev/fuse", "/dev/net/tun"):
+        open_device(scratch, device)
     prepare_for_systemd(cgroup, uid)
     reveal(CHECKOUT, Path(sys.prefix).resolve(), Path(sys.base_prefix).resolve())
     environment = {

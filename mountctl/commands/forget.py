@@ -36,7 +36,7 @@ def forget(path: str | None, yes: bool, workspace: str | None, everywhere: bool)
     place = locate(workspace)
     target = "/" if everywhere else place.workspace if path is None else place.path(path)
     subject = "every workspace" if everywhere else target
-    if not yes and sys.stdin and sys.stdin.isatty():
+    if not yes and sys.stdin.isatty():
         question = render(f"Erase the answers, patterns and log of {subject}, for good?")
         if not click.confirm(question, err=True):
             return

@@ -29,6 +29,7 @@ def mount(
 
     \b
     Example:
+      mkdir -p ~/gated
       mountctl mount . ~/gated --task "Fix the parser" --ask queue
     """
     from mountctl import launch

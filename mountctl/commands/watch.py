@@ -33,7 +33,7 @@ def watch(workspace: str | None, mount_id: str | None, everywhere: bool, as_json
         note(
             f"Watching {'every workspace' if everywhere else place.workspace} for questions; Ctrl-C ends it."
         )
-    if not as_json and sys.stdin and sys.stdin.isatty() and sys.stdout.isatty():
+    if not as_json and sys.stdin.isatty() and sys.stdout.isatty():
         Interview(watcher).conduct()
         return
     while not watcher.finished:

@@ -76,7 +76,7 @@ def test_a_reader_that_left_is_no_error_to_report(world, typed):
 @pytest.mark.parametrize("typed", ["config", "config --json"])
 def test_output_that_cannot_be_written(world, typed):
     assert "No space left" in one_line(world.sh(f"mountctl {typed} > /dev/full"))
-    assert "Traceback" not in world.sh(f"mountctl {typed} >&-").stderr
+    assert world.sh(f"mountctl {typed} >&-", check=True).stderr == ""
 
 
 def test_a_current_directory_that_is_gone(world):

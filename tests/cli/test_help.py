@@ -60,3 +60,9 @@ def test_quick_commands_load_nothing_heavy(world, command):
     loaded = {line.split("|")[-1].strip() for line in report.splitlines()}
     assert "mountctl.control" in loaded
     assert not loaded & {"trio", "rich", "sqlite_utils", "cryptography", "pyfuse3", "anthropic"}
+
+
+def test_the_store_does_not_bring_numpy_with_it(world):
+    report = world.mountctl("grants", env=world.env | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    assert "sqlite_utils.db" in report
+    assert "numpy." not in report

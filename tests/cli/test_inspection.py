@@ -84,7 +84,7 @@ def test_the_tree_shows_what_is_open_asked_and_closed(worked):
     assert re.search(r"\(2 others\) +open +open +open", tree)
     assert re.search(r"\.env +asked ", tree)
     assert re.search(r"infra/ +closed +closed +closed +you \(1\) +revoked", tree)
-    assert re.search(r"new\.md +quarantined .* you \(\w+\) +task ends", tree)
+    assert re.search(r"new\.md +quarantined .* you \(\S+\) +task ends", tree)
     assert "a.md" not in tree
 
 

@@ -85,3 +85,13 @@ def test_a_letter_typed_for_one_question_does_not_answer_the_next(shop):
     assert shop.question()["path"] == "deploy/.env"
     screen.type("\x04")
     screen.finish()
+
+
+def test_a_question_that_holds_the_current_folder_can_be_answered_from_it(world):
+    """A waiting create holds its folder's lock in the kernel, so any look-up there would wait too."""
+    world.write({"notes.txt": "Mine.\n", "other/notes.txt": "Theirs.\n"})
+    mounted = world.mount("--ask", "queue")
+    writer = world.start("touch", mounted / "other/new.txt")
+    question = world.question()
+    world.mountctl("answer", question["id"], "allow", cwd=mounted / "other")
+    assert writer.wait(PATIENCE) == 0

@@ -4,7 +4,8 @@ import socket
 
 import pytest
 
-from mountctl.service.units import Unit
+from mountctl.service.units import TEMPLATE, Unit
+from tests.ordinary_user import CHECKOUT
 from tests.world import PATIENCE, eventually, made_up_secret
 
 
@@ -42,3 +43,8 @@ def test_it_reports_ready_then_notifies_of_a_question(world):
     assert f"mountctl answer {world.question()['id']} allow" in said.read_text()
     service.terminate()
     assert (service.wait(PATIENCE), reader.wait(PATIENCE)) == (0, 1)
+
+
+def test_the_template_is_sound_with_no_drop_in(world):
+    verified = world.execute("systemd-analyze", "verify", CHECKOUT / "systemd" / TEMPLATE)
+    assert (verified.returncode, verified.stdout, verified.stderr) == (0, "", "")
