@@ -14,8 +14,9 @@ _POINTER_BYTES = 1 << 20
 _OBJECT = re.compile(r"(?s)(.*)/objects/(?:[0-9a-f]{2}/[0-9a-f]{38}(?:[0-9a-f]{24})?|pack/[^/]+\.pack)\Z")
 _COPIES = re.compile(
     r"""(?sx) (.*? (?:\.git|/\.bare) (?: (?:/worktrees/[^/]+)? /modules/.+? )?? ) (?:/worktrees/[^/]+)?
-    / (?: objects/(?!info/) | (?:annex|lfs)/(?:objects|tmp|incomplete)/ | lost-found/ | rr-cache/ | rebase-apply/
-        | (?: rebase-merge/patch | COMMIT_EDITMSG | ADD_EDIT\.patch | addp-hunk-edit\.diff )\Z )"""
+    / (?: objects/(?!info/) | (?:annex|lfs)/(?:objects|tmp|incomplete)/ | lost-found/ | rr-cache/
+        | rebase-apply/ | (?: rebase-merge/patch | COMMIT_EDITMSG | ADD_EDIT\.patch
+        | addp-hunk-edit\.diff )\Z )"""
 )
 
 

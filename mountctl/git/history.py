@@ -119,7 +119,8 @@ class _Scan:
         path = os.fsencode(name)
         bounds = (path, b"\0", b"\xff\xff") if name == "." else (path, path + b"/", path + b"0")
         rows = self._sql.execute(
-            "SELECT path, oid FROM versions JOIN objects USING (oid) WHERE path = ? OR path >= ? AND path < ?",
+            "SELECT path, oid FROM versions JOIN objects USING (oid)"
+            " WHERE path = ? OR path >= ? AND path < ?",
             bounds,
         )
         return ((os.path.join(root, os.fsdecode(path)), oid) for path, oid in rows.fetchall())

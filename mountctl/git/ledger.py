@@ -1,4 +1,4 @@
-"""What is known of one repository's history: a SQLite file in the cache, which holds names and no contents."""
+"""What is known of one repository's history: a SQLite file in the cache, with names and no contents."""
 
 import hashlib
 import os

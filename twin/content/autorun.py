@@ -184,7 +184,7 @@ def objection_to_writing(request: Request, workspace: str) -> str:
         for guard in _GUARDS:
             if re.search(rf"(?s)/(?:{guard.tail})\Z", path.casefold()):
                 if request.kind == "link":
-                    return f"a symlink here could stand in for {guard.what}, which the host acts on unasked"
+                    return f"a link or special file here could stand in for {guard.what}, which the host acts on unasked"
                 if guard.runs(write):
                     return f"it would be {guard.what}, which the host acts on unasked"
     return ""

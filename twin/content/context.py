@@ -23,7 +23,8 @@ def words(text: str) -> frozenset[str]:
 _EXTENSIONS = {
     Genre.CODE: """
         a asm astro bat c cc cjs class clj cmake cpp cs css cts cxx d dart dll dylib el erl ex exe exs fs go
-        gradle groovy h hh hpp hs java jl js jsx kt kts less lua m map mjs ml mm mo mts nim node o php pl pm
+        gradle groovy h hh hpp hs java jl js jsx kt kts less lua m map mjs ml mm mo mts nim node o perl php pl
+        pm
         po pot proto pxd py pyc pyi pyx r rb rlib rmeta rs s sass scala scss snap so sol svelte svg swift ts
         tsx v vb vue wasm zig""",
     Genre.CONFIG: """
@@ -35,6 +36,11 @@ _GENRES = {extension: genre for genre, listed in _EXTENSIONS.items() for extensi
 DEPENDENCY_FOLDERS = words(
     """.bundle .gradle .m2 .nox .npm .pnpm-store .terraform .tox .venv .yarn __pypackages__ bower_components
     dist-packages jspm_packages node_modules pods site-packages vendor venv"""
+)
+# What tools derive from the code and its libraries, whatever the format.
+_CACHE_FOLDERS = words(
+    """.angular .hypothesis .import_linter_cache .mypy_cache .next .nuxt .parcel-cache .pytest_cache .pytype
+    .ruff_cache .svelte-kit .turbo __pycache__"""
 )
 _SAMPLE_FOLDERS = words(
     """__fixtures__ __mocks__ __tests__ e2e example examples fixture fixtures mocks sample samples spec specs
@@ -55,8 +61,18 @@ class Context(NamedTuple):
     def illustrative(self) -> bool:
         """A library's code and manuals, or the code of a test: what looks private here is made up."""
         if self.dependency:
-            return self.genre in (Genre.CODE, Genre.MANUAL) or self.name == "metadata"
+            return self.genre in (Genre.CODE, Genre.MANUAL) or self.name.startswith(("metadata", "example"))
         return self.genre is Genre.CODE and self.among_samples
+
+    @property
+    def in_earnest(self) -> bool:
+        """The user's own settings, notes or records, where weaker evidence is enough."""
+        return self.genre in (Genre.CONFIG, Genre.DATA) and not (self.dependency or self.among_samples)
+
+    @property
+    def teaches(self) -> bool:
+        """A page of the project's manual, whose code listings show made-up values."""
+        return self.genre is Genre.MANUAL and not {"doc", "docs"}.isdisjoint(self.path.split("/"))
 
     @property
     def among_samples(self) -> bool:
@@ -68,5 +84,9 @@ class Context(NamedTuple):
 def context_of(path: str) -> Context:
     path = path.casefold()
     *folders, name = path.split("/")
+    if not _CACHE_FOLDERS.isdisjoint(folders):
+        return Context(path, name, Genre.CODE, True)
     genre = _GENRES.get(name.rpartition(".")[2], Genre.DATA)
+    if folders[:1] == ["docs"] and len(folders) > 1 and name.endswith(".txt"):
+        genre = Genre.MANUAL
     return Context(path, name, genre, not DEPENDENCY_FOLDERS.isdisjoint(folders))

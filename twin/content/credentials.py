@@ -11,7 +11,7 @@ SECRET_WORD = (
     r"|(?:access|account|api|app|auth|client|encryption|hmac|license|master|private|service|signing)[_.-]?key"
 )
 _GETS = r"""[\w.-]{0,16}["']?\]?[ \t]*(?::=|=>|[:=])[ \t]*"""
-_VALUE = r"""b?"[^\s"]{8,}"|b?'[^\s']{8,}'|[^\s"'(),;<\[{][^\s"'(),;]{7,}(?:[\s;"']|$)"""
+_VALUE = r"""b?"[^\s"]{8,}"|b?'[^\s']{8,}'|[^\s"'(),;<\[{][^\s"'(),;:]{7,}(?:[\s;"']|$)"""
 ASSIGNMENT = rf"(?i)((?:{SECRET_WORD}){_GETS}(?:{_VALUE}))"
 VARIABLE = r"((?:PASSWORD|PASSWD|_PASS|_PWD|SECRET|TOKEN|_KEY|_KEY_BASE)=[^\s]{8,}(?:\s|$))"
 ELEMENT = r"""(?i)((?:password|secret|token|api_?key)(?:>|"\s+value="|',\s*')[^\s<"']{8,}[<"'])"""
@@ -29,7 +29,7 @@ _SECRET_NAME = re.compile(
 )
 _PUBLIC_NAME = re.compile(
     r"(?i)(?:public|publishable|pub|site|cache|gpg|page|next|sync|continuation|idempotency|client|csrf)_?"
-    r"(?:key|token)$|(?:next|vite|expo)_public_"
+    r"(?:key|token)$|(?:next|vite|expo)_public_|publickeytoken|requesttoken"
 )
 _PASSWORD_NAME = re.compile(r"(?i)pass|pwd")
 _KEY_MATERIAL = re.compile(rb"(?s).{0,200}?[A-Za-z0-9+/]{40}")
@@ -41,8 +41,14 @@ def is_assigned(hit: Hit, context: Context) -> bool:
     parts = _PARTS.match(hit.matched)
     if not parts or context.illustrative or (context.genre is Genre.CODE and not parts["quote"]):
         return False
+    if context.teaches and parts["quote"]:
+        return False
+    if hit.before.endswith(":") and hit.matched.startswith(
+        parts["name"] + ":"
+    ):  # One field of several, as in an ARN.
+        return False
     name = re.split(r"[^\w.-]", hit.before)[-1] + parts["name"]
-    return _is_secret(name, parts["value"].rstrip(";\"' \t\r"), context)
+    return is_secret(name, parts["value"].rstrip(";\"' \t\r\n"), context)
 
 
 def is_variable(hit: Hit, context: Context) -> bool:
@@ -50,19 +56,24 @@ def is_variable(hit: Hit, context: Context) -> bool:
     if context.illustrative and hit.before.removeprefix("export ").strip("ABCDEFGHIJKLMNOPQRSTUVWXYZ_"):
         return False
     name, _, value = hit.matched.strip().partition("=")
-    if context.genre is Genre.CODE and re.search(r"\w[(\[.]", value):
+    if context.genre is Genre.CODE and re.match(r"[a-z_.]+[(\[.]", value):
         return False
-    return _is_secret(re.split(r"\W", hit.before)[-1] + name, value.strip("\"'`,;"), context)
+    if context.teaches and value.startswith(("'", '"')):
+        return False
+    return is_secret(re.split(r"\W", hit.before)[-1] + name, value.strip("\"'`,;"), context)
 
 
 def is_element(hit: Hit, context: Context) -> bool:
     """`<password>…</password>`, and PHP's `define('DB_PASSWORD', '…')`."""
     value = re.split(r"""[>"']""", hit.matched[:-1])[-1]
-    return not context.illustrative and not is_placeholder(value) and looks_generated(value)
+    search_pattern = hit.matched.startswith("token") and re.search(r"[\\^$(]", value)
+    return not (context.illustrative or is_placeholder(value) or search_pattern) and looks_generated(value)
 
 
 def is_netrc_entry(hit: Hit, context: Context) -> bool:
-    return not context.illustrative and _is_secret("password", hit.matched.split()[-1], context)
+    return not context.illustrative and is_secret(
+        "password", hit.matched.split()[-1].partition("\\")[0], context
+    )
 
 
 def is_url_password(hit: Hit, context: Context) -> bool:
@@ -72,29 +83,26 @@ def is_url_password(hit: Hit, context: Context) -> bool:
         return False
     if _NOWHERE.fullmatch(re.sub(r"[^\w.-]$", "", host)):
         return looks_generated(password) and len(password) >= 16
-    return _is_secret("password", password, context)
+    return is_secret("password", password, context)
 
 
 def is_bearer(hit: Hit, context: Context) -> bool:
     value = hit.matched.split()[-1]
-    if context.illustrative or is_placeholder(value):
-        return False
-    return looks_generated(value)
+    return not (context.illustrative or context.teaches or is_placeholder(value)) and looks_generated(value)
 
 
 def is_key_file(hit: Hit, context: Context) -> bool:
     """A header with key material behind it. Programs that parse keys have the header alone."""
+    if context.dependency and context.among_samples:
+        return False
     if hit.encoded or hit.matched.startswith("client"):
         return context.genre is not Genre.CODE
     return "END" not in hit.before and bool(_KEY_MATERIAL.match(hit.text, hit.end))
 
 
-def _is_secret(name: str, value: str, context: Context) -> bool:
+def is_secret(name: str, value: str, context: Context) -> bool:
     if not _SECRET_NAME.search(name) or _PUBLIC_NAME.search(name) or is_placeholder(value):
         return False
     if looks_generated(value):
         return True
-    in_earnest = context.genre in (Genre.CONFIG, Genre.DATA) and not (
-        context.dependency or context.among_samples
-    )
-    return in_earnest and bool(_PASSWORD_NAME.search(name)) and looks_chosen(value)
+    return context.in_earnest and bool(_PASSWORD_NAME.search(name)) and looks_chosen(value)

@@ -1,13 +1,15 @@
 """What the scanner looks for beside kingfisher's own rules, and which of its hits are objections.
 
-Each pattern joins the scanner's single pass, and is loose. Its check then runs on the few places that matched.
+Each pattern joins the scanner's single pass, and is loose. Its check runs on the few places that match.
+Matches of one pattern should not overlap: kingfisher reads the whole text again for each one that does.
 """
 
+import re
 from collections.abc import Callable
 from typing import NamedTuple
 
 from twin.content import credentials, identifiers, markings
-from twin.content.context import Context
+from twin.content.context import Context, words
 from twin.content.hit import Hit
 from twin.content.values import is_placeholder
 
@@ -20,6 +22,7 @@ class Detector(NamedTuple):
 
 _PASSWORD = "holds a password or a key"
 _SSN = "holds a Social Security number"
+_CARD = "holds a payment card number"
 DETECTORS = {
     "pincerfs.assignment": Detector(credentials.ASSIGNMENT, credentials.is_assigned, _PASSWORD),
     "pincerfs.variable": Detector(credentials.VARIABLE, credentials.is_variable, _PASSWORD),
@@ -30,7 +33,8 @@ DETECTORS = {
     "pincerfs.key": Detector(credentials.KEY_FILE, credentials.is_key_file, "holds a private key"),
     "pincerfs.ssn": Detector(identifiers.SSN, identifiers.is_ssn, _SSN),
     "pincerfs.labelled-ssn": Detector(identifiers.LABELLED_SSN, identifiers.is_ssn, _SSN),
-    "pincerfs.card": Detector(identifiers.CARD, identifiers.is_card, "holds a payment card number"),
+    "pincerfs.card": Detector(identifiers.CARD, identifiers.is_card, _CARD),
+    "pincerfs.spaced-card": Detector(identifiers.SPACED_CARD, identifiers.is_card, _CARD),
     "pincerfs.iban": Detector(identifiers.IBAN, identifiers.is_iban, "holds a bank account number"),
     "pincerfs.passport": Detector(identifiers.PASSPORT, identifiers.is_passport, "holds a passport number"),
     "pincerfs.marking": Detector(
@@ -39,11 +43,20 @@ DETECTORS = {
 }
 
 # kingfisher's rules that fire on manuals and parsers. The detectors above cover the same ground.
-_SUPERSEDED = ("generic-credential-uri", "mongodb-connection-string", "curl-auth-header", "private-key")
+_SUPERSEDED = words(
+    """alibaba-sts-access-key-secret aws-session-token curl-auth-header generic-credential-uri
+    hashicorp-tf-password mongodb-connection-string private-key"""
+)
 # Its rules for what is meant to be published.
 _PUBLIC = ("-client-id", "-pub-key", "-pub-api-key", "-public-key", "posthog-project-api-key")
-# Its rules that know a form but no provider, so that a sample matches as well as the real thing.
-_GENERIC = ("jwt", "jwt-base64", "curl-auth-user", "kubernetes-secret-yaml", "hashicorp-tf-password")
+# Its rules that a sample matches as well as the real thing.
+_GENERIC = words("curl-auth-user gcp-application-default-credentials gcp-service-account jwt jwt-base64")
+_BASE64_RUN = re.compile(r"[A-Za-z0-9+/]{60}")
+
+
+def counts(rule: str) -> bool:
+    """Is this rule of kingfisher's worth a closer look when its pattern matches?"""
+    return rule.partition(".")[2] not in _SUPERSEDED and not rule.endswith(_PUBLIC)
 
 
 def describe(hit: Hit, context: Context) -> str:
@@ -51,8 +64,16 @@ def describe(hit: Hit, context: Context) -> str:
     if detector := DETECTORS.get(hit.rule):
         return detector.finding if detector.check(hit, context) else ""
     rule = hit.rule.partition(".")[2].removeprefix("secrets/")
-    if rule in _SUPERSEDED or rule.endswith(_PUBLIC) or is_placeholder(hit.matched):
-        return ""
-    if rule in _GENERIC and context.illustrative:
-        return ""
-    return f"holds a secret ({rule})"
+    return f"holds a secret ({rule})" if _is_providers_secret(rule, hit, context) else ""
+
+
+def _is_providers_secret(rule: str, hit: Hit, context: Context) -> bool:
+    if rule == "kubernetes-secret-yaml":
+        return context.name.endswith((".yml", ".yaml")) and not context.dependency and "{{" not in hit.matched
+    if rule in _GENERIC and (context.illustrative or context.teaches):
+        return False
+    if rule == "curl-auth-user":
+        return credentials.is_secret("password", hit.matched.strip("\"'").partition(":")[2], context)
+    # Enough of an embedded image or program will spell any short prefix.
+    by_chance = _BASE64_RUN.fullmatch(hit.before[-60:]) and _BASE64_RUN.match(hit.after)
+    return not by_chance and ("\n" in hit.matched or not is_placeholder(hit.matched))

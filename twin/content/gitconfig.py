@@ -29,7 +29,8 @@ _RUNS = {
     r"credential\.(?:.*\.)?helper": r"(?!(?:cache|store|)\Z).*",
     r"submodule\..*\.update": r"!.*",
     # Without `!`, an alias can still pass git a setting or a command to run.
-    r"alias\..*": r"[\s'\"]*[!-].*|.*(?:--exec|-pack|--ext|--open-files|--output|\s-[xO]|foreach|bisect|config|filter-).*",
+    r"alias\..*": r"[\s'\"]*[!-].*|.*(?:--exec|-pack|--ext|--open-files|--output|\s-[xO]).*"
+    r"|.*(?:foreach|for-each-repo|bisect|config|filter-|merge-index).*",
     r"protocol\.(?:ext\.)?allow": r"(?!never\Z).*",
     r".*\.(?:url|pushurl)": r"(?:ext::|-).*",
     r"url\.ext::.*": _ANY,

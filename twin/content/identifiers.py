@@ -7,7 +7,8 @@ from twin.content.hit import Hit
 
 SSN = r"(\d{3}-\d\d-\d{4})"
 LABELLED_SSN = r"""(?i)((?:ssn|social security(?: number| no\.?)?)["' \t:=#]{1,6}\d{3} ?\d\d ?\d{4})\b"""
-CARD = r"\b([2-6]\d{3}[ -]?\d{4}[ -]?\d{4}[ -]?\d{4}|3[47]\d\d[ -]?\d{6}[ -]?\d{5})\b"
+CARD = r"(?:^|[^\w.])([2-6]\d{15}|3[47]\d{13})\b"
+SPACED_CARD = r"(?:^|[^\w. -]|(?:^|\D)[ -])([2-6]\d{3}(?:[ -]\d{4}){3}|3[47]\d\d[ -]\d{6}[ -]\d{5})\b"
 IBAN = r"""((?i:iban)["' \t:=]{1,6}[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?)\b"""
 PASSPORT = r"""(?i)(passport[ _](?:number|no\.?|#)["' \t:=]{1,6}[a-z]{0,2}\d{6,9})\b"""
 
@@ -29,7 +30,7 @@ def is_ssn(hit: Hit, context: Context) -> bool:
     number = _digits(hit.matched)
     if not _ISSUED_SSN.fullmatch(number) or not _stands_alone(hit) or not _is_real(number, context):
         return False
-    in_a_record = context.genre is Genre.DATA and not context.dependency and not context.among_samples
+    in_a_record = context.genre is not Genre.CONFIG and context.in_earnest
     return in_a_record or bool(_SSN_LABEL.search(hit.labels + hit.matched))
 
 
@@ -38,7 +39,7 @@ def is_card(hit: Hit, context: Context) -> bool:
     number = _digits(hit.matched)
     if not (_CARD_NETWORK.match(number) and _passes_luhn(number) and _stands_alone(hit)):
         return False
-    spaced = len(hit.matched) - len(number) >= 2 and context.genre is Genre.DATA
+    spaced = len(hit.matched) - len(number) >= 2 and context.in_earnest and not re.match(r" \d", hit.after)
     return _is_real(number, context) and (spaced or bool(_CARD_LABEL.search(hit.labels)))
 
 
@@ -60,7 +61,7 @@ def _is_real(number: str, context: Context) -> bool:
 
 def _stands_alone(hit: Hit) -> bool:
     """Not a piece of a decimal, a UUID or a longer code."""
-    return not re.search(r"(?:\w|\w-|\d[./]|\d{4} )$", hit.before[-5:]) and not re.match(
+    return not re.search(r"(?:\w|\w[-/]|\d\.|\d{4} )$", hit.before[-5:]) and not re.match(
         r"\w|-\w|\.\d", hit.after
     )
 

@@ -5,7 +5,7 @@ import re
 from twin.content.context import Context, Genre, words
 from twin.content.hit import Hit
 
-MARKING = r"(?i)(confidential|privileged|client privilege|work[ -]product|eyes only)"
+MARKING = r"(?i)(confidential|privileged|client privilege\b|work[ -]product|eyes only)"
 
 # A marking is a phrase of these words alone, set apart from whatever else is on its line.
 _BANNER_WORDS = words(

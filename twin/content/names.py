@@ -13,7 +13,8 @@ _KINDS = {
     "an environment file": r"\.?\.env(?:[._-][^/]*)?|[^/]+\.env|\.dev\.vars",
     "a private key": r"""
         id_(?:rsa|dsa|ecdsa|ed25519)(?:[_-][^/.]*)? | ssh_host_\w+_key | [^/]+\.(?:key|p8|ppk)
-        | (?:[^/]*[._-])?priv(?:ate)?[_-]?key\.(?:der|pem|txt) | secring\.gpg | \.gnupg/private-keys[^/]*/.+""",
+        | (?:[^/]*[._-])?priv(?:ate)?[_-]?key\.(?:der|pem|txt) | secring\.gpg
+        | \.gnupg/private-keys[^/]*/.+""",
     "a key store": r"[^/]+\.(?:jks|kdbx?|keychain(?:-db)?|keystore|keytab|p12|pfx)|wallet\.dat",
     "a file of credentials": rf"""
         [._]netrc | \.(?:git-credentials|htpasswd|my\.cnf|pgpass|pypirc|s3cfg|vault-token|vault[_-]pass[^/]*)
@@ -22,7 +23,8 @@ _KINDS = {
         | \.docker/config\.json | [^/]+\.tfstate | \.?secrets/[^/.][^/]*""",
     "a record of personal identifiers": rf"""
         (?:[^/]*[ ._-])?
-        (?: (?:ssns?|social[ _-]security[ _-]numbers?|credit[ _-]?cards)(?:[ ._-][^/]*)?\.(?:csv|tsv|txt|xlsx?)
+        (?: (?:ssns?|social[ _-]security[ _-]numbers?|credit[ _-]?cards)
+            (?:[ ._-][^/]*)?\.(?:csv|tsv|txt|xlsx?)
           | passport(?:[ _-](?:copy|scan))?\.pdf | passport[ _-](?:copy|scan){_SCAN}
           | (?:drivers?[ _-]licen[cs]e|tax[ _-]return|birth[ _-]certificate)(?:[ ._-][^/]*)?\.pdf )""",
 }
@@ -33,10 +35,11 @@ _HARMLESS = re.compile(
 )
 
 
-def objection_to_name(context: Context) -> str:
+def named_like(context: Context) -> str:
+    """The kind of private file that has such a name, or nothing."""
     if context.dependency or context.genre in (Genre.CODE, Genre.MANUAL):
         return ""
     found = _NAME.search("/" + context.path)
     if not found or not found.lastindex or _HARMLESS.search(context.name):
         return ""
-    return f"its name is that of {list(_KINDS)[found.lastindex - 1]}"
+    return list(_KINDS)[found.lastindex - 1]

@@ -17,7 +17,7 @@ _GLYPHS = 4096
 _STREAM = re.compile(rb">>\s{0,4}stream\r?\n")
 _NOT_TEXT = re.compile(rb"/Image|/Length1|/Type1C|/CIDFontType|/XRef|/ObjStm")
 _DRAWN = re.compile(
-    rb"\((?P<literal>(?:\\.|[^\\()])*+)\)|<(?P<hex>[0-9A-Fa-f]+)>"
+    rb"\((?P<literal>(?:\\.|[^\\()])*+)\)?|<(?P<hex>[0-9A-Fa-f]+)>"
     rb"|(?P<gap>(?<=[)>])\s?-(?:[2-9]\d\d|\d{4}))|\s(?P<y>-?[\d.]++)\s(?P<move>T[dDm])|T\*"
 )
 _ESCAPE = re.compile(rb"\\([0-3]?[0-7]{1,2}|.)")

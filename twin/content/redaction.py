@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 
 from twin.content.credentials import SECRET_WORD
-from twin.content.identifiers import CARD, SSN
+from twin.content.identifiers import CARD, SPACED_CARD, SSN
 from twin.content.values import looks_generated
 
 REDACTED = "[redacted]"
@@ -19,7 +19,9 @@ def _always(value: str) -> bool:
 
 
 def _is_no_word(value: str) -> bool:
-    return looks_generated(value) or bool(re.search(r"[a-zA-Z][\d!@#$%^&*+]|\d[a-zA-Z]|\d{4}", value))
+    return "/" not in value and (
+        looks_generated(value) or bool(re.search(r"[a-zA-Z][\d!@#$%^&*+]|\d[a-zA-Z]|\d{4}", value))
+    )
 
 
 def _is_token(value: str) -> bool:
@@ -39,6 +41,7 @@ _SECRETS: tuple[tuple[str, Callable[[str], bool]], ...] = (
     (r"([A-Za-z0-9+=_~-]{20,})", _is_token),
     (rf"\b{SSN}\b", _always),
     (CARD, _always),
+    (SPACED_CARD, _always),
 )
 
 

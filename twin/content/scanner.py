@@ -20,18 +20,25 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from twin.content.detectors import DETECTORS
+from twin.content.detectors import DETECTORS, counts
 from twin.content.hit import Hit
 
 if TYPE_CHECKING:
     import kingfisher_sdk
 
 SCAN_SECONDS = 5
+_LARGE_BINARY = 256 << 10
 _SIEVE_FIELDS = ("id", "name", "pattern", "confidence", "visible")
-# Without `path` and `depends_on_rule`: a key is a secret in any file, and without its account's name nearby.
+# Without `path`: a key is a secret in any file.
 _RULE_FIELDS = (
     *_SIEVE_FIELDS,
-    *("min_entropy", "pattern_requirements", "betterleaks_filter", "betterleaks_secret_group"),
+    *("min_entropy", "pattern_requirements", "depends_on_rule"),
+    *("betterleaks_filter", "betterleaks_secret_group"),
+)
+# kingfisher reports these only beside their account's name, which it needs to try them. Their form is enough.
+_KNOWN_ALONE = (
+    *("aws-access-token", "azure-ad-client-secret", "azure-storage-account-key", "artifactory-api-key"),
+    *("artifactory-reference-token", "mongodb-atlas-service-account-secret", "planetscale-api-token"),
 )
 _OWN_RULES = [{"id": rule, "name": rule, "pattern": one.pattern} for rule, one in DETECTORS.items()]
 
@@ -51,10 +58,10 @@ class Scanner:
         with suppress(Unscanned):
             self._loaded()
 
-    def hits(self, text: bytes) -> Iterator[Hit]:
+    def hits(self, text: bytes, binary: bool = False) -> Iterator[Hit]:
         catalog = self._catalog or self._loaded()
         try:
-            yield from catalog.hits(text)
+            yield from catalog.hits(text, binary)
         except Exception as error:
             raise Unscanned(f"the scanner failed ({type(error).__name__})") from error
 
@@ -74,21 +81,27 @@ class _Catalog:
     """The sieve, and the rules that have matched so far."""
 
     def __init__(self, folder: Path) -> None:
+        from kingfisher_sdk import Scanner
+
         self._folder = folder
         self._sieve = self._load("sieve")
+        # Looking for Base64 takes two thirds of a scan, and a large binary file has no use for it.
+        self._quick_sieve = Scanner(self._sieve.rules, base64=False)
         self._rules: dict[str, kingfisher_sdk.Scanner] = {}
 
-    def hits(self, text: bytes) -> Iterator[Hit]:
+    def hits(self, text: bytes, binary: bool) -> Iterator[Hit]:
+        sieve = self._quick_sieve if binary and len(text) > _LARGE_BINARY else self._sieve
         suspected = set()
-        for finding in self._sieve.scan(text, timeout=SCAN_SECONDS):
+        for finding in sieve.scan(text, timeout=SCAN_SECONDS):
             if finding.rule_id in DETECTORS:
                 yield _hit(finding, text)
-            elif finding.visible:
+            elif finding.visible and counts(finding.rule_id):
                 suspected.add(finding.rule_id)
         for rule in sorted(suspected):
             if rule not in self._rules:
                 self._rules[rule] = self._load(rule)
-            yield from (_hit(finding, text) for finding in self._rules[rule].scan(text, timeout=SCAN_SECONDS))
+            findings = self._rules[rule].scan(text, timeout=SCAN_SECONDS)
+            yield from (_hit(finding, text) for finding in findings if finding.rule_id == rule)
 
     def _load(self, name: str) -> kingfisher_sdk.Scanner:
         from kingfisher_sdk import Rules, Scanner
@@ -103,7 +116,7 @@ def _open_catalog(cache: Path | None) -> _Catalog:
     from kingfisher_sdk import __version__
 
     if cache:
-        recipe = zlib.crc32(repr((_OWN_RULES, _RULE_FIELDS)).encode())
+        recipe = zlib.crc32(repr((_OWN_RULES, _RULE_FIELDS, _KNOWN_ALONE)).encode())
         folder = cache / f"scanner-{__version__}-{recipe:08x}"
         for _attempt in range(2):
             with suppress(OSError, ValueError, RuntimeError):
@@ -125,12 +138,21 @@ def _unpack(folder: Path) -> None:
     folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     folder.mkdir(mode=0o700, exist_ok=True)
     catalog = Rules([_write(folder, "own", _OWN_RULES)], cache_dir=folder)
-    sieve = []
-    for listed in catalog.metadata():
-        rule = catalog.detail(listed["id"])
-        sieve.append({field: rule[field] for field in _SIEVE_FIELDS})
-        _write(folder, rule["id"], [{field: rule[field] for field in _RULE_FIELDS if field in rule}])
-    _write(folder, "sieve", sieve)
+    rules = {listed["id"]: catalog.detail(listed["id"]) for listed in catalog.metadata()}
+    for id, rule in rules.items():
+        if id.endswith(_KNOWN_ALONE):
+            rule["depends_on_rule"] = []
+    for id in filter(counts, rules):
+        needed = [id]
+        for each in needed:
+            companions = (companion["rule_id"] for companion in rules[each]["depends_on_rule"])
+            needed += [companion for companion in companions if companion not in needed]
+        _write(folder, id, [_only(_RULE_FIELDS, rules[each]) for each in needed])
+    _write(folder, "sieve", [_only(_SIEVE_FIELDS, rule) for rule in rules.values()])
+
+
+def _only(fields: tuple[str, ...], rule: dict[str, Any]) -> dict[str, Any]:
+    return {field: rule[field] for field in fields if field in rule}
 
 
 def _write(folder: Path, name: str, rules: list[dict[str, Any]]) -> Path:

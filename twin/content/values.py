@@ -13,8 +13,13 @@ _FOLLOWERS = {
     "v": "aeio", "w": "aehinors", "x": "aceipt", "y": "elmnopst", "z": "aeio",
 }  # fmt: skip
 _REFERENCE = re.compile(
-    r"""^(?: \$[A-Z_]+$ | \$[a-z_]+$ | \$?\{[\w.:\s-]*\} | \$\([a-z] | \$?\{\{ | \$\{\w+[:}] | <[\w\s%=-]+> | %\(?\w+[%)]
-        | [~.]{0,2}/[a-z_.-]+/ | [a-z+]+:// | arn: | ENC[\[(] | \$(?:2[aby]|argon2|[156]\$) | pbkdf2 | sha\d+[-:$] )""",
+    r"""\\*["']?\$(?: [A-Z_]+ | [a-z_]+ )(?: \W*$ | &quot; | [/:.-]\$ )          # a variable
+    | \$[a-z_]+(?:->|\[|\{) | \$(?:[A-Z][a-z]{2,}\d*){2}                         # in Perl, PHP or PowerShell
+    | \$?\{[\w.:\s\[\]-]*\} | \$?\{\{ | \$\{\w+[:}] | <[\w\s%=-]+> | %\(?\w+[%)] | @[\w.]+@$  # a template
+    | \$\([a-z]{2} | [a-z_.]{3,}\((?: ["'] | \)?$ )                              # a call
+    | [~.]{0,2}/[a-z_.-]+/ | [a-z+]+:// | arn:                                   # where it is kept
+    | ENC[\[(] | \$(?:2[aby]|argon2|[156]\$) | pbkdf2 | sha\d+[-:$]              # hashed or encrypted
+    | .*\\u[0-9a-fA-F]{4}                                                        # a translated label""",
     re.VERBOSE,
 )
 _PLACEHOLDER = re.compile(
@@ -33,6 +38,8 @@ def looks_generated(value: str) -> bool:
     """Drawn at random, and not spelled by a person."""
     if len(value) < 10 or len(set(value)) < 7 or not value.isascii():
         return False
+    if re.fullmatch(r"[a-z]{1,12}(?:[_./: -]+[a-z]{1,12})+|[A-Z]{1,12}(?:_[A-Z]{1,12})+|[a-z]{,15}", value):
+        return False
     oddness = sum(_oddness(first, second) for first, second in pairwise(value))
     return oddness >= max(3.5, min(len(value) / 4, 4 + len(value) / 8)) or bool(_HEX.fullmatch(value))
 
@@ -46,6 +53,8 @@ def looks_chosen(value: str) -> bool:
 def _oddness(first: str, second: str) -> float:
     if first in "_-./: " or second in "_-./: " or (first.isdigit() and second.isdigit()):
         return 0
+    if not (first.isalnum() and second.isalnum()):
+        return 0.5
     if first.islower() and second.isupper():
         return 0.7
     return second.lower() not in _FOLLOWERS.get(first.lower(), "")

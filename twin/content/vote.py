@@ -9,7 +9,7 @@ from twin.content import autorun
 from twin.content.context import Context, context_of
 from twin.content.detectors import describe
 from twin.content.documents import texts_in
-from twin.content.names import objection_to_name
+from twin.content.names import named_like
 from twin.content.redaction import redact
 from twin.content.scanner import Scanner, Unscanned
 from twin.paths import relative
@@ -54,8 +54,8 @@ class ContentVote:
         places = request.origins if request.own else (request.path, *request.origins)
         contexts = [context_of(relative(place, workspace)) for place in places]
         for context in contexts:
-            if objection := objection_to_name(context):
-                return objection
+            if kind := named_like(context):
+                return f"it is named like {kind}"
         if not request.content:
             return ""
         return next(self._objections(request.content, contexts or [context_of("")]), "")
@@ -63,9 +63,9 @@ class ContentVote:
     def _objections(self, content: bytes, contexts: list[Context]) -> Iterator[str]:
         for context in contexts:
             for text, inner in texts_in(content, context):
-                if inner is not context and (objection := objection_to_name(inner)):
-                    yield f"it holds a file of which this is true: {objection}"
-                for hit in self._scanner.hits(text):
+                if inner is not context and (kind := named_like(inner)):
+                    yield f"it holds a file named like {kind}"
+                for hit in self._scanner.hits(text, binary=b"\0" in content):
                     if what := describe(hit, inner):
                         yield f"it {what}"
 
