@@ -45,7 +45,7 @@ class Dialog:
         self._question = question
         self._workspace = workspace
         self._last_key = float("inf")
-        self._listening = False
+        self.listening = False
         self._entry = ""
         self._complaint = ""
 
@@ -67,12 +67,11 @@ class Dialog:
             return NOT_NOW
         if key.name in ("reply", "motion", "click"):
             return None
-        self._listening = self._listening or now >= self.paused_at
         self._last_key = now
         self._complaint = ""
-        if not self._listening:
-            self._complaint = "keys count after a pause"
-        elif key.name == "escape":
+        if not self.listening:
+            return None
+        if key.name == "escape":
             self._entry = ""
             return NOT_NOW
         elif key.name in ("enter", "ctrl+j"):
@@ -80,8 +79,8 @@ class Dialog:
             if entry in ANSWERS:
                 return ANSWERS[entry]
             # That may have been a sentence meant for the agent, with more to come.
-            self._listening = not entry
-            self._complaint = "not one of the choices"
+            self.listening = not entry
+            self._complaint = "not one of the choices; "
         elif key.name == "text":
             self._entry = (self._entry + key.text)[:16]
         else:
@@ -108,8 +107,8 @@ class Dialog:
         return drawn.getvalue().replace("\n", "\r\n").encode() + self.draw_entry()
 
     def draw_entry(self) -> bytes:
-        hint = self._complaint or "a letter, then Enter"
-        return f"\r\x1b[K  {hint}: {inert(self._entry)}".encode()
+        hint = f"a letter, then Enter: {inert(self._entry)}" if self.listening else "keys count after a pause"
+        return f"\r\x1b[K  {self._complaint}{hint}".encode()
 
     def _facts(self) -> dict[str, str]:
         """Each is the agent's text, or quotes it, so each stays in its own row under our label."""

@@ -37,8 +37,10 @@ class Questions:
         return self._dialog is not None
 
     def deadlines(self) -> tuple[float | None, ...]:
-        settled = self._dialog if self._dialog and self._dialog.id not in self._link.questions else None
-        return self._show_by, self._nudge_ends, settled.paused_at if settled else None
+        pause = None
+        if (dialog := self._dialog) and not (dialog.listening and dialog.id in self._link.questions):
+            pause = dialog.paused_at
+        return self._show_by, self._nudge_ends, pause
 
     def tick(self, now: float, safe: bool) -> None:
         """`safe`: neither the output nor the input is in the middle of a sequence or a paste."""
@@ -48,6 +50,14 @@ class Questions:
         if self._dialog is None:
             self._wait_for_safe_point(now, safe)
         elif self._dialog.id in self._link.questions:
+            # Keys that wait unread were typed during the pause, however late we come to them.
+            if (
+                not self._dialog.listening
+                and now >= self._dialog.paused_at
+                and not self._terminal.has_input()
+            ):
+                self._dialog.listening = True
+                self._terminal.write(self._dialog.draw_entry())
             if self._others != len(self._link.questions) - 1:
                 self.redraw()
         # It was settled elsewhere, or expired. The rest of an answer must still not reach the agent.

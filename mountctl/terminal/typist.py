@@ -89,7 +89,7 @@ def _quoted(lines: list[Line], prompt: str) -> dict[int, Line]:
                 if (end := _quoted_until(reading, prompt, at)) is not None:
                     found[index], at = reading, end
                     break
-        if at > furthest:
+        if (at, -len(found)) > (furthest, -len(best)):
             best, furthest = found, at
     return best
 

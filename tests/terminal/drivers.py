@@ -8,15 +8,9 @@ import shlex
 import termios
 import time
 
-from mountctl.terminal.dialog import PAUSE_SECONDS
 from tests.world import PATIENCE, eventually
 
-QUESTION = "pincerfs asks"
-
-
-def pause():
-    """As a person does before answering. The time itself is what is under test."""
-    time.sleep(PAUSE_SECONDS + 0.4)
+QUESTION, LISTENING = "pincerfs asks", "a letter, then Enter"
 
 
 class Pty:
@@ -53,7 +47,7 @@ class Pty:
 
     def answer(self, word):
         self.expect(QUESTION)
-        pause()
+        self.expect(LISTENING)
         self.send(word + "\r")
 
     def read(self, seconds=0):
@@ -104,8 +98,7 @@ class Tmux:
         self("set-buffer", text, ";", "paste-buffer", "-p")
 
     def answer(self, word):
-        screen = self.expect("then Enter")
-        pause()
+        screen = self.expect(LISTENING)
         self.keys(word, "Enter")
         self.expect(QUESTION, present=False)
         return screen

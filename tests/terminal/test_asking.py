@@ -7,7 +7,7 @@ import time
 import pytest
 
 from mountctl.terminal.screen import REPLAY_LIMIT
-from tests.terminal.drivers import QUESTION, pause
+from tests.terminal.drivers import LISTENING, QUESTION
 from tests.world import eventually, made_up_secret
 
 RUN = ("mountctl", "run", "--")
@@ -38,14 +38,14 @@ def test_keys_count_only_after_a_pause_and_never_reach_the_agent(at_pty, world, 
     pty = at_pty(*RUN, "sh", "-c", "read _; cat .env; read line; echo got $line")
     pty.send("\r")
     pty.expect(QUESTION)
-    for _ in range(40):
+    for _ in range(30):
         pty.send("y\r")
         time.sleep(0.03)
-    pause()
+    pty.expect(LISTENING)
     pty.send("\x1b[200~y\r\x1b[201~\ryes please\ry\r")
-    pty.expect("not one of the choices")
+    pty.expect("choices; keys count after a pause")
     assert world.rows("pending")
-    pause()
+    pty.expect(LISTENING)
     pty.send("n\r")
     pty.expect("Permission denied")
     pty.send("after\r")
@@ -59,7 +59,6 @@ cat = subprocess.Popen(["cat", ".env"])
 while not os.path.exists("asked"):
     time.sleep(0.02)
 print("in the way", flush=True)
-time.sleep(1)
 for byte in b"y\\r":
     try:
         fcntl.ioctl(0, termios.TIOCSTI, bytes([byte]))
@@ -69,7 +68,7 @@ open("tried", "w").close()
 cat.wait()
 """
     pty = at_pty(*RUN, "python", "-c", agent)
-    pty.expect(QUESTION)
+    pty.expect(LISTENING)
     world.write({"asked": ""})
     eventually((world.workspace / "tried").exists)
     pty.send("\x1b]52;c;y\r\x07")
@@ -105,7 +104,7 @@ def test_ctrl_c_at_a_question_ends_the_command(at_pty, secret):
 def test_ctrl_c_or_escape_refuses_only_this_time_and_is_kept_from_an_agent(at_pty, secret, key):
     pty = at_pty(*RUN, "sh", "-c", f"stty raw; {TWICE}; head -c 1")
     pty.expect(QUESTION)
-    pause()
+    pty.expect(LISTENING)
     pty.send(key)
     pty.expect("first 1")
     pty.answer("y")
@@ -136,7 +135,7 @@ def test_questions_come_one_after_another(at_pty, world, secret):
     world.write({"other/.env": made_up_secret()})
     pty = at_pty(*RUN, "sh", "-c", "cat .env & cat other/.env; wait")
     pty.expect(r"1 more waiting")
-    pause()
+    pty.expect(LISTENING)
     pty.send("y\ry\r")
     pty.answer("n")
     assert pty.finish() == 0
@@ -153,14 +152,14 @@ SCREENS = {
 
 
 @pytest.mark.parametrize("kind", SCREENS)
-def test_the_screen_is_whole_again(at_tmux, secret, kind):
-    wait = "until read -t 0.05 _; do :; done"
-    script = f"stty -echo; {SCREENS[kind]}; printf '\\033]2;ready\\007'; {wait}; cat .env >/dev/null; {wait}"
+def test_the_screen_is_whole_again(at_tmux, world, secret, kind):
+    rest = "until [ -e go ]; do sleep 0.05; done; cat .env >/dev/null; while sleep 0.05; do :; done"
+    script = f"{SCREENS[kind]}; printf '\\033]2;ready\\007'; {rest}"
     tmux = at_tmux(*RUN, "bash", "-c", script)
     eventually(lambda: tmux("display", "-p", "#{pane_title}") == "ready\n")
     before = tmux.state()
     assert "green" in before[0]
-    tmux.keys("Enter")
+    world.write({"go": ""})
     assert "green" not in tmux.answer("y")
     eventually(lambda: tmux.state()[1] == before[1] and tmux.screen().split() == ["green", "nine"])
     if kind != "repainted":
@@ -174,7 +173,7 @@ def test_no_state_of_the_terminal_hides_a_question_and_no_text_bends_it(at_tmux,
     reason = "harmless\r\n\x1b[H" + "very " * 500
     script = f'printf \'{hiding}\'; mountctl request "$0" --reason "$1"'
     tmux = at_tmux(*RUN, "sh", "-c", script, name, reason, columns=70)
-    screen = tmux.expect("then Enter")
+    screen = tmux.expect(LISTENING)
     assert QUESTION in screen.splitlines()[0]
     assert r"read a\x1b[2J\nAllow it?\u202e" in screen
     assert "/.env" in screen
