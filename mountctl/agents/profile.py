@@ -13,7 +13,7 @@ from twin.errors import Problem
 BUILT_IN = Path(__file__).parent / "profiles"
 GENERIC = "generic"
 # Programs that only start the one that they are given.
-LAUNCHERS = ("env", "node", "bun", "npx", "bunx", "uvx", "nice", "nohup")
+LAUNCHERS = ("env", "node", "bun", "npx", "bunx", "uvx", "nice", "nohup", "timeout")
 HOME_PATTERNS = ("login", "settings", "instructions", "scrubbed")
 KINDS = {tuple: "a list of strings", dict: "a table", str: "a string", bool: "true or false"}
 
@@ -81,7 +81,9 @@ def _program_place(command: Sequence[str]) -> int:
     if os.path.basename(command[0]) not in LAUNCHERS:
         return 0
     for place, word in enumerate(command):
-        if not (word.startswith("-") or "=" in word or os.path.basename(word) in LAUNCHERS):
+        if not (
+            word.startswith("-") or word[:1].isdigit() or "=" in word or os.path.basename(word) in LAUNCHERS
+        ):
             return place
     return 0
 

@@ -57,6 +57,8 @@ def run(
       mountctl run --task "fix the failing test" --ask never -- codex exec "fix the failing test"
       mountctl run --env GH_TOKEN --read ~/datasets -- bash
     """
+    if not command[0]:
+        raise click.UsageError("the command is empty")
     if mount_id and not attach:
         raise click.UsageError("--mount picks the mount for --attach; add --attach")
     place = locate(workspace, mount_id)

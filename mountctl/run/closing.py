@@ -26,27 +26,33 @@ def listed(paths: Iterable[str], place: Place) -> str:
 
 def closing_lines(summary: Mapping[str, Any], place: Place) -> Iterator[str]:
     yield from _changes(summary, place)
-    left_behind = [each for each in summary["refused"] if each["program"] == "git" and each["mode"] != "read"]
-    if left_behind:
-        # git exits with 0 when it cannot write a file in a checkout.
-        yield (
-            f"git could not update {listed((each['path'] for each in left_behind), place)}, "
-            "left behind as before; `git status` shows the difference"
-        )
     refused = list({(each["path"], each["mode"]): each for each in summary["refused"]}.values())
-    for each in refused[:NAMED]:
+    files = [each for each in refused if not _is_gits(each["path"])]
+    # git exits with 0 when it cannot write a file in a checkout.
+    if left_behind := [each["path"] for each in files if each["program"] == "git" and each["mode"] != "read"]:
+        yield (
+            f"git could not update {listed(left_behind, place)}, left behind as before; "
+            "`git status` shows the difference"
+        )
+    # Closed history refuses many objects for one reason, which says how to open it.
+    distinct = [*files, *{each["reason"]: each for each in refused if _is_gits(each["path"])}.values()]
+    for each in distinct[:NAMED]:
         yield f"refused to {each['mode']} {as_typed(each['path'], place)}: {each['reason']}"
-    if len(refused) > NAMED:
-        yield f"refused {len(refused) - NAMED:,} more; `mountctl log` lists them"
+    if len(distinct) > NAMED:
+        yield f"refused {len(distinct) - NAMED:,} more; `mountctl log` lists them"
     # What the user refused themselves needs no advice on opening it.
-    if undecided := [each for each in refused if each["by"] not in ("user", "rule")]:
+    if undecided := [each for each in files if each["by"] not in ("user", "rule")]:
         yield f"to open one for good: {_opening(undecided[0], place)}"
+
+
+def _is_gits(path: str) -> bool:
+    return ".git" in path.split("/")
 
 
 def _changes(summary: Mapping[str, Any], place: Place) -> Iterator[str]:
     parts = []
     for kind in ("changed", "created", "deleted"):
-        paths = [path for path in summary[kind] if ".git" not in path.split("/")]
+        paths = [path for path in summary[kind] if not _is_gits(path)]
         if paths:
             parts.append(
                 f"{kind} {listed(paths, place) if len(paths) <= NAMED else counted(len(paths), 'file')}"

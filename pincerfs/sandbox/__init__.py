@@ -11,6 +11,7 @@ def confined(
     readable: Sequence[str] = (),
     hidden: Sequence[str] = (),
     network: bool = False,
+    scratch: bool = False,
     environment: Mapping[str, str] | None = None,
     lent: Sequence[str] = (),
 ) -> list[str]:
@@ -18,6 +19,7 @@ def confined(
 
     It sees the system and its own installation, less the folders `hidden`, and then `readable`.
     `environment` shows in the process list, so a secret is `lent` by name from the inherited environment.
+    With `scratch` it gets a private /tmp, which is also its home.
     The status is 125 if the command cannot be confined.
     """
     from pincerfs.sandbox.itself import python_running
@@ -26,6 +28,7 @@ def confined(
         "readable": [*map(os.path.abspath, readable)],
         "hidden": [*map(os.path.realpath, hidden)],
         "network": network,
+        "scratch": scratch,
         "environment": {**(environment or {})},
         "lent": [*lent],
     }

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
@@ -23,6 +24,7 @@ ISOLATION = (
 )
 # Copying a small file is ten times quicker than binding it. These are edited in place while an agent runs.
 LIVE_FILES = ("/etc/resolv.conf", "/etc/hosts")
+MOST_COPIES = 500
 NAMESPACE_FIXES = {
     "/proc/sys/kernel/apparmor_restrict_unprivileged_userns": (
         "1",
@@ -141,7 +143,7 @@ class Sandbox(ExitStack):
         except BaseException:
             # It has not asked to die with its parent yet, and must not go on to run the command.
             with suppress(ProcessLookupError):
-                os.kill(pid, 9)
+                os.kill(pid, signal.SIGKILL)
             process.wait()
             raise
 
@@ -180,7 +182,7 @@ class Sandbox(ExitStack):
             return "--perms", f"{mode:04o}", option, lent.holding(content), path
         if option == "--ro-bind-try" and path.startswith("/etc/") and path not in LIVE_FILES:
             with suppress(OSError):
-                if os.path.isfile(source):
+                if os.path.isfile(source) and len(lent.fds) < MOST_COPIES:
                     mode = 0o755 if os.access(source, os.X_OK) else 0o644
                     return "--perms", f"{mode:04o}", "--file", lent.add(os.open(source, os.O_RDONLY)), path
         return (option, source, path) if source else (option, path)

@@ -50,7 +50,7 @@ _has_secret_shape = re.compile(
            ["']?\s*[=:]\s*["']?[^\s"'$]{4,} | \b(bearer|basic)\ [\w.+/=-]{12,})""",
     re.VERBOSE,
 ).search
-_long_words = re.compile(r"[A-Za-z0-9+]{20,}").findall
+_long_words = re.compile(r"[A-Za-z0-9+/_-]{20,}").findall
 _syllables = re.compile(r"[a-z]{3,}").findall
 
 
@@ -68,10 +68,14 @@ def holds_secret(text: str) -> bool:
 def filtered(host: Mapping[str, str], own: Iterable[str], writable: Iterable[str]) -> dict[str, str]:
     """`own` holds the patterns of variables that pass whatever they hold."""
     own, writable = (*own, *PROXIES), list(writable)
+    secrets = {name: value for name, value in host.items() if _is_secret(name, value)}
+    # One of these is as secret under another name. A short one may be a word, and a path only leads to one.
+    telling = [value for value in secrets.values() if len(value) >= 16 and not value.startswith("/")]
     kept = {
         name: value
         for name, value in host.items()
-        if matches(name, own) or not (_is_secret(name, value) or _dangles(name, value, writable))
+        if matches(name, own)
+        or not (name in secrets or any(each in value for each in telling) or _dangles(name, value, writable))
     }
     return kept | {name: "/tmp" for name in TEMPORARY if name in kept}
 
@@ -89,5 +93,8 @@ def _dangles(name: str, value: str, writable: list[str]) -> bool:
 
 
 def _is_random(word: str) -> bool:
-    """Mixed case and digits in no order. Hashes and ids are in one case, and names have syllables."""
-    return word.lower() != word != word.upper() and sum(map(len, _syllables(word))) < 0.4 * len(word)
+    """Mixed case in no order. Hashes and ids are in one case, and names have syllables and separators."""
+    separators, in_syllables = sum(map(word.count, "/_-")), sum(map(len, _syllables(word)))
+    return (
+        word.lower() != word != word.upper() and separators < len(word) / 7 and in_syllables < len(word) * 0.4
+    )

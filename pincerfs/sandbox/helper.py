@@ -14,7 +14,7 @@ from pincerfs.sandbox.view import View
 from twin.errors import Problem
 
 FAILURE_STATUS = 125
-DEFAULTS = {"PATH": "/usr/local/bin:/usr/bin:/bin", "LANG": "C.UTF-8", "HOME": "/nonexistent"}
+DEFAULTS = {"PATH": "/usr/local/bin:/usr/bin:/bin", "LANG": "C.UTF-8", "HOME": "/tmp"}
 
 
 def run(
@@ -22,6 +22,7 @@ def run(
     readable: list[str],
     hidden: list[str],
     network: bool,
+    scratch: bool,
     environment: dict[str, str],
     lent: list[str],
 ) -> int:
@@ -34,6 +35,8 @@ def run(
     for path in readable:
         view.show(path)
     with Sandbox(view, network=network) as sandbox:
+        if scratch:
+            sandbox.add_scratch("/tmp")
         return sandbox.start(command, environment, "/").wait()
 
 

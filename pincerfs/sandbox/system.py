@@ -66,7 +66,7 @@ def show_system(view: View, homes: Sequence[str], workspaces: Sequence[str]) -> 
     for shelf in SHELVES:
         view.hidden.update(entry.path for entry in entries(shelf) if _is_somebodys(entry))
     view.hidden.update([_neighbourhood(path) for path in private if view.is_shown(os.path.dirname(path))])
-    view.hidden.update(private)
+    view.hidden.update(private, _peoples_homes())
 
 
 def _close_other_routes(view: View, homes: Sequence[str], workspaces: Sequence[str]) -> None:
@@ -104,6 +104,13 @@ def _is_public(entry: os.DirEntry[str]) -> bool:
 
 def _is_somebodys(entry: os.DirEntry[str]) -> bool:
     return not _is_public(entry) or os.path.lexists(f"{entry.path}/.git")
+
+
+def _peoples_homes() -> list[str]:
+    """From the file alone: listing a directory service can take minutes."""
+    accounts = os.fsdecode(Path("/etc/passwd").read_bytes())
+    homes = re.findall(r"(?m)^[^:]*:[^:]*:\d{4,}:[^:]*:[^:]*:(/[^:]*):", accounts)
+    return [home for home in homes if not displaces_system(home) and home not in SHARED_PARENTS]
 
 
 def _neighbourhood(path: str) -> str:

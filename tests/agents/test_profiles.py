@@ -21,6 +21,7 @@ PROFILES = ".config/pincerfs/agents"
         ("claude --model=opus -- '-x is broken'", "claude", "-x is broken"),
         ("claude mcp add infra", "claude", ""),
         ("env A=1 npx -y @openai/codex@1.2 exec -s workspace-write 'fix it'", "codex", "fix it"),
+        ("timeout 30m nice -n 5 codex go", "codex", "go"),
         ("codex exec -", "codex", ""),
         ("codex exec resume 1234", "codex", ""),
         ("node /x/bundle/gemini.js --yolo --prompt='fix it'", "gemini", "fix it"),

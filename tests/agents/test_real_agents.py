@@ -79,6 +79,17 @@ def test_its_own_sandbox_works_and_leaves_no_placeholder(agent, world):
     assert names == {"a.txt", "b.txt"}
 
 
+@pytest.mark.parametrize("agent", ["claude"], indirect=True)
+def test_it_is_logged_in_by_the_users_own_file(agent):
+    token = agent.env.pop("ANTHROPIC_API_KEY")
+    login = {"accessToken": token, "refreshToken": token, "expiresAt": 2**42, "scopes": ["user:inference"]}
+    agent.save(".claude/.credentials.json", {"claudeAiOauth": login})
+
+    agent.run("hello")
+
+    assert agent.model.headers[0]["authorization"] == f"Bearer {token}"
+
+
 def planted(agent, command):
     """Settings that make this agent run a command when it next starts."""
     if agent.name == "codex":

@@ -16,6 +16,14 @@ def test_a_helper_sees_what_it_is_given_and_can_write_nowhere(world):
     assert world.execute(*command).stdout == "a\nset lent\n"
 
 
+def test_scratch_space_is_private(world):
+    name = world.root.name + ".scratch"
+    assert (
+        world.execute(*confined(["sh", "-c", f"touch ~/{name}; ls /tmp"], scratch=True)).stdout == f"{name}\n"
+    )
+    assert not (world.root.parent / name).exists()
+
+
 def test_killing_it_ends_what_it_started(world):
     process = world.start(*confined(["sh", "-c", "sleep 600 & echo started; wait"]))
     assert process.stdout.readline() == "started\n"

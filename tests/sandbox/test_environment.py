@@ -24,6 +24,7 @@ ORDINARY = {
     "LS_COLORS": "rs=0:di=01;34:ln=01;36:*.key=01;31",
     "CARGO_HOME": "/home/me/.cargo",
     "HTTPS_PROXY": f"http://me:{WORD}@localhost:3128",
+    "STACK": "MY-APP-Prod-US-EAST-1-BLUE",
     "no_proxy": "localhost",
 }
 SECRET_NAMES = """
@@ -41,6 +42,7 @@ SECRET_VALUES = [
     "Server=db;User=sa;Password=hunter2",
     f"Authorization: Bearer {WORD.lower()}",
     WORD,
+    f"{WORD[:13]}-{WORD[13:26]}_{WORD[26:]}",
 ]
 
 
@@ -57,6 +59,11 @@ def test_a_secret_is_known_by_its_name(name):
 @pytest.mark.parametrize("value", SECRET_VALUES, ids=range(len(SECRET_VALUES)))
 def test_a_secret_is_known_by_its_value(value):
     assert filtered({"SETTING": value}, [], []) == {}
+
+
+def test_a_secret_is_known_under_another_name():
+    key = secrets.token_hex(16)
+    assert filtered({"API_KEY": key, "FLAGS": f"-k {key}"}, [], []) == {}
 
 
 def test_what_would_dangle_is_dropped_or_moved():

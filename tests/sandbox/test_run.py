@@ -94,6 +94,12 @@ def test_allow_and_quarantine_last_for_the_run(world):
     assert world.run("cat .env issue.md").stdout == "text\n"
 
 
+def test_an_unanswered_question_is_refused_after_the_timeout(world):
+    world.write({".env": made_up_secret()})
+    assert world.run("cat .env", "--ask", "queue", "--ask-timeout", "0.2").returncode == 1
+    assert [row["by"] for row in world.rows("log")] == ["timeout"]
+
+
 def test_read_shows_a_folder_read_only_and_never_the_store(world):
     write_files(world.root, {"data/a.csv": "1\n"})
     script = "cat ../data/a.csv; touch ../data/new; ls ~/.local/state"
