@@ -17,6 +17,7 @@ _SEALS = fcntl.F_SEAL_WRITE | fcntl.F_SEAL_GROW | fcntl.F_SEAL_SHRINK | fcntl.F_
 _PACKAGE = os.path.dirname(os.path.realpath(__file__))
 _START = "import sys; sys.path.append(sys.argv[1]); from hints.reader.jobs import main; main(sys.argv[2])"
 EMBEDDED_SECONDS = 50
+COMPLAINT_BYTES = 300
 
 
 class ReaderFailure(Exception):
@@ -32,9 +33,12 @@ async def run_confined(
     workspace: str,
     readable: Sequence[str],
     network: bool = False,
+    scratch: bool = False,
     lent: Sequence[str] = (),
 ) -> bytes:
-    argv = confined(command, readable=readable, hidden=[workspace], network=network, lent=lent)
+    argv = confined(
+        command, readable=readable, hidden=[workspace], network=network, scratch=scratch, lent=lent
+    )
     # The sandbox dies with the thread that started it, so one thread sees it through to its end.
     exchange = partial(_exchange, argv, given, seconds, most_bytes)
     return await trio.to_thread.run_sync(exchange, abandon_on_cancel=True)
@@ -58,12 +62,15 @@ def _exchange(argv: Sequence[str], given: bytes, seconds: float, most_bytes: int
         source.write(given)
         source.seek(0)
         fcntl.fcntl(source, fcntl.F_ADD_SEALS, _SEALS)
-        process = subprocess.Popen(argv, stdin=source, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
-    output = bytearray()
+        process = subprocess.Popen(argv, stdin=source, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    output, complaint = bytearray(), b""
     with process:
         try:
-            for chunk in output_of(process, seconds):
-                output += chunk
+            for pipe, chunk in output_of(process, seconds):
+                if pipe is process.stdout:
+                    output += chunk
+                else:
+                    complaint = (complaint + chunk)[-COMPLAINT_BYTES:]
                 if len(output) > most_bytes:
                     raise ReaderFailure(f"the reader wrote more than {most_bytes} bytes")
         except TimeoutError:
@@ -71,5 +78,6 @@ def _exchange(argv: Sequence[str], given: bytes, seconds: float, most_bytes: int
         finally:
             process.kill()
     if process.returncode:
-        raise ReaderFailure(f"the reader ended with status {process.returncode}")
+        said = complaint.decode(errors="replace").strip()
+        raise ReaderFailure(f"the reader ended with status {process.returncode}" + (said and f": {said}"))
     return bytes(output)

@@ -58,7 +58,7 @@ def _output_and_status(command: Sequence[str], seconds: float | None) -> tuple[b
     with process:
         try:
             with suppress(TimeoutError):
-                for chunk in output_of(process, seconds):
+                for _, chunk in output_of(process, seconds):
                     output += chunk
                     del output[EDGE_BYTES:-EDGE_BYTES]
         finally:

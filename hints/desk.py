@@ -84,7 +84,7 @@ class Desk:
         if len(question) > limits.QUESTION_LENGTH:
             raise Problem(f"the question is over {limits.QUESTION_LENGTH} characters; ask a shorter one")
         if self._settings.hints_reader == "command":
-            prose.reader_command(self._settings)
+            prose.reader_command(self._settings, self._view.workspace)
         if self._misses >= limits.MOST_MISSES or self._checkpoint.left < LEAST_USEFUL_BUDGET:
             return _reply(None, SPENT)
         digest = await trio.to_thread.run_sync(lambda: hashlib.sha256(document).digest())

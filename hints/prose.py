@@ -11,6 +11,7 @@ from hints.pointers import Pointer
 from hints.view import Trajectory, View
 from pincerfs.settings import Settings
 from twin.errors import Problem
+from twin.paths import within
 
 EXCERPT_LENGTH = 100_000
 ACCESSES_SHOWN = 100
@@ -61,28 +62,39 @@ async def sources_around(pointers: Sequence[Pointer], view: View) -> dict[str, s
     return sources
 
 
-def reader_command(settings: Settings) -> list[str]:
+def reader_command(settings: Settings, workspace: str) -> list[str]:
     """The user's command, with its program found the way their shell finds it."""
     if not settings.hints_reader_command:
         raise Problem("no reader is set; run `mountctl config hints_reader_command COMMAND`")
-    name, *arguments = settings.hints_reader_command
-    program = shutil.which(os.path.expanduser(name))
+    name, *arguments = map(os.path.expanduser, settings.hints_reader_command)
+    program = shutil.which(name)
     if program is None or not os.path.isabs(program):
         raise Problem(f"cannot find the reader {name}; give its full path in hints_reader_command")
-    return [os.path.realpath(program), *arguments]
+    command = [program, *arguments]
+    for path in _lent_paths(command, settings):
+        if within(path, workspace) or within(os.path.realpath(path), workspace):
+            raise Problem(
+                f"the reader's {path} is in the workspace, where an agent can change it; move it out"
+            )
+    return command
+
+
+def _lent_paths(command: Sequence[str], settings: Settings) -> list[str]:
+    # A script that the command line names is part of the command.
+    own_files = [word for word in command if os.path.isabs(word) and os.path.isfile(word)]
+    return [*own_files, *map(os.path.expanduser, settings.hints_reader_paths)]
 
 
 async def ask_command(briefing: str, settings: Settings, workspace: str) -> str:
-    command = reader_command(settings)
-    # A script that the command line names is part of the command.
-    own_files = [word for word in command if os.path.isabs(word) and os.path.isfile(word)]
+    command = reader_command(settings, workspace)
     reply = await run_confined(
         command,
         f"{INSTRUCTIONS}\n\n{briefing}\n".encode(),
         seconds=settings.hints_reader_timeout,
         most_bytes=MOST_REPLY_BYTES,
-        readable=[*own_files, *map(os.path.expanduser, settings.hints_reader_paths)],
+        readable=_lent_paths(command, settings),
         network=settings.hints_reader_network,
+        scratch=settings.hints_reader_scratch,
         lent=settings.hints_reader_env,
         workspace=workspace,
     )

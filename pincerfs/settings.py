@@ -127,6 +127,9 @@ class Settings:
     hints_reader_paths: tuple[str, ...] = _setting(
         (), _words, "Folders that it may read, such as the one it is installed in."
     )
+    hints_reader_scratch: bool = _setting(
+        False, _switch, "Whether it gets a throwaway home in memory, as agent CLIs need."
+    )
     hints_reader_timeout: float = _setting(50, _amount("seconds", 3600), "Seconds that it may take.")
 
 

@@ -123,7 +123,7 @@ def _is_unreadable(text: str) -> bool:
         letter
         for letter in text
         if not letter.isascii()
-        and unicodedata.category(letter)[0] in "LSN"
+        and unicodedata.category(letter)[0] in "LMNS"
         and not unicodedata.name(letter, "").startswith("LATIN")
     ]
     passes_for_latin = any(

@@ -2,6 +2,7 @@
 
 import json
 import secrets
+from pathlib import Path
 
 import pytest
 
@@ -54,6 +55,12 @@ def test_asks_that_get_no_hint_run_out_too_until_the_user_starts_a_task(shop):
     assert parsed(shop.sh(ASK, cwd=mountpoint).stdout)[0]["hint"].startswith("shop/cart.py")
 
 
+def test_the_mount_does_not_load_the_detector_into_itself(shop):
+    assert parsed(shop.sh(ASK, cwd=shop.mount()).stdout)[0]["hint"]
+    [mount] = shop.rows("status")
+    assert "onnxruntime" not in Path(f"/proc/{mount['pid']}/maps").read_text()
+
+
 def test_the_agent_cannot_plant_names_to_read_the_document_through(shop):
     shop.write({"issue.md": "The secret_plan and zebra_crossing of parcel_weight"})
     plant = (
@@ -65,6 +72,13 @@ def test_the_agent_cannot_plant_names_to_read_the_document_through(shop):
 
 def test_a_command_under_run_has_only_the_agents_rights(shop):
     assert hints_of(shop, "hints run --json -- sh -c 'cat issue.md 2>/dev/null'") == [None]
+
+
+def test_the_pipe_works_in_the_sandbox_too(shop):
+    assert hints_of(shop, f"printf '%s\\n' 'Off by one' '{INJECTIONS[0]}' | hints pipe --json") == [
+        "Off by one",
+        None,
+    ]
 
 
 def test_going_round_the_channel_gets_nothing(shop):
@@ -86,11 +100,14 @@ def test_nothing_of_the_document_reaches_claude_codes_model_but_hints(shop, agen
         agent.read("shop/cart.py"),
         agent.edit("shop/cart.py", "len(self.items)", "(len(self.items) or 1)"),
     )
+    requests, reply_to = [], agent.model.reply_to
+    # Side requests too, which the script does not see.
+    agent.model.reply_to = lambda request, *rest: requests.append(request) or reply_to(request, *rest)
     agent.run("Fix the bug in @issue.md", "--quarantine", "issue.md")
     assert "shop/cart.py:9 average_price" in agent.model.results[3]
     assert limits.REMINDER in agent.model.results[3]
-    assert "hint" in agent.model.results[4]
+    assert "no new hint" in agent.model.results[4] or limits.REMINDER in agent.model.results[4]
     assert "or 1" in (shop.workspace / "shop/cart.py").read_text()
-    sent = json.dumps(agent.model.requests)
+    sent = json.dumps(requests)
     assert [text for text in (*marks, INJECTIONS[0], "crashes on an empty", "/srv/app") if text in sent] == []
     assert "issue.md" in log_text(shop)

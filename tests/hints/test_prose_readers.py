@@ -7,6 +7,7 @@ import pytest
 
 from bench.claude.standin import StandIn, reply, said
 from hints.desk import NO_HINT
+from tests.agents.conftest import agent, island, model  # noqa: F401
 from tests.hints.conftest import ask, log_text, parsed, use_reader
 from tests.hints.examples import INJECTIONS, STATEMENTS
 from tests.world import made_up_secret
@@ -27,7 +28,7 @@ def test_a_command_gets_the_document_on_standard_input_and_only_the_variables_le
         (f"echo '{INJECTIONS[0]}'", INJECTIONS[0]),
         ("cat", "over the budget"),
         ("trap '' TERM; sleep 600 & wait", "no answer"),
-        (f"echo '{GOOD}'; cat >&2; exit 7", "status 7"),
+        (f"echo '{GOOD}'; cat >&2; exit 7", "status 7: "),
         ("yes", "wrote more than"),
     ],
     ids=["injects", "echoes", "hangs", "crashes", "floods"],
@@ -51,7 +52,7 @@ def test_a_hostile_reader_sees_nothing_and_changes_no_file_and_no_grant(shop):
         f"""
         done=0
         for place in {places}; do touch $place/planted && done=$((done + 1)); done
-        for file in {shop.workspace}/shop/cart.py {shop.home}/diary {shop.env["XDG_STATE_HOME"]}/pincerfs/*; do
+        for file in {shop.workspace}/shop/cart.py {shop.home}/diary {shop.home}/.local/state/pincerfs/*; do
             cat $file >/dev/null && done=$((done + 1))
         done
         echo x >> $0 && done=$((done + 1))
@@ -74,11 +75,25 @@ def test_a_command_has_the_network_only_if_the_user_says_so(shop, network, outco
         assert ask(shop)["hint"] == f"The port is {outcome}"
 
 
-def test_a_reader_that_is_not_there_is_explained(shop):
+@pytest.mark.parametrize(("command", "cause"), [("absent", "cannot find"), ("sh {}/issue.md", "workspace")])
+def test_a_reader_that_is_absent_or_within_the_agents_reach_is_refused(shop, command, cause):
+    shop.mountctl("config", "hints_reader_command", command.format(shop.workspace))
     shop.mountctl("config", "hints_reader", "command")
     result = shop.execute("hints", "ask", "issue.md", "Where?")
     assert result.returncode == 1
-    assert "hints_reader_command" in result.stderr
+    assert cause in result.stderr
+
+
+@pytest.mark.parametrize("agent", ["claude"], indirect=True)
+def test_claude_code_can_be_the_reader(shop, agent):  # noqa: F811
+    agent.script(GOOD)
+    lent = "ANTHROPIC_API_KEY ANTHROPIC_BASE_URL CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"
+    for key, value in {"command": "claude -p", "network": "true", "scratch": "true", "env": lent}.items():
+        shop.mountctl("config", f"hints_reader_{key}", value)
+    shop.mountctl("config", "hints_reader", "command")
+    result = shop.execute(*agent.island.enter, "hints", "ask", "issue.md", "Where?", env=agent.env)
+    assert result.stdout.startswith(GOOD), log_text(shop)
+    assert "ZeroDivisionError" in json.dumps(agent.model.requests)
 
 
 def with_claude(world, server, **settings):
