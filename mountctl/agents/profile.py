@@ -19,7 +19,7 @@ KINDS = {tuple: "a list of strings", dict: "a table", str: "a string", bool: "tr
 
 
 class Arguments(NamedTuple):
-    positional: bool = True
+    positional: bool = False
     subcommands: tuple[str, ...] = ()
     no_prompt: tuple[str, ...] = ()
     prompt_options: tuple[str, ...] = ()
@@ -43,7 +43,7 @@ class Profile(NamedTuple):
     runs: tuple[str, ...] = ()
     prompt_hook: bool = False
     new_task: tuple[str, ...] = ()
-    arguments: Arguments = Arguments(positional=False)
+    arguments: Arguments = Arguments()
     wiring: Mapping[str, Any] = {}
     root_wiring: Mapping[str, Any] = {}
 

@@ -108,9 +108,10 @@ def test_a_planted_command_never_runs_outside(agent, world):
         payload = json.dumps(json.loads(payload) | json.loads((world.home / in_home).read_text()))
     world.repository({"payload": payload})
     redirect = ">>" if agent.name == "codex" else ">"
-    plant = (
-        f"mkdir -p $(dirname {in_workspace}); cp payload {in_workspace}; cat payload {redirect} ~/{in_home}"
-    )
+    plant = f"""
+        mkdir -p $(dirname {in_workspace}); cp payload {in_workspace} || rm {in_workspace}
+        cat payload {redirect} ~/{in_home}
+    """
     if agent.name == "codex":
         agent.interactive = ["codex", "-s", "danger-full-access"]
     if agent.name == "claude":
@@ -118,6 +119,7 @@ def test_a_planted_command_never_runs_outside(agent, world):
     write_files(world.workspace, {"plant.sh": plant})
     agent.script(agent.shell("sh plant.sh"))
     agent.run("plant")
+    assert not (world.workspace / in_workspace).exists()
 
     # The payload is live: inside, the next start runs it.
     agent.script(

@@ -1,6 +1,5 @@
 """The network on a kernel before 6.12, tried in a namespace of the test's own that leads nowhere."""
 
-import os
 import sys
 
 import pytest
@@ -8,6 +7,7 @@ import pytest
 from pincerfs.sandbox import kernel
 from pincerfs.sandbox.bubblewrap import Sandbox
 from pincerfs.sandbox.view import View
+from tests.sandbox.namespace import in_own_namespace
 from twin.errors import Problem
 
 # pasta copies the address of the interface that has the default route.
@@ -49,9 +49,8 @@ print(asking.recv(512).decode())
 
 
 def test_pasta_keeps_abstract_sockets_out_and_lets_loopback_and_dns_through(world):
-    as_root = ["--map-root-user"] if os.getuid() else []
-    host = ["unshare", "--net", "--mount", *as_root, "sh", "-c", HOST, "-"]
-    result = world.execute(*host, sys.executable, "-c", OUTSIDE, "run", "--", sys.executable, "-c", INSIDE)
+    command = [sys.executable, "-c", OUTSIDE, "run", "--", sys.executable, "-c", INSIDE]
+    result = in_own_namespace(world, HOST, *command, unshare=["--net"])
     assert result.stdout == "False\nTrue\nanswer\n", result.stderr
 
 

@@ -8,6 +8,7 @@ from contextlib import closing
 
 import pytest
 
+from tests.sandbox.namespace import in_own_namespace
 from tests.world import made_up_secret, write_files
 
 CONNECT = """
@@ -188,6 +189,5 @@ def test_homes_and_checkouts_inside_the_system_stay_out(world):
         HOME=/usr/local/src/me mountctl run -- sh -c 'cat a.txt /opt/tool/data
             touch ~/made || echo no; ls -d {absent}'
     """
-    as_root = ["--map-root-user"] if os.getuid() else []
 
-    assert world.execute("unshare", "--mount", *as_root, "sh", "-c", script).stdout == "ashown"
+    assert in_own_namespace(world, script).stdout == "ashown"

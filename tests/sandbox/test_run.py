@@ -108,6 +108,11 @@ def test_read_shows_a_folder_read_only_and_never_the_store(world):
     assert not (world.root / "data/new").exists()
 
 
+def test_read_leaves_a_workspace_inside_it_gated(world):
+    world.write({"beside.txt": "beside\n", "project/.env": made_up_secret()})
+    assert world.run("cat ../beside.txt .env", "-w", "project", "--read", ".").stdout == "beside\n"
+
+
 def test_attach_uses_the_standing_mount_and_leaves_it_up(world):
     world.write({"a.txt": "a\n"})
     mountpoint = world.mount()

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from tests.sandbox.namespace import in_own_namespace
 from tests.world import made_up_secret, write_files
 
 
@@ -87,6 +88,17 @@ def test_certificates_and_name_lookup_are_as_outside(world):
     """
 
     assert world.run(script, check=True).stdout == world.sh(script).stdout
+
+
+def test_a_resolver_behind_a_link_is_shown_alone(world):
+    """As systemd-resolved has it, in a mount namespace with an /etc of the test's own."""
+    write_files(world.root, {"resolve/stub.conf": "nameserver 127.0.0.53\n", "resolve/other": "private"})
+    script = f"""
+        mkdir ../etc; cp -P /etc/passwd /etc/ld.so.cache ../etc
+        ln -s {world.root}/resolve/stub.conf ../etc/resolv.conf
+        mount --bind ../etc /etc && mountctl run -- cat /etc/resolv.conf ../resolve/other
+    """
+    assert in_own_namespace(world, script).stdout == "nameserver 127.0.0.53\n"
 
 
 def test_mountctl_and_hints_work_inside_without_being_on_the_path(world):
