@@ -238,7 +238,7 @@ class Client:
         await session.attach(
             Attachment(start, allow or [], quarantine or [], guarded or []), task, ask, ask_timeout
         )
-        self._questions.starting = starting
+        self._questions.starting = session.arbiter.reopens = starting
         return {
             "mountpoint": session.mount.mountpoint,
             "home": session.twin.home,

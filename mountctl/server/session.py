@@ -156,7 +156,7 @@ class Session:
         await self.begin(task)
 
     async def detach(self) -> None:
-        self.attachment = None
+        self.attachment, self.arbiter.reopens = None, False
         if self.mount.private:
             self.stopping.set()
             return

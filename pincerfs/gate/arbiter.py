@@ -19,6 +19,7 @@ from twin.request import Decider, Decision, Lifetime, Mode, Request, Verdict
 
 MOST_REFUSALS_KEPT = 5000
 RECENT_ACCESSES = 100
+REOPEN_SECONDS = 1
 
 
 class Refusal(NamedTuple):
@@ -39,6 +40,9 @@ class Arbiter:
         self.callers = callers.RecentCallers()
         self.refusals: dict[tuple[str, Mode], Refusal] = {}
         self.recent: deque[tuple[Mode, str]] = deque(maxlen=RECENT_ACCESSES)
+        self.reopens = False
+        """The agent's file tools open a file twice in a row, which is one access to the user."""
+        self._last_once: tuple[tuple[int, str, Mode], float, Outcome] | None = None
         self._on_activity = on_activity
         self._pause: trio.Event | None = None
         self._passes: set[tuple[str, Mode]] = set()
@@ -54,6 +58,7 @@ class Arbiter:
         self.epoch += 1
         self.refusals = {}
         self.recent.clear()
+        self._last_once = None
         self._passes.clear()
         self._confirmed.clear()
 
@@ -91,8 +96,13 @@ class Arbiter:
         request = request._replace(program=program or request.program, searching=searching)
         if searching:
             return self.conclude(request, Outcome(False, "twin", f"{decision.reason}; a search never asks"))
+        attempt = (callers.process_of(pid), request.path, request.mode)
+        if self._last_once and self._last_once[0] == attempt and trio.current_time() < self._last_once[1]:
+            return self.conclude(request, self._last_once[2])
         scope = decision.scope or request.path
         outcome = await self.questions.ask(request, scope, decision.reason, pid, lambda: self.decide(request))
+        if outcome.once and self.reopens:
+            self._last_once = attempt, trio.current_time() + REOPEN_SECONDS, outcome
         return self.conclude(request, outcome)
 
     async def authorize_ahead(self, request: Request, pid: int, decision: Decision) -> None:

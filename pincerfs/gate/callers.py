@@ -44,6 +44,11 @@ def _parent(pid: int) -> int:
     return int(fields[1]) if fields else 0
 
 
+def process_of(thread: int) -> int:
+    process = re.search(rb"\nTgid:\s(\d+)", _proc(thread, "status"))
+    return int(process[1]) if process else thread
+
+
 def identify(pid: int) -> Caller:
     program, arguments = _command(pid)
     if program in _GREPS:
