@@ -1,4 +1,4 @@
-"""Typing latency and output speed, bare and under `mountctl run`, in turns.
+"""Typing latency and output speed, bare and under `mountctl run`, in turns. Speeds are the best round's.
 
     python -m bench.terminal
 
@@ -16,14 +16,15 @@ from pathlib import Path
 
 from tests.world import World
 
-ROUNDS, KEYS, MEGABYTES = 5, 400, 8
+ROUNDS, KEYS, MEGABYTES = 30, 400, 2
 # With a known agent's profile, keys are also rebuilt into lines.
 RUN = ("mountctl", "run", "--agent", "claude", "--")
 ROW = "The quick brown fox jumps over the lazy dog, and then comes back for more."
+ALTERNATE_SCREEN = "\x1b[?1049h"
 OUTPUTS = {
     "plain lines": f"{ROW}\n",
     "coloured lines": "".join(f"\x1b[3{n % 8}m{word}\x1b[0m " for n, word in enumerate(ROW.split())) + "\n",
-    "full-screen frames": "\x1b[?1049h\x1b[?2026h\x1b[?25l"
+    "full-screen frames": "\x1b[?2026h\x1b[?25l"
     + "".join(f"\x1b[{row};1H\x1b[38;5;{row}m{ROW}\x1b[K" for row in range(1, 25))
     + "\x1b[?25h\x1b[?2026l",
 }
@@ -82,8 +83,9 @@ def main() -> None:
         for name, at in (("median", 49), ("99th percentile", 98)):
             print(f"echo, {name}: bare {bare[at] * 1e3:.2f} ms, under run {relayed[at] * 1e3:.2f} ms")
         for name, unit in OUTPUTS.items():
-            world.write({"output": unit * (MEGABYTES * 10**6 // len(unit))})
-            alone, under = (MEGABYTES / statistics.median(output_seconds(world, p)) for p in ((), RUN))
+            start = ALTERNATE_SCREEN if name.startswith("full-screen") else ""
+            world.write({"output": start + unit * (MEGABYTES * 10**6 // len(unit))})
+            alone, under = (MEGABYTES / min(output_seconds(world, p)) for p in ((), RUN))
             print(f"{name}: bare {alone:.0f} MB/s, under run {under:.0f} MB/s, ratio {under / alone:.2f}")
 
 

@@ -25,6 +25,9 @@ BLANK = b"\x1b[0m\x0f\x1b(B\x1b[r\x1b[H" + CLEAR
 # A terminal obeys control characters in the middle of a sequence, and goes on with the sequence.
 _CONTROLS = rb"\x00-\x17\x19\x1c-\x1f\x7f"
 _IGNORED = bytes([*range(0x20), 0x7F])
+_EVERY_FRAME = {
+    b"\x1b[?%d%s" % (mode, final): {mode: final == b"h"} for mode in (25, 2026) for final in (b"h", b"l")
+}
 _PARAMETERS = bytes([*range(0x1B), *range(0x1C, 0x40), 0x7F])
 _STATE_CHANGE = re.compile(rb"\x1b[%s]*(?:\[([ -?%s]*+)([hlpru])|c)" % (_CONTROLS, _CONTROLS))
 _UNFINISHED = re.compile(rb"\x1b[%s]*(?:\[[ -?%s]*+|[ -/]*+)\Z" % (_CONTROLS, _CONTROLS))
@@ -69,11 +72,16 @@ class Screen:
         """Returns what to write in place of the command's `data`."""
         carried = len(self._unfinished)
         # Some terminals take U+009B for ESC [. Both are two bytes, so offsets hold.
-        seen = (self._unfinished + data).replace(b"\xc2\x9b", b"\x1b[")
+        seen = self._unfinished + data
+        if b"\x9b" in seen:
+            seen = seen.replace(b"\xc2\x9b", b"\x1b[")
         self._unfinished = _unfinished_end(seen)
         pieces: list[bytes] = []
         copied = drawn_from = 0
         for change in _STATE_CHANGE.finditer(seen, _past_styles(seen)):
+            if setting := _EVERY_FRAME.get(change[0]):
+                self._modes.update(setting)
+                continue
             end, was_alternate = change.end() - carried, self._alternate
             if self._apply((change[1] or b"").translate(None, _IGNORED), change[2]) and self.mark_pastes:
                 pieces += data[copied:end], MARK_PASTES
