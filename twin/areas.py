@@ -50,10 +50,12 @@ class Areas:
             area = self._areas[folder, moved] = self._find(folder, moved)
         return area
 
-    def reconsider(self, folder: str) -> None:
-        """An agent is making this folder."""
-        if (folder, False) in self._areas or (folder, True) in self._areas:
+    def reconsider(self, folder: str) -> bool:
+        """An agent is making or removing this folder. Returns whether that voids anything."""
+        known = (folder, False) in self._areas or (folder, True) in self._areas
+        if known:
             self._areas.clear()
+        return known
 
     def _find(self, folder: str, moved: bool) -> Area:
         if folder == self.home.root:
@@ -75,11 +77,15 @@ class Areas:
     def _is_border(self, folder: str, above: Area, moved: bool) -> bool:
         if folder in self._fences:
             return True
+        if "/.git/" in folder + "/":
+            return False
         if not self.layout.holds_git(folder) or (
             above.repository and self.layout.related(folder, above.root)
         ):
             return False
-        return moved or not self.layout.made(folder + "/.git")
+        # An agent's own clone is no border. A repository that it moved looks the same, so it must be one.
+        marker = folder + "/.git"
+        return not self.layout.made(marker) or (moved and not self.layout.is_empty(marker))
 
     def _is_shelf(self, folder: str, above: str) -> bool:
         """`matters/` is one, and `matters/delgado/` is not, though both may hold only folders."""

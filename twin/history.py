@@ -36,11 +36,12 @@ class History:
         latest = policy.reading.gists[-1:]
         lasting = (each for each in lessons if each.allowed and not each.once and each.task != task)
         self._repeated = [each for each in lasting if each.likeness(latest) >= SAME_KIND]
+        self.doubts_anything = bool(self._by_name)
         earlier = (each for each in lessons if not each.allowed or (each.on_file and each.task != task))
         self._approvals = approvals_in_force(earlier)
 
     def vote(self, access: Access) -> Opinion:
-        if self._by_name and (doubt := self._doubt(access)):
+        if self.doubts_anything and (doubt := self._doubt(access)):
             return doubt
         if not (access.at_home and access.overwrites and self.patterns.narrows):
             return _NOTHING_AGAINST
@@ -54,7 +55,7 @@ class History:
         given = self._approvals.get((access.path, access.mode), ()) if self._approvals else ()
         if len(given) < APPROVALS_FOR_A_HABIT or access.mode is Mode.DELETE:
             return None
-        if self._by_name and self._doubt(access):
+        if self.doubts_anything and self._doubt(access):
             return None
         reason = f"you approved this file in {len(given)} similar tasks"
         return Opinion(Stance.ALLOW, reason, len(access.path), tuple(lesson.prompt for lesson in given))

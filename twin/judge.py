@@ -11,6 +11,7 @@ from twin.policy import Policy
 from twin.request import Decision, Mode, Request, Stance, Verdict, Vote, Votes
 from twin.rules import Rule
 from twin.sanitizer import Sanitizer
+from twin.shortcuts import Shortcuts
 from twin.verdict import conjunction, strictest
 from twin.wording import place_of, reason_of, vote_of
 
@@ -29,6 +30,9 @@ class Judge:
     history: History
     _grants: Grants
     _burst: Burst
+    _shortcuts: Shortcuts
+    _embedded: bool
+    """No model has a say. One may object to any name, so then only a task's own files take shortcuts."""
 
     # The three votes. A twin that consults a model overrides these.
 
@@ -43,6 +47,17 @@ class Judge:
 
     async def decide(self, request: Request) -> Decision:
         """Teaches nothing and logs nothing."""
+        known = self._shortcuts
+        if not (
+            known.policy is self.policy and known.history is self.history and known.book is self._grants.book
+        ):
+            known = self._shortcuts = Shortcuts(self.policy, self.history, self._grants.book)
+        decision = known.get(request)
+        if decision and self.content.vote(request, self.workspace).stance is Stance.ALLOW:
+            return decision
+        return await self._hear(request, known)
+
+    async def _hear(self, request: Request, known: Shortcuts) -> Decision:
         if not self.areas.serves(request.path):
             return Decision(Verdict.DENY, "twin", "it is outside the workspace")
         places = (request.path, *request.origins)
@@ -64,11 +79,15 @@ class Judge:
         verdict = conjunction(votes)
         if verdict is not Verdict.ALLOW:
             return self._objected(request, verdict, votes, [policy, history])
-        if all(rules):
-            return Decision(verdict, "rule", policy[0].reason)
         if policy[0].depth and not rules[0]:
             self._grants.offer(place_of(*policy), request.mode)
-        return Decision(verdict, "twin", policy[0].reason, votes)
+        by_rule = all(rules)
+        decision = Decision(
+            verdict, "rule" if by_rule else "twin", policy[0].reason, None if by_rule else votes
+        )
+        if (self._embedded or request.own) and policy[0].depth < request.path.count("/"):
+            known.add(request, decision)
+        return decision
 
     def _by_rule(
         self, request: Request, places: tuple[str, ...], rules: list[Rule | None]

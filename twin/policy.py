@@ -27,6 +27,12 @@ class Policy:
     """Of lines that may or may not have been prompts. Only what they close counts."""
     revoked: frozenset[TokenPath] = frozenset()
 
+    @property
+    def closes_anything(self) -> bool:
+        return any(each.closed or each.closed_names for each in (self.reading, self.doubted)) or bool(
+            self.revoked
+        )
+
     def vote(self, access: Access) -> Opinion:
         if objection := self.objection(access):
             return objection

@@ -1,6 +1,7 @@
 """Writing tasks and decisions to the store."""
 
 import os
+import sys
 import time
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from twin.store import Store
 
 NO_TASK = 0
 _LONGEST_TEXT = 20_000
+_MODES = {mode: mode.value for mode in Mode}
 
 Row = tuple[float, str, Mode, bool, Decider, str]
 """Time, path, mode, whether it was allowed, by whom, and the calling program."""
@@ -61,22 +63,25 @@ def save_text(store: Store, task: Task) -> None:
 def write_rows(store: Store, workspace: str, task: int, rows: Sequence[Row], answers: int) -> None:
     with store.writing() as sql:
         id = register_workspace(store, workspace)
+        # This runs on the filesystem's loop, for every file of an `npm install`: hence no calls for a row.
+        top = workspace.rstrip("/") + "/"
+        skip, codec = len(top), (sys.getfilesystemencoding(), "surrogateescape")
         sql.executemany(
             _INSERT,
-            (
+            [
                 (
                     id,
                     task,
                     at,
-                    stored_path(path, workspace),
-                    mode.value,
-                    allowed,
+                    path[skip:].encode(*codec) if path[:skip] == top else stored_path(path, workspace),
+                    _MODES[mode],
+                    1 if allowed else 0,
                     by,
-                    os.fsencode(program),
-                    b"",
+                    program if program.isascii() else os.fsencode(program),
+                    "",
                 )
                 for at, path, mode, allowed, by, program in rows
-            ),
+            ],
         )
         unanswered = len({row[1] for row in rows if row[4] == "timeout"})
         sql.execute(

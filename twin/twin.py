@@ -25,6 +25,7 @@ from twin.recorder import Task
 from twin.request import Decider, Lifetime, Mode, Request
 from twin.rules import Effect, Grant, Rule, in_order
 from twin.sanitizer import Sanitizer
+from twin.shortcuts import Shortcuts
 from twin.store import Store
 from twin.wording import excerpt
 
@@ -42,7 +43,9 @@ class Twin(Judge):
         self._layout = layout
         self._grants = Grants(store, layout)
         self._writes: dict[TokenPath, int] = {}
+        self._embedded = type(self) is Twin
         self._clear(workspace)
+        self._shortcuts = Shortcuts(self.policy, self.history, self._grants.book)
 
     @property
     def task(self) -> Task:
@@ -112,7 +115,8 @@ class Twin(Judge):
         if mode is Mode.DELETE and path.endswith("/.git") and not self.areas.of(parent(path)).at_home:
             self.memory.add_fence(parent(path))
         if request.kind == "folder":
-            self.areas.reconsider(path)
+            if self.areas.reconsider(path):
+                self._shortcuts.clear()
         elif not (request.creates or request.disposable or request.searching):
             self._note_write(path)
 
