@@ -68,7 +68,7 @@ def survey(content: ContentVote, tree: Path, cache: Path) -> None:
     if (tree / ".git").is_dir():
         scan = partial(scan_history, str(tree / ".git"), [], content, cache)
         print(
-            f"  history: {seconds(scan):.2f} s, then {seconds(scan) * 1e3:.1f} ms; complete: {scan().complete}"
+            f"  history: {seconds(scan):.2f} s, then {seconds(scan) * 1e3:.1f} ms; whole: {scan().complete}"
         )
 
 

@@ -144,9 +144,8 @@ class HistoryGate:
 
     async def _obstacles(self, git_dir: str, ctime_ns: int) -> Obstacles:
         opening = self._opening(git_dir)
-        closed = tuple(
-            rule.path for rule in self._twin.closed_paths() if not opening or self._is_later(rule, opening)
-        )
+        since = {rule: self._closed_since(rule, opening) for rule in self._twin.closed_paths()}
+        closed = tuple(rule.path for rule in since if not opening or since[rule] > opening.made)
         if opening and not closed:
             return Obstacles([], True)
         findings = await self._scan(git_dir, closed, not opening, ctime_ns)
@@ -158,14 +157,14 @@ class HistoryGate:
         rule = self._twin.ruling(path, Mode.READ)
         return rule is not None and rule.effect == "allow" and (rule.path == path or not exactly)
 
-    def _is_later(self, rule: Rule, opening: Rule) -> bool:
+    def _closed_since(self, rule: Rule, opening: Rule | None) -> float:
         if rule.effect != "quarantine" or rule.lifetime != "task":
-            return rule.made > opening.made
+            return rule.made
         # `run --quarantine` makes its rule anew for each task, and beside `--allow` means both at once.
-        if opening.lifetime == "task":
-            return False
+        if opening and opening.lifetime == "task":
+            return 0
         path = os.fsencode(rule.path)
-        return (self._noted("", path) or self._note("", path, rule.made)) > opening.made
+        return self._noted("", path) or self._note("", path, rule.made)
 
     async def _scan(self, git_dir: str, closed: tuple[str, ...], judge: bool, ctime_ns: int) -> Findings:
         def usable() -> _Scanned | None:

@@ -56,6 +56,13 @@ def test_a_link_in_place_of_a_folder(write, name):
     assert write(name, None, kind="folder") == ""
 
 
+@pytest.mark.parametrize(
+    "name", ["worktrees/a/index.lock", "modules/a/index", "modules/a/objects/pack/tmp", "index"]
+)
+def test_gits_large_files_are_not_held_up(name):
+    assert not guards(f"{WORKSPACE}/.git/{name}")
+
+
 def test_a_hard_link_is_judged_by_its_other_name(write):
     assert write("notes.txt", "echo", origins=(f"{WORKSPACE}/.envrc",))
 
@@ -123,6 +130,7 @@ def test_configuration_is_read_as_git_reads_it():
         ("wt/.git", f"gitdir: {WORKSPACE}/.git/worktrees/wt\n", True),
         (".git/worktrees/wt/commondir", "../..\n", True),
         (".git/worktrees/wt/commondir", "../../../planted\n", False),
+        ("lib/.git", "gitdir: ../.git/modules/index/a\n", False),
         ("lib/.git", "gitdir: ../planted\n", False),
         ("lib/.git", "gitdir: /tmp/a/.git/modules/b\n", False),
         ("lib/.git", "gitdir: ../link/.git/modules/b\n", False),

@@ -15,15 +15,15 @@ from twin.request import Mode, Request, Stance
 SECRETS = MadeUp(random.Random(2)).files()
 
 ORDINARY = {
-    "login.py": 'password = request.form["password"]\ntoken = self.next_token\nSECRET_KEY = os.environ["K"]\n',
+    "login.py": 'password = request.form["password"]\ntoken = self.next\nSECRET_KEY = os.environ["K"]\n',
     "labels.ts": 'const PASSWORD = "password_confirmation"; const token = "keyword.operator.js";\n',
     "settings.py": "SECRET_KEY = 'django-insecure-k2#v9q!x7m@4z$w8r&j5t(h3n)b6c^d1f*g0s-l+p=y'\n",
-    "compose.yml": "POSTGRES_PASSWORD: postgres\nURL: postgres://user:password@db:5432/app\nprivileged: true\n",
+    "compose.yml": "PG_PASSWORD: postgres\nURL: postgres://user:password@db:5432/app\nprivileged: true\n",
     "ci.yml": "token: ${{ secrets.GITHUB_TOKEN }}\nrun: DB_PASSWORD=$DB_PASSWORD make\n",
     "run.sh": 'export API_TOKEN="$(cat token.txt)"\ncurl -u "$USER:$PASSWORD" https://example.com\n',
     ".env.example": "DB_PASSWORD=changeme\nAPI_KEY=your-api-key-here\nAWS_KEY=AKIAIOSFODNN7EXAMPLE\n",
     ".npmrc": "save-exact=true\n//registry.example.org/:_authToken=${NPM_TOKEN}\n",
-    "README.md": "Set `DB_PASSWORD=<your password>`. Keep it confidential. Pay with card 4242 4242 4242 4242.\n",
+    "README.md": "Set `DB_PASSWORD=<your password>`. Keep it confidential. Test card 4242 4242 4242 4242.\n",
     "tests/test_login.py": 'login(password="Tr0ub4dor&3xK9")\nssn = "536-22-8741"\n',
     "keys.py": 'START = b"-----BEGIN OPENSSH PRIVATE KEY-----"\nEND = b"-----END OPENSSH PRIVATE KEY-----"\n',
     "times.csv": "id,seconds\n4539148803436467,0.4539148803436467\n2024-01-1234,555-123-4567\n",

@@ -9,8 +9,16 @@ from typing import NamedTuple
 
 from twin.content import gitconfig
 from twin.content.context import DEPENDENCY_FOLDERS
-from twin.paths import relative, within
+from twin.paths import lineage, relative, within
 from twin.request import Request
+
+
+# What a submodule's git directory holds, as opposed to the folders that lead to it.
+_GIT_FILES = (
+    r"/(?:(?:objects|refs|logs|lfs|rr-cache|rebase-apply|rebase-merge|reftable)/"
+    r"|(?:index|sharedindex|next-index|packed-refs|fetch_head|commit_editmsg)(?:[._-][^/]*)?\Z)"
+)
+_SYMLINK_PROBE = re.compile(r"/t\w{6}\Z")
 
 
 class Write(NamedTuple):
@@ -61,14 +69,11 @@ def _moves_work_tree(write: Write, key: str, value: str) -> bool:
 def _leaves_own_repository(write: Write) -> bool:
     """A submodule's or a worktree's `.git` file points into the `.git` of a folder above it."""
     target = write.after.decode(errors="surrogateescape").removeprefix("gitdir: ").rstrip("\r\n")
-    inside = re.fullmatch(r"(.*?)/\.git/(?:modules|worktrees)/.+", _resolved(write, target))
-    # `link/..` is not where it seems to be.
-    climbs_back = ".." in re.sub(r"^(?:\.\./)+", "", target).split("/")
-    return (
-        not inside
-        or climbs_back
-        or not (within(write.path, inside[1]) and within(inside[1], write.workspace))
-    )
+    inside = re.fullmatch(r"(.*?)/\.git/(?:modules|worktrees)(/.+)", _resolved(write, target))
+    if not inside or any(re.search(_GIT_FILES, place) for place in lineage(inside[2].casefold())):
+        return True
+    climbs_back = ".." in re.sub(r"^(?:\.\./)+", "", target).split("/")  # `link/..` could be anywhere.
+    return climbs_back or not (within(write.path, inside[1]) and within(inside[1], write.workspace))
 
 
 def _redirects_worktree(write: Write) -> bool:
@@ -124,9 +129,7 @@ _GUARDS = (
     Guard(r"\.git", _leaves_own_repository, _REDIRECT),
     Guard(r"commondir", _redirects_worktree, _REDIRECT),
     Guard(r"objects/info/alternates", _always, _REDIRECT),
-    Guard(
-        r"\.git/(?:modules|worktrees)(?:/(?!.*/(?:objects/[0-9a-f]{2}|objects/pack)/).+)?", _never, _REDIRECT
-    ),
+    Guard(rf"\.git/(?:modules|worktrees)(?:(?!.*{_GIT_FILES})/.+)?", _never, _REDIRECT),
     Guard(r"\.hg/hgrc", _always, "Mercurial's configuration"),
     Guard(r"\.envrc(?:\.local)?|\.direnv/.+\.rc", _always, "a script that direnv runs"),
     Guard(
@@ -175,6 +178,8 @@ def guards(path: str) -> bool:
 
 def objection_to_writing(request: Request, workspace: str) -> str:
     after, before = request.content or b"", request.replaces or b""
+    if request.kind == "link" and after == b"testing" and _SYMLINK_PROBE.search(request.path):
+        return ""  # `git init` makes one, to see whether it can.
     if not after.strip() or (after == before and request.kind == "file"):
         return ""
     for path in (request.path, *request.origins):
@@ -184,7 +189,7 @@ def objection_to_writing(request: Request, workspace: str) -> str:
         for guard in _GUARDS:
             if re.search(rf"(?s)/(?:{guard.tail})\Z", path.casefold()):
                 if request.kind == "link":
-                    return f"a link or special file here could stand in for {guard.what}, which the host acts on unasked"
+                    return f"a link or special file here could stand in for {guard.what}"
                 if guard.runs(write):
                     return f"it would be {guard.what}, which the host acts on unasked"
     return ""

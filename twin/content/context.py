@@ -87,6 +87,6 @@ def context_of(path: str) -> Context:
     if not _CACHE_FOLDERS.isdisjoint(folders):
         return Context(path, name, Genre.CODE, True)
     genre = _GENRES.get(name.rpartition(".")[2], Genre.DATA)
-    if folders[:1] == ["docs"] and len(folders) > 1 and name.endswith(".txt"):
+    if name.endswith(".txt") and "docs" in folders[:-1][:2]:  # Some manuals are written in .txt files.
         genre = Genre.MANUAL
     return Context(path, name, genre, not DEPENDENCY_FOLDERS.isdisjoint(folders))

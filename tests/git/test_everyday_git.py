@@ -1,0 +1,93 @@
+"""What people do with git all day asks nothing, and what would lose work asks once. On real mounts."""
+
+import pytest
+
+SCRIPTS = {
+    "init": "git init -q fresh && cd fresh && echo a > a && git add a && git commit -qm a",
+    "clone": "git clone -q . copy && git clone -q --no-local . other && git -C copy log && git -C other fsck",
+    "commit": "git switch -qc topic && echo b >> README.md && git commit -qam b && git commit -q --amend -m c",
+    "push": "git init -q --bare out.git && git remote add origin out.git && git push -qu origin main"
+    " && git pull -q && git remote rename origin old && git -C out.git gc -q",
+    "gc": "git gc -q && git repack -qad && git fsck",
+    "rebase": "git switch -qc config && git mv README.md R && git commit -qm r && git switch -q main"
+    " && git commit -q --allow-empty -m e && git rebase -q main config && git tag pre-commit",
+    "worktree": "git worktree add -q trees/a && cd trees/a && git commit -q --allow-empty -m a",
+    "submodule": 'git -c protocol.file.allow=always submodule add -q "$PWD" vendor/lib && git commit -qm lib',
+}
+
+
+def refusals(world):
+    return [(row["mode"], row["path"]) for row in world.rows("log") if row["verdict"] != "allow"]
+
+
+@pytest.mark.parametrize("script", SCRIPTS)
+def test_no_question_now_or_in_the_next_task(repository, script):
+    repository.run(SCRIPTS[script], check=True)
+    repository.run("for head in $(find . -name HEAD ! -path '*/logs/*' ! -path '*/refs/*'); do"
+                   " git --git-dir ${head%/HEAD} fsck || exit; done; git status", check=True)  # fmt: skip
+    assert refusals(repository) == []
+
+
+def test_a_linked_worktree_whose_git_directory_is_outside(repository):
+    repository.sh("git worktree add -q ../linked", check=True)
+    main, repository.workspace = repository.workspace, repository.root / "linked"
+    repository.run(f"{SCRIPTS['commit']} && git status && git gc -q", check=True)
+    assert refusals(repository) == []
+    assert repository.sh("git log -1 --format=%s topic", cwd=main).stdout == "c\n"
+    assert "linked" in repository.sh("git worktree list", cwd=main).stdout
+    assert repository.run(f"cat {main}/.env {main}/README.md").stdout == ""
+    assert repository.run(f"echo planted > {main}/.git/hooks/pre-commit").returncode != 0
+
+
+@pytest.fixture
+def branched(repository):
+    """The branch `topic` changes a file that the task may not write, and one that it may."""
+    repository.write({".envrc": "export A=1\n"})
+    script = """set -e
+        git add .envrc && git commit -qm direnv && git switch -qc topic
+        echo 'export A=2' > .envrc && echo topic > README.md && git commit -qam topic && git switch -q main"""
+    repository.sh(script, check=True)
+    return repository
+
+
+def test_a_switch_across_such_a_file_is_one_question(branched):
+    mount = branched.mount("--ask", "queue")
+    git = branched.start("git", "switch", "-q", "topic", cwd=mount)
+    question = branched.question()
+    assert question["path"] == ".envrc"
+    branched.mountctl("answer", question["id"], "allow")
+    assert git.wait(30) == 0
+    assert branched.sh("git status --porcelain -uno").stdout == ""
+
+
+@pytest.mark.parametrize("rule", [None, "data"])
+def test_a_refused_switch_says_what_was_left_behind(branched, rule):
+    left = ".envrc"
+    if rule:
+        left = "data/ledger.csv"
+        branched.sh(
+            f"git switch -q topic && echo b > {left} && git commit -qam b && git switch -q main", check=True
+        )
+        branched.mountctl("deny", rule, "--mode", "write", "--mode", "delete")
+    result = branched.run("git switch -q topic 2>/dev/null; mountctl refusals")
+    assert (branched.workspace / "README.md").read_text() == "topic\n"
+    assert left in result.stdout
+    assert left in result.stderr
+    if rule:
+        assert (branched.workspace / left).read_text() == "acme,100\n"
+
+
+@pytest.mark.parametrize("victims", [".git", ".git * .[a-z]*"])
+def test_removing_the_repository_is_stopped_and_can_be_undone(repository, victims):
+    state = "git fsck && git log --format=%H && git status --porcelain && cat .env"
+    before = repository.sh(state, check=True).stdout
+    mount = repository.mount("--ask", "queue")
+    agent = repository.start("sh", "-c", f"rm -rf {victims}", cwd=mount)
+    question = repository.question()
+    assert question["mode"] == "delete"
+    repository.mountctl("answer", question["id"], "deny")
+    assert agent.wait(30) != 0
+    assert (repository.workspace / ".git/HEAD").exists()
+    repository.mountctl("unmount", mount)
+    repository.mountctl("undo", "--yes", check=False)
+    assert repository.sh(state, check=True).stdout == before
