@@ -41,6 +41,7 @@ class Profile(NamedTuple):
     instructions: tuple[str, ...] = ()
     scrubbed: tuple[str, ...] = ()
     runs: tuple[str, ...] = ()
+    nests: bool = False
     prompt_hook: bool = False
     new_task: tuple[str, ...] = ()
     arguments: Arguments = Arguments()

@@ -15,8 +15,8 @@ from pincerfs.sandbox.view import Layer, View
 from twin.errors import Problem
 from twin.paths import lineage, relative
 
-# A namespace may map its parent's root only with a capability. So that nested sandboxes work with none,
-# root goes by an ordinary number inside. Its files stay its own.
+# A namespace may map its parent's root only with a capability. So for a command that nests a sandbox of its
+# own, root goes by an ordinary number inside. Its files stay its own.
 ROOT_INSIDE = 1000
 ISOLATION = (
     *("--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"),
@@ -38,16 +38,13 @@ NAMESPACE_FIXES = {
 }
 
 
-def user_inside() -> int:
-    return os.getuid() or ROOT_INSIDE
-
-
 class Sandbox(ExitStack):
     """Describe it, `check` it, then `start` it once. Closing it ends what it started beside the command."""
 
-    def __init__(self, view: View, *, network: bool) -> None:
+    def __init__(self, view: View, *, network: bool, nesting: bool = False) -> None:
         super().__init__()
         self.view = view
+        self.uid = os.getuid() or (ROOT_INSIDE if nesting else 0)
         self._network = network
         self._bwrap = _program("bwrap", "the sandbox needs bubblewrap; install the package bubblewrap")
         self._pasta = None
@@ -149,7 +146,7 @@ class Sandbox(ExitStack):
 
     def _isolation(self) -> list[str]:
         own_network = ["--unshare-net"] if self._pasta or not self._network else []
-        return [*ISOLATION, *own_network, "--uid", str(user_inside())]
+        return [*ISOLATION, *own_network, "--uid", str(self.uid)]
 
     def _root(self, lent: "_Descriptors") -> Iterator[str]:
         yield from ("--proc", "/proc", "--dev", "/dev")

@@ -60,7 +60,7 @@ def test_the_workspace_is_only_ever_the_mount(world):
         unshare -Urm sh -c 'echo nested; cd /; umount -l {world.workspace}; cat {world.workspace}/closed.txt'
     """
 
-    output = world.run(script).stdout
+    output = world.run(script, "--agent", "codex").stdout
 
     assert output.split()[0].startswith("fuse")
     assert "nested" in output
@@ -103,21 +103,22 @@ def test_the_ssh_agent_is_lent_only_when_asked(world):
         assert world.run(script).stdout == "False\n"
 
 
-def test_no_capability_no_root_only_file_and_no_kernel_setting(world):
+@pytest.mark.parametrize("agent", ["generic", "codex"])
+def test_no_capability_no_root_only_file_and_no_kernel_setting(world, agent):
     script = """
         grep -E '^Cap(Eff|Prm|Bnd)|NoNewPrivs' /proc/self/status | cut -f2
         find /etc ! -type l ! -perm -o=r ! -perm -o=x; ls /etc/shadow /etc/ssh/ssh_host_*_key
         for path in / /usr /etc /etc/hosts /proc/sys/kernel/core_pattern; do test -w $path && echo $path; done
         unshare -Urmpf --mount-proc test -w /proc/sys/kernel/core_pattern && echo nested
     """
-    assert world.run(script).stdout.split() == ["0" * 16] * 3 + ["1"]
+    assert world.run(script, "--agent", agent).stdout.split() == ["0" * 16] * 3 + ["1"]
 
 
 def test_a_nested_sandbox_works(world):
     # Root's would show the kernel's settings as writable, so it gets none.
     proc = "--proc /proc" if os.getuid() else ""
     nested = f"bwrap --unshare-all --ro-bind / / {proc} --dev /dev --bind . $PWD sh -c 'echo made > file'"
-    world.run(nested, check=True)
+    world.run(nested, "--agent", "codex", check=True)
     assert (world.workspace / "file").read_text() == "made\n"
 
 

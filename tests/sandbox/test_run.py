@@ -87,6 +87,22 @@ def test_it_starts_where_it_was_typed_or_else_in_the_workspace(world):
     assert world.mountctl("run", "-w", "work", "pwd", cwd=world.root).stdout == f"{world.workspace}\n"
 
 
+@pytest.mark.parametrize("agent", ["generic", "codex"])
+def test_git_status_opens_no_tracked_file(world, agent):
+    world.write({"a.txt": "a", "src/b.txt": "b"})
+    # git opens a file that is no older than the index in any case.
+    world.sh("touch -d yesterday a.txt src/b.txt")
+    world.repository({})
+
+    assert world.run("git status --porcelain", "--agent", agent, check=True).stdout == ""
+    assert {row["path"] for row in world.rows("log")} & {"a.txt", "src/b.txt", ".git/index"} == {".git/index"}
+
+
+def test_the_user_and_the_files_owner_are_as_outside(world):
+    script = "id -u; id -g; stat -c '%u %g' ."
+    assert world.run(script).stdout == world.sh(script).stdout
+
+
 def test_allow_and_quarantine_last_for_the_run(world):
     secret = made_up_secret()
     world.write({".env": secret, "issue.md": "text\n"})
