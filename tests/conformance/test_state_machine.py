@@ -2,6 +2,7 @@
 
 Every call must end as it does in the plain directory. An open sees an outside change at once. A bare `stat`
 or a listing may lag behind one for a moment, but never behind a change that was made through the mount.
+So may ENOTDIR or EISDIR where a file and a folder changed places: the kernel gives those without asking.
 """
 
 import errno
@@ -13,7 +14,7 @@ from random import Random
 import pytest
 
 from tests.undo.mounts import open_mount
-from tests.undo.trees import Plain, paths_below, picture, random_steps
+from tests.undo.trees import Plain, kinds_below, paths_below, picture, random_steps
 from tests.world import eventually
 
 SEEDS = int(os.environ.get("PINCERFS_TEST_SEEDS", 6))
@@ -69,9 +70,8 @@ class Machine:
         self.history.append(what)
         assert found == expected, "\n".join(ascii(step)[:120] for step in self.history[-25:])
 
-    def files(self):
-        root = self.plain.root
-        return [path for path in paths_below(root) if stat.S_ISREG(os.lstat(f"{root}/{path}").st_mode)]
+    def kinds(self):
+        return kinds_below(self.plain.root)
 
     def catch_up(self):
         expected = outline(self.plain.root)
@@ -91,21 +91,31 @@ class Machine:
         # Like NFS, the mount promises a descriptor nothing about outside changes after its open.
         self.close()
         self.catch_up()
-        before = self.files()
+        before = self.kinds()
         for step in random_steps(self.random, self.plain.root):
             self.same(("outside", *step), ending(self.real.apply, *step), ending(self.plain.apply, *step))
         self.lagging = True
-        for path in sorted({*before, *self.files()}):
-            self.read(path)
+        after = self.kinds()
+        was_file = {path for path, kind in before.items() if kind not in (stat.S_IFDIR, stat.S_IFLNK)}
+        new_folders = tuple(f"{path}/" for path in was_file if after.get(path) == stat.S_IFDIR)
+        for path in sorted({*before, *after}):
+            if stat.S_IFREG in (before.get(path), after.get(path)):
+                self.read(path, at_once=not path.startswith(new_folders))
+        if any(after.get(path, kind) != kind for path, kind in before.items()):
+            self.catch_up()
 
-    def read(self, path):
+    def read(self, path, at_once):
         there = f"{self.plain.root}/{path}"
         if os.path.realpath(there) == there and (os.path.isfile(there) or not os.path.lexists(there)):
-            found, expected = ending(contents, f"{self.mounted.root}/{path}"), ending(contents, there)
-            self.same(("read", path), found, expected)
+            inside, expected = f"{self.mounted.root}/{path}", ending(contents, there)
+            if not at_once:
+                with suppress(AssertionError):
+                    eventually(lambda: ending(contents, inside) != "ENOTDIR", 10)
+            self.same(("read", path), ending(contents, inside), expected)
 
     def hold(self):
-        if files := [path for path in self.files() if os.access(f"{self.plain.root}/{path}", os.W_OK)]:
+        files = [path for path, kind in self.kinds().items() if kind == stat.S_IFREG]
+        if files := [path for path in files if os.access(f"{self.plain.root}/{path}", os.W_OK)]:
             path = self.random.choice(files)
             self.history.append(("hold", path))
             self.held.append(

@@ -19,6 +19,10 @@ def paths_below(root):
     )
 
 
+def kinds_below(root):
+    return {path: stat.S_IFMT(os.lstat(f"{root}/{path}").st_mode) for path in paths_below(root)}
+
+
 def picture(root, times=True):
     """Each path's mode, bytes or target, attributes and time, and the first path that shares its file."""
     found, first_names = {}, {}
@@ -94,7 +98,7 @@ class Plain:
 
 def random_steps(random, root, growing=False):
     """A few operations that make sense in the tree at `root` as it is now. Some will fail, as they may."""
-    kinds = {path: stat.S_IFMT(os.lstat(f"{root}/{path}").st_mode) for path in paths_below(root)}
+    kinds = kinds_below(root)
     files = [path for path, kind in kinds.items() if kind == stat.S_IFREG]
     folders = [path for path, kind in kinds.items() if kind == stat.S_IFDIR]
     place = os.path.join(random.choice(["", *folders]), random.choice(NAMES))
