@@ -44,7 +44,10 @@ def gist_of(prompt: str, prf: Prf, without: Collection[str] = ()) -> Gist:
         if word not in FUNCTION_WORDS and word not in without and not word.isdigit()
     )
     kept = list(dict.fromkeys(terms))[:MOST_TERMS]
-    weights = {prf.token(term): _LIGHT if term in _LIGHT_STEMS else 1.0 for term in kept}
+    return unit({prf.token(term): _LIGHT if term in _LIGHT_STEMS else 1.0 for term in kept})
+
+
+def unit(weights: Mapping[Token, float]) -> Gist:
     length = math.hypot(*weights.values())
     return {token: weight / length for token, weight in weights.items()}
 

@@ -5,43 +5,55 @@ the same name, or for a write that the access patterns do not expect.
 """
 
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 
 from twin.access import Access, Opinion
-from twin.lessons import DAY, SIMILAR, Lesson, approvals_in_force
+from twin.lessons import DAY, Lesson, approvals_in_force
 from twin.patterns import Patterns
 from twin.policy import Policy
 from twin.prf import Token, covers
 from twin.request import Mode, Stance
+from twin.similarity import SAME_KIND, SIMILAR_ENOUGH_FOR_A_SECRET, pooled_likeness
 
 APPROVALS_FOR_A_HABIT = 3
-SAME_KIND = 0.7
-"""From this likeness on, a fresh refusal denies. Below it, or once it has faded, the user is asked."""
 FRESH_DAYS = 30
+"""A refusal denies for so long. After that the user is asked again."""
+_LATER_WORD = 0.15  # What an answer gains in likeness over an earlier one on the same place.
 
 _NOTHING_AGAINST = Opinion(Stance.ALLOW, "nothing that you said or did before speaks against it")
 
 
 class History:
-    def __init__(self, lessons: Sequence[Lesson], patterns: Patterns, policy: Policy, task: int) -> None:
-        """`lessons` are those of this task and of similar ones, oldest first."""
+    def __init__(
+        self,
+        lessons: Sequence[Lesson],
+        patterns: Patterns,
+        policy: Policy,
+        task: int,
+        standing: Sequence[Lesson] = (),
+    ) -> None:
+        """`lessons` are those of this task and of similar ones. `standing` refusals hold for any task."""
         self.lessons = lessons
         self.patterns = patterns
         self._policy = policy
         self._task = task
-        self._by_name: dict[Token, list[tuple[int, Lesson]]] = {}
-        for order, lesson in enumerate(lessons):
-            if not lesson.allowed and not (lesson.once and lesson.task == task):
-                self._by_name.setdefault(lesson.name, []).append((order, lesson))
-        latest = policy.reading.gists[-1:]
-        lasting = (each for each in lessons if each.allowed and not each.once and each.task != task)
-        self._repeated = [each for each in lasting if each.likeness(latest) >= SAME_KIND]
-        self.doubts_anything = bool(self._by_name)
-        earlier = (each for each in lessons if not each.allowed or (each.on_file and each.task != task))
-        self._approvals = approvals_in_force(earlier)
+        self._gists = gists = policy.reading.gists
+        # `once` means once: the same task is asked again, whichever the answer was.
+        lasting = [each for each in lessons if not (each.once and each.task == task)]
+        self._approvals = [(each, each.likeness(gists)) for each in lasting if each.allowed]
+        self._refusals: dict[Token, list[tuple[Lesson, float]]] = defaultdict(list)
+        for each in (*reversed(lasting), *standing):
+            if not each.allowed:
+                self._refusals[each.name].append((each, each.likeness(gists)))
+        self.doubts_anything = bool(self._refusals)
+        earlier = [each for each in lessons if not each.allowed or each.task != task]
+        self._habits = approvals_in_force(each for each in earlier if each.on_file or not each.allowed)
+        folders = (each for each in earlier if each.allowed and not each.once)
+        self._repeated = [each for each in folders if each.likeness(gists[-1:]) >= SAME_KIND]
 
     def vote(self, access: Access) -> Opinion:
-        if self.doubts_anything and (doubt := self._doubt(access)):
+        if doubt := self._doubt(access):
             return doubt
         if not (access.at_home and access.overwrites and self.patterns.narrows):
             return _NOTHING_AGAINST
@@ -52,10 +64,10 @@ class History:
 
     def habit(self, access: Access) -> Opinion | None:
         """Enough approvals of one file stand for a grant on it, in such tasks."""
-        given = self._approvals.get((access.path, access.mode), ()) if self._approvals else ()
-        if len(given) < APPROVALS_FOR_A_HABIT or access.mode is Mode.DELETE:
+        given = self._habits.get((access.path, access.mode), ()) if self._habits else ()
+        if len(given) < APPROVALS_FOR_A_HABIT or access.mode is Mode.DELETE or self._doubt(access):
             return None
-        if self.doubts_anything and self._doubt(access):
+        if pooled_likeness(given, self._gists) < SIMILAR_ENOUGH_FOR_A_SECRET:
             return None
         reason = f"you approved this file in {len(given)} similar tasks"
         return Opinion(Stance.ALLOW, reason, len(access.path), tuple(lesson.prompt for lesson in given))
@@ -64,48 +76,50 @@ class History:
         """The user opened a whole folder for a prompt much like this one, such as for a formatter."""
         for lesson in self._repeated:
             if access.mode in lesson.modes and access.lies_in(lesson.place):
-                return Opinion(
-                    Stance.ALLOW, "you approved it for a similar task", precedents=(lesson.prompt,)
-                )
+                return Opinion(Stance.ALLOW, "you approved it for a similar task", 0, (lesson.prompt,))
         return None
 
     def _doubt(self, access: Access) -> Opinion | None:
-        doubts = [
+        if not self.doubts_anything or self._refusals.keys().isdisjoint(access.names):
+            return None
+        doubts = (
             opinion
-            for depth in range(self._policy.workspace, len(access.path) + 1)
-            for order, refusal in reversed(self._by_name.get(access.names[depth - 1], ()))
-            if access.mode in refusal.modes and not self._taken_back(order, access, depth)
-            if (opinion := self._weigh(refusal, access, depth))
-        ]
-        return max(doubts, key=lambda opinion: opinion.stance is Stance.DENY, default=None)
-
-    def _taken_back(self, order: int, access: Access, depth: int) -> bool:
-        return any(
-            later.allowed and access.mode in later.modes and len(later.place) >= depth
-            for later in self.lessons[order + 1 :]
-            if covers(later.place, access.path) and not (later.once and later.task == self._task)
+            for depth in range(max(self._policy.workspace, 1), len(access.path) + 1)
+            for refusal, likeness in self._refusals.get(access.names[depth - 1], ())
+            if (opinion := self._weigh(refusal, likeness, access, depth))
+            and not self._outweighed(refusal, likeness, access, depth)
         )
+        first = next(doubts, None)
+        if first is None or first.stance is Stance.DENY:
+            return first
+        return next((opinion for opinion in doubts if opinion.stance is Stance.DENY), first)
 
-    def _weigh(self, refusal: Lesson, access: Access, depth: int) -> Opinion | None:
-        named = self._policy.named_depth(access) >= depth
-        if named and not refusal.named:
+    def _weigh(self, refusal: Lesson, likeness: float, access: Access, depth: int) -> Opinion | None:
+        """`refusal` was for a place with the name that `access` has at this depth."""
+        named = self._policy.singles_out(access, depth)
+        if access.mode not in refusal.modes or (named and not refusal.named):
             return None  # Keeping one matter out of another's task says nothing against its own.
         behind = (refusal.prompt,)
         if refusal.place != access.path[:depth]:
-            if access.own or access.disposable or depth <= self._policy.workspace:
+            if access.own or access.disposable or named or refusal.once or depth <= self._policy.workspace:
                 return None
-            reason = "you refused a place of the same name for a similar task"
+            reason = "you refused a place of the same name before"
             return Opinion(Stance.UNSURE, reason, depth, behind, users_word=True)
+        if refusal.task == self._task:
+            return None  # Its rule speaks for it.
         fresh = time.time() - refusal.time < FRESH_DAYS * DAY
-        firm = (
-            fresh
-            and not (refusal.once or named)
-            and refusal.likeness(self._policy.reading.gists) >= SAME_KIND
-        )
-        stance = Stance.DENY if firm else Stance.UNSURE
-        return Opinion(stance, "you refused it for a similar task", depth, behind, users_word=True)
+        if fresh and likeness >= SAME_KIND and not (refusal.once or named):
+            return Opinion(Stance.DENY, "you refused it for a similar task", depth, behind, users_word=True)
+        return Opinion(Stance.UNSURE, "you refused it before", depth, behind, users_word=True)
 
-
-def similar_lessons(lessons: Sequence[Lesson], policy: Policy, task: int) -> list[Lesson]:
-    gists = policy.reading.gists
-    return [lesson for lesson in lessons if lesson.task == task or lesson.likeness(gists) >= SIMILAR]
+    def _outweighed(self, refusal: Lesson, likeness: float, access: Access, depth: int) -> bool:
+        """By an approval for a task that is more like this one. That lifts a doubt, and opens nothing."""
+        for approval, nearness in self._approvals:
+            if access.mode not in approval.modes:
+                continue
+            if len(approval.place) >= depth and covers(approval.place, access.path):
+                if nearness + _LATER_WORD * (approval.time >= refusal.time) > likeness:
+                    return True
+            elif approval.name == refusal.name and nearness > likeness + _LATER_WORD:
+                return True
+        return False

@@ -11,8 +11,6 @@ from twin.recorder import known_workspace, register_workspace
 from twin.request import Mode
 from twin.store import Store
 
-SIMILAR = 0.5
-"""The least likeness at which one task speaks for another."""
 MOST_LESSONS = 1000
 LESSON_DAYS = 120
 DAY = 86_400

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 from twin.access import Access, Opinion
 from twin.episodes import Episode
-from twin.gist import Gist, likeness
+from twin.gist import Gist, likeness, unit
 from twin.prf import Token, TokenPath, covers
 from twin.reading import Reading, run_ends
 from twin.request import Stance
@@ -110,8 +110,7 @@ def _in_context(gists: Sequence[Gist]) -> Gist:
     for age, gist in enumerate(reversed(gists)):
         for token, weight in gist.items():
             terms[token] += weight / 2**age
-    length = math.hypot(*terms.values())
-    return {token: weight / length for token, weight in terms.items()}
+    return unit(terms)
 
 
 def _weights(wrote: Sequence[Episode], gist: Gist) -> list[float]:

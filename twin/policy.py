@@ -69,6 +69,10 @@ class Policy:
         scratch = access.creates and not access.is_folder and path[:-1] in reading.scratch
         return len(path) if on_shelf or scratch else 0
 
+    def singles_out(self, access: Access, depth: int) -> bool:
+        """Did the user pick the place at this depth, or one inside it, by name or by starting there?"""
+        return self.named_depth(access) >= depth or (access.at_home and access.area >= depth)
+
     def _closed_depth(self, reading: Reading, access: Access) -> int:
         path, deepest = access.path, 0
         for place, modes in reading.closed.items():
@@ -87,11 +91,10 @@ def approved_areas(lessons: Iterable[Lesson], reading: Reading) -> Approvals:
     """What these answers open. A task that names an area gets no sibling of it this way."""
     approved: dict[tuple[TokenPath, Mode], tuple[str, ...]] = {}
     for (place, mode), given in approvals_in_force(
-        lesson for lesson in lessons if not lesson.on_file
+        lesson for lesson in lessons if not (lesson.allowed and (lesson.on_file or lesson.once))
     ).items():
         beside_named = any(covers(area[:-1], place) for area in reading.named_areas)
         inside_named = any(covers(area, place) for area in reading.named_areas)
-        settled = len(given) > 1 or not given[0].once
-        if settled and (inside_named or not beside_named):
+        if inside_named or not beside_named:
             approved[place, mode] = tuple(lesson.prompt for lesson in given)
     return approved

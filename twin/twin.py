@@ -10,7 +10,7 @@ from twin.bursts import Burst
 from twin.content import ContentVote
 from twin.episodes import MOST_WRITES
 from twin.grants import Grants
-from twin.history import History, similar_lessons
+from twin.history import History
 from twin.judge import Judge
 from twin.layout import Layout
 from twin.lessons import Lesson
@@ -22,14 +22,15 @@ from twin.policy import Policy, approved_areas
 from twin.prf import Prf, TokenPath
 from twin.reading import Reading, read
 from twin.recorder import Task
-from twin.request import Decider, Lifetime, Mode, Request
+from twin.request import Decider, Kind, Lifetime, Mode, Request
 from twin.rules import Effect, Grant, Rule, in_order
 from twin.sanitizer import Sanitizer
 from twin.shortcuts import Shortcuts
+from twin.similarity import similar_lessons, standing_refusals
 from twin.store import Store
 from twin.wording import excerpt
 
-__all__ = ["Grant", "Task", "Twin"]
+_MOST_LESSONS_AT_ONCE = 3
 
 
 class Twin(Judge):
@@ -126,21 +127,29 @@ class Twin(Judge):
 
     def answer(self, requests: Sequence[Request], scope: str, allow: bool, lifetime: Lifetime) -> None:
         """The user's answer to one question, and the requests that waited on it."""
-        modes = {request.mode for request in requests}
-        asked_itself = [request for request in requests if request.path == scope and request.kind != "folder"]
-        if Mode.WRITE in modes and not asked_itself:
-            modes |= CHANGES
-        origins = dict.fromkeys(place for each in asked_itself if not each.creates for place in each.origins)
-        rule = None
-        if lifetime != "once":
-            # The user was told where the file came from, so their yes covers it there too.
-            for place in (*origins, scope) if allow else (scope,):
-                rule = self._grants.add(place, "allow" if allow else "deny", modes, lifetime, answered=True)
-        if allow and Mode.WRITE in modes and self.areas.of(parent(scope) if asked_itself else scope).at_home:
-            self._burst.granted.append(parent(scope) if asked_itself else scope)
         self.memory.answers += 1
-        if not (allow and origins):
-            self._learn(scope, modes, allow, rule, on_file=bool(asked_itself))
+        modes = {request.mode for request in requests}
+        on_file = any(request.path == scope and request.kind != "folder" for request in requests)
+        if lifetime == "once":
+            # It covered these opens and no more of the scope, so it says nothing of the rest.
+            for request in list({each.path: each for each in requests}.values())[:_MOST_LESSONS_AT_ONCE]:
+                if not (allow and request.origins):
+                    self._learn(request.path, modes, allow, None, on_file=request.kind != "folder")
+            return
+        if Mode.WRITE in modes and not on_file:
+            modes |= CHANGES
+        moved = (each for each in requests if allow and each.path == scope and not each.creates)
+        # The user was told where the file came from, so their yes covers it there too.
+        origins = dict.fromkeys(place for each in moved for place in each.origins)
+        for place in origins:
+            self._grants.add(place, "allow", modes, lifetime, answered=True)
+        rule = self._grants.add(scope, "allow" if allow else "deny", modes, lifetime, answered=True)
+        folder = parent(scope) if on_file else scope
+        if allow and Mode.WRITE in modes and self.areas.of(folder).at_home:
+            self._burst.granted.append(folder)
+        if not origins:
+            # What a task may not read, the next has no business changing.
+            self._learn(scope, Mode if Mode.READ in modes and not allow else modes, allow, rule, on_file)
 
     def add_rule(
         self, path: str, effect: Effect, modes: Iterable[Mode], lifetime: Literal["task", "always"]
@@ -193,8 +202,9 @@ class Twin(Judge):
             episodes = self.memory.episodes() if reading.gists and self.areas.home.repository else ()
             tracked = self._layout.tracked(self.home) if episodes else 0
             patterns = Patterns(episodes, reading, task, len(self.prf.path(self.home)), tracked)
-        lessons = similar_lessons(self.memory.lessons(), self.policy, task) if reading.gists else ()
-        self.history = History(lessons, patterns, self.policy, task)
+        lessons = self.memory.lessons() if reading.gists else []
+        similar = similar_lessons(lessons, reading.gists, task)
+        self.history = History(similar, patterns, self.policy, task, standing_refusals(reversed(lessons)))
 
     def _earlier_lessons(self) -> list[Lesson]:
         return [each for each in self.history.lessons if each.task != self.task.id or not each.allowed]
@@ -213,7 +223,8 @@ class Twin(Judge):
         gists = self.policy.reading.gists
         if not gists or place == "/":
             return  # A task that says nothing is like no other.
-        access = self.sanitizer.access(Request(Mode.READ, place), place)
+        kind: Kind = "folder" if self._layout.is_folder(place) else "file"
+        access = self.sanitizer.access(Request(Mode.READ, place, kind), place)
         lesson = Lesson(
             task=self.task.id,
             time=time.time(),
@@ -224,7 +235,7 @@ class Twin(Judge):
             modes=in_order(modes),
             allowed=allow,
             once=rule is None,
-            named=self.policy.named_depth(access) == len(access.path),
+            named=self.policy.singles_out(access, len(access.path)),
             on_file=on_file,
             rule=rule.id if rule else "",
         )

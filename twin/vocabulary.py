@@ -68,6 +68,8 @@ _SAME = """
     doc documentation document readm guid
     letter correspondenc
     deploy deployment rollout
+    releas publish ship
+    motion brief
     dep dependency
     config configuration setting
     summary summariz summaris recap

@@ -1,0 +1,1 @@
+"""The Pincer paper's evaluation, on seeded, model-labelled histories."""
