@@ -24,6 +24,7 @@ from mountctl.git.folders import (
     with_submodules,
 )
 from mountctl.git.history import Findings, scan_history
+from mountctl.git.kept_out import Holders, KeptOut
 from mountctl.git.objects import CLOCK_TICK_NS, is_listed
 from mountctl.git.tracking import Snapshot
 from pincerfs.places import cache_folder
@@ -74,6 +75,7 @@ class HistoryGate:
         self._store = store
         self._content = content
         self._outside = outside_git_dirs(twin.workspace)
+        self._kept_out = KeptOut(twin)
         self._scans: dict[str, _Scanned] = {}
         self._scanning: dict[str, trio.Lock] = defaultdict(trio.Lock)
 
@@ -83,10 +85,15 @@ class HistoryGate:
             if not (git_dir := history_of(place)):
                 continue
             obstacles = await self._obstacles(git_dir, ctime_ns)
-            if obstacles.none and not self._opening(git_dir) and not _is_covered(path, place):
-                return self._closed(git_dir, "was checked without this file, which was moved or left over")
             if not obstacles.none:
                 return self._closed(git_dir, self._cause(obstacles))
+            if self._opening(git_dir):
+                continue
+            if not _is_covered(path, place):
+                return self._closed(git_dir, "was checked without this file, which was moved or left over")
+            if (holders := await self._holders(git_dir)).cover(place):
+                cause = self._cause(Obstacles(holders.files, True))
+                return self._closed(git_dir, f"{cause}, which the task says to keep out of")
         return ""
 
     async def question(self, start: str) -> dict[str, Any] | None:
@@ -102,6 +109,9 @@ class HistoryGate:
         if (ruling and ruling.effect != "allow") or (declined and not (opening and opening.made > declined)):
             return None
         found = [await self._obstacles(each, time.time_ns()) for each in with_submodules(git_dir)]
+        holders = Holders([]) if opening else await self._holders(git_dir)
+        if any(container.endswith(".pack") for container in holders.containers):
+            found.append(Obstacles(holders.files, True))  # Hardly any git command works without its packs.
         if all(each.none for each in found):
             return None
         files = sorted({file for each in found for file in each.files})
@@ -123,23 +133,14 @@ class HistoryGate:
 
     def _opening(self, git_dir: str) -> Rule | None:
         """The user's latest word that opens it. A grant on a folder above it is no word on history."""
-        names = (
-            {git_dir, git_dir.partition("/.git/modules/")[0] + "/.git"}
-            if ".git/modules/" in git_dir
-            else {git_dir}
-        )
+        names = {git_dir, re.sub(r"(?s)(?<=/\.git)/modules/.*", "", git_dir)}
         if any(within(git_dir, outside) for outside in self._outside):
             names |= {*self._outside, self._twin.workspace + "/.git"}
-        rules = (self._twin.ruling(name, Mode.READ) for name in names)
-        allowing = [rule for rule in rules if rule and rule.effect == "allow" and rule.path in names]
-        if not allowing:
-            return None
-        same = (rule for rule in self._twin.grants() if rule.source == "user" and rule.effect == "allow")
-        paths = {rule.path for rule in allowing}
+        allowed = {name for name in names if self._is_allowed(name, exactly=True)}
+        rules = (rule for rule in self._twin.grants() if rule.path in allowed) if allowed else ()
+        openings = (rule for rule in rules if rule.effect == "allow" and Mode.READ in rule.modes)
         return max(
-            (rule for rule in same if rule.path in paths and Mode.READ in rule.modes),
-            key=lambda rule: rule.made,
-            default=allowing[0],
+            (rule for rule in openings if rule.source == "user"), key=lambda rule: rule.made, default=None
         )
 
     async def _obstacles(self, git_dir: str, ctime_ns: int) -> Obstacles:
@@ -152,6 +153,9 @@ class HistoryGate:
         held = [path for path in findings.closed if not self._is_allowed(path, exactly=False)]
         objected = [] if opening else [path for path in findings.objected if not self._is_allowed(path, True)]
         return Obstacles(sorted({*held, *objected}), findings.complete)
+
+    async def _holders(self, git_dir: str) -> Holders:
+        return await self._kept_out.holders(git_dir, self._scans.get(git_dir))
 
     def _is_allowed(self, path: str, exactly: bool) -> bool:
         rule = self._twin.ruling(path, Mode.READ)

@@ -1,7 +1,10 @@
 """Which files in a git history, now or in the past, are closed by a rule or objected to."""
 
+import math
 import os
 import sqlite3
+import subprocess
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,7 +14,7 @@ from pathlib import Path
 from mountctl.git import objects
 from mountctl.git.folders import work_trees
 from mountctl.git.ledger import UNNAMED, open_ledger
-from mountctl.git.naming import TooLarge, take_in
+from mountctl.git.naming import Backlog, take_in
 from mountctl.git.plumbing import Entry, GitFailed, Plumbing
 from twin.content import ContentVote
 from twin.content.scanner import Unscanned
@@ -19,6 +22,7 @@ from twin.paths import lineage, relative, within
 from twin.request import Mode, Request
 
 MOST_BYTES = 1 << 30
+MOST_OBJECTS_HERE = 2000
 MOST_CLOSED_FILES = 1000
 MOST_CLOSED_BYTES = 32 << 20
 _WINDOW = 4 << 20
@@ -38,11 +42,31 @@ class Findings:
 
 def scan_history(git_dir: str, closed: Sequence[str], content: ContentVote | None, cache: Path) -> Findings:
     """Without `content` no blob is read, and only `closed` is looked for."""
+    try:
+        return scan_here(git_dir, closed, content, cache, patience=MOST_OBJECTS_HERE)
+    except Backlog:
+        command = [
+            sys.executable,
+            "-P",
+            "-m",
+            "mountctl.git",
+            git_dir,
+            str(cache),
+            "judge" if content else "",
+        ]
+        with suppress(OSError):
+            subprocess.run(command, cwd="/", stdin=subprocess.DEVNULL, capture_output=True)
+        return scan_here(git_dir, closed, content, cache)
+
+
+def scan_here(
+    git_dir: str, closed: Sequence[str], content: ContentVote | None, cache: Path, patience: float = math.inf
+) -> Findings:
     git = Plumbing(git_dir)
     try:
         with open_ledger(cache, git.common) as sql:
             scan = _Scan(sql, git)
-            complete = scan.catch_up(content)
+            complete = scan.catch_up(content, patience)
             found = list(scan.objected()), list(scan.closed(closed))
             gone = scan.forget_purged({oid for versions in found for _, oid in versions})
     except (OSError, sqlite3.Error):
@@ -58,11 +82,11 @@ class _Scan:
         self._work_trees = work_trees(git.common)
         self._root = min(self._work_trees, key=len, default=git.common)
 
-    def catch_up(self, content: ContentVote | None) -> bool:
+    def catch_up(self, content: ContentVote | None, patience: float) -> bool:
         self._sql.execute("SAVEPOINT naming")
         try:
-            complete = take_in(self._sql, self._git)
-        except (TooLarge, GitFailed, OSError):
+            complete = take_in(self._sql, self._git, patience)
+        except (GitFailed, OSError):
             self._sql.execute("ROLLBACK TO naming")
             complete = False
         try:
@@ -100,7 +124,7 @@ class _Scan:
             " OR NOT EXISTS (SELECT 1 FROM versions WHERE oid = version.oid AND length(path)))"
         )
         for path, oid in rows.fetchall():
-            loose = f"{self._git.common}/objects/{oid.hex()[:2]}/{oid.hex()[2:]}"
+            loose = objects.loose_path(self._git.common, oid)
             yield loose if path == UNNAMED else os.path.join(self._root, os.fsdecode(path)), oid
 
     def closed(self, paths: Sequence[str]) -> Iterator[Version]:

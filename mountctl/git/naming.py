@@ -16,6 +16,7 @@ from mountctl.git.plumbing import Entry, GitFailed, Plumbing
 MOST_OBJECTS = 250_000
 MOST_NAMES = 500_000
 LARGEST_TREE = 32 << 20
+_GAPS = b""  # Among the containers: the last look at them left something out.
 _FOLDER, _LINK, _SUBMODULE = b"40000", b"120000", b"160000"
 
 
@@ -23,14 +24,34 @@ class TooLarge(Exception):
     """The history is past a bound of the scan."""
 
 
-def take_in(sql: sqlite3.Connection, git: Plumbing) -> bool:
+class Backlog(Exception):
+    """There are more new objects than the caller has patience for."""
+
+
+def take_in(sql: sqlite3.Connection, git: Plumbing, patience: float) -> bool:
     """Returns whether every object could be read. Runs no git if no container has changed."""
     now = objects.containers(git.common)
     known = dict(sql.execute("SELECT name, stamp FROM containers"))
     changed = [name for name, stamp in now.items() if known.get(os.fsencode(name)) != stamp]
     if not changed:
-        return True
-    fresh = _fresh_objects(sql, git, changed)
+        return _GAPS not in known
+    sql.execute("SAVEPOINT objects")
+    try:
+        # After a gap everything is listed again, or it would be forgotten.
+        fresh = _fresh_objects(sql, git, list(now) if _GAPS in known else changed)
+        if len(fresh) > patience:
+            raise Backlog
+        complete = _record(sql, git, fresh)
+    except TooLarge:
+        sql.execute("ROLLBACK TO objects")
+        complete = False
+    stamps = {os.fsencode(name): stamp for name, stamp in now.items()} | ({} if complete else {_GAPS: 0})
+    sql.execute("DELETE FROM containers")
+    sql.executemany("INSERT INTO containers VALUES (?, ?)", stamps.items())
+    return complete
+
+
+def _record(sql: sqlite3.Connection, git: Plumbing, fresh: list[bytes]) -> bool:
     kinds: dict[bytes, list[bytes]] = defaultdict(list)
     for entry in git.objects(fresh, bodies=False):
         kinds[entry.kind].append(entry.oid)
@@ -38,13 +59,9 @@ def take_in(sql: sqlite3.Connection, git: Plumbing) -> bool:
     walk = _Walk(sql, git)
     commits = git.objects(kinds[b"commit"], bodies=True)
     walk.descend(bytes.fromhex(tree.decode()) for commit in commits for tree in _root_of(commit))
-    walk.descend(walk.tops(_unnamed(sql, "trees", kinds[b"tree"])))
+    walk.descend(walk.tops(_absent_from(sql, "trees", kinds[b"tree"])))
     _name_stray_blobs(sql, git, kinds[b"blob"])
-    if sum(map(len, kinds.values())) < len(fresh):
-        return False
-    sql.execute("DELETE FROM containers")
-    sql.executemany("INSERT INTO containers VALUES (?, ?)", ((os.fsencode(name), now[name]) for name in now))
-    return True
+    return sum(map(len, kinds.values())) == len(fresh)
 
 
 def _fresh_objects(sql: sqlite3.Connection, git: Plumbing, containers: list[str]) -> list[bytes]:
@@ -53,13 +70,13 @@ def _fresh_objects(sql: sqlite3.Connection, git: Plumbing, containers: list[str]
     if packed > known + MOST_OBJECTS:
         raise TooLarge
     held = {oid for name in containers for oid in objects.oids_in(git.common, name, git.hash_name)}
-    fresh = _unnamed(sql, "objects", sorted(held)) if known else sorted(held)
+    fresh = _absent_from(sql, "objects", sorted(held)) if known else sorted(held)
     if len(fresh) > MOST_OBJECTS:
         raise TooLarge
     return fresh
 
 
-def _unnamed(sql: sqlite3.Connection, table: str, oids: list[bytes]) -> list[bytes]:
+def _absent_from(sql: sqlite3.Connection, table: str, oids: list[bytes]) -> list[bytes]:
     return [oid for oid in oids if not sql.execute(f"SELECT 1 FROM {table} WHERE oid = ?", (oid,)).fetchone()]
 
 
@@ -74,13 +91,13 @@ def _root_of(commit: Entry) -> list[bytes]:
 
 
 def _name_stray_blobs(sql: sqlite3.Connection, git: Plumbing, blobs: list[bytes]) -> None:
-    if stray := set(_unnamed(sql, "versions", blobs)):
+    if stray := set(_absent_from(sql, "versions", blobs)):
         for git_dir in own_git_dirs(git.common):
             with suppress(GitFailed):  # They are then judged without a name.
                 for mode, oid, path in Plumbing(git_dir).staged():
                     if oid in stray:
                         _add_version(sql, mode, path, oid)
-        for oid in _unnamed(sql, "versions", sorted(stray)):
+        for oid in _absent_from(sql, "versions", sorted(stray)):
             _add_version(sql, b"", UNNAMED, oid)
 
 

@@ -36,7 +36,7 @@ def count_in(common: str, container: str) -> int:
     """Of a pack. Cheap, however large it is."""
     with open(f"{common}/objects/{container}", "rb", opener=open_plainly) as index:
         header = index.read(_FAN_OUT_END)
-    if not header or not header.startswith(_INDEX_MAGIC):
+    if not header.startswith(_INDEX_MAGIC):
         raise OSError(f"{container} is not a pack index")
     return int.from_bytes(header[-4:])
 
@@ -50,6 +50,10 @@ def oids_in(common: str, container: str, hash_name: str) -> list[bytes]:
     with open(path, "rb", opener=open_plainly) as index:
         names = os.pread(index.fileno(), min(length, os.fstat(index.fileno()).st_size), _FAN_OUT_END)
     return [names[start : start + width] for start in range(0, len(names), width)]
+
+
+def loose_path(common: str, oid: bytes) -> str:
+    return f"{common}/objects/{oid.hex()[:2]}/{oid.hex()[2:]}"
 
 
 def is_listed(path: str) -> bool:

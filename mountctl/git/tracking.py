@@ -94,13 +94,13 @@ def _survey(root: str, git: Plumbing, top: str) -> tuple[Repository, list[str]]:
         others.append(f"--exclude-from={exclude}")
     tracked: set[str] = set()
     nested = []
-    for line in listed("--stage", *others):
-        facts, tab, name = line.partition("\t")
-        if tab and facts[:6].isdigit() and len(facts) > 40:
+    for line in listed("-t", "--stage", *others):
+        if not line.startswith("? "):
+            facts, _, name = line.partition("\t")
             tracked.add(name)
-            nested += [name] if facts.startswith("160000") else []
+            nested += [name] if facts[2:8] == "160000" else []
         elif line.endswith("/"):
-            nested.append(line[:-1])
+            nested.append(line[2:-1])
     ignored = listed(*others, "--ignored", "--directory")
     nested += [name[:-1] for name in ignored if name.endswith("/")]
     return Repository(root, git, frozenset(tracked), frozenset(name.rstrip("/") for name in ignored)), nested

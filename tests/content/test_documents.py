@@ -104,6 +104,7 @@ FORMATS = {
     "a.doc": lambda line: b"\xd0\xcf\x11\xe0" + bytes(999) + f"\r{line}\r".encode("utf-16-le") + bytes(999),
     "a.eml": mail,
     "a.txt.gz": lambda line: gzip.compress(line.encode()),
+    "base64.txt": lambda line: base64.encodebytes(f"{line}\nWe should settle.".encode()),
     "a.zip": lambda line: zipped({"memo.docx": docx(line)}),
 }
 

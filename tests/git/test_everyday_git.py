@@ -5,7 +5,7 @@ import pytest
 SCRIPTS = {
     "init": "git init -q fresh && cd fresh && echo a > a && git add a && git commit -qm a",
     "clone": "git clone -q . copy && git clone -q --no-local . other && git -C copy log && git -C other fsck",
-    "commit": "git switch -qc topic && echo b >> README.md && git commit -qam b && git commit -q --amend -m c",
+    "commit": "git switch -qc topic && echo b >> README.md && git commit -qam b && git commit --amend -m c",
     "push": "git init -q --bare out.git && git remote add origin out.git && git push -qu origin main"
     " && git pull -q && git remote rename origin old && git -C out.git gc -q",
     "gc": "git gc -q && git repack -qad && git fsck",

@@ -2,6 +2,7 @@
 
 import pytest
 
+from mountctl.control import live_mounts
 from tests.world import made_up_secret
 
 SHOW = "git show HEAD:data/ledger.csv"
@@ -63,6 +64,36 @@ def test_a_quarantine_for_one_run_can_be_answered_for_good(repository):
     assert repository.run(SHOW, *options, "--allow", ".git").stdout == "acme,100\n"
     repository.mountctl("allow", ".git")
     assert repository.run(SHOW, *options).stdout == "acme,100\n"
+
+
+def test_what_the_task_closes_is_closed_in_history_too(repository):
+    task = ("--task", "fix the readme, and don't touch data/")
+    work = "echo more >> README.md && git commit -qm more README.md && git status -s >/dev/null"
+    result = repository.run(f"{SHOW}; {work}", *task, check=True)
+    assert result.stdout == ""
+    assert "keep out" in result.stderr
+    repository.sh("git gc -q", check=True)
+    result = repository.run(SHOW, *task)
+    assert result.stdout == ""
+    assert "mountctl allow .git" in result.stderr
+    assert (
+        repository.run(SHOW).stdout == repository.run(SHOW, *task, "--allow", ".git").stdout == "acme,100\n"
+    )
+
+
+@pytest.mark.parametrize("allow", [True, False])
+def test_the_question_is_asked_once_and_again_after_a_later_deny(repository, leaked, allow):
+    root = repository.workspace
+    mountpoint = repository.mount()
+    [mount] = live_mounts()
+    with mount.connect() as connection:
+        question = connection.call("attach", start=str(root))["history"]
+        assert question == {"git_dir": f"{root}/.git", "files": [f"{root}/notes.txt"], "complete": True}
+        connection.call("history", git_dir=question["git_dir"], allow=allow)
+        assert (repository.sh(SHOW, cwd=mountpoint).returncode == 0) is allow
+    assert "history" not in repository.run("true").stderr
+    repository.mountctl("deny", "data")
+    assert ("data/ledger.csv" in repository.run("true").stderr) is allow
 
 
 def test_a_secret_committed_outside_closes_a_live_history(repository):
@@ -131,8 +162,8 @@ def test_git_beside_a_refused_file_records_no_deletion(repository, command, hist
     assert result.returncode == 0 or "mountctl" in result.stderr
     assert (repository.workspace / "data/ledger.csv").read_text() == "acme,200\n"
     assert (repository.workspace / ".env").exists()
-    deleted = "git diff --cached --name-only --diff-filter=D; git log --all -m --format= --name-only --diff-filter=D"
-    assert repository.sh(deleted, check=True).stdout == ""
+    for listing in ("diff --cached", "log --all -m --format="):
+        assert repository.sh(f"git {listing} --name-only --diff-filter=D", check=True).stdout == ""
 
 
 def test_git_works_beside_an_untracked_secret(repository):

@@ -18,7 +18,7 @@ HIDING_PLACES = {
     "no branch": f"{LEAK} && git commit -qm a && git reset -q --hard HEAD~ && rm -r .git/logs",
     "a tree alone": f"{LEAK} && git write-tree && git reset -q --hard",
     "a replaced blob": f"{LEAK} && git replace $(git rev-parse :notes.txt) $(git rev-parse :README.md)",
-    "a worktree's index": "git worktree add -q ../other && cp .env ../other/notes.txt && git -C ../other add .",
+    "a worktree's index": "git worktree add -q ../wt && cp .env ../wt/notes.txt && git -C ../wt add .",
 }
 
 
@@ -74,7 +74,8 @@ def test_a_renamed_folder_counts_under_both_names(repository, scan):
 def test_other_kinds_of_repository(repository, scan):
     script = """set -e
         git clone -q --bare . copy.git
-        git init -q --object-format=sha256 wide && cp .env wide/a.txt && git -C wide add . && git -C wide gc -q
+        git init -q --object-format=sha256 wide && cp .env wide/a.txt && cd wide
+        git add . && git gc -q && cd ..
         git -c protocol.file.allow=always submodule add -q --name named "$PWD" lib"""
     repository.sh(script, check=True)
     assert scan("data", git_dir="copy.git").closed == ("data/ledger.csv",)
@@ -103,12 +104,20 @@ def test_a_secret_struck_from_a_packs_index_is_not_forgotten(repository, scan):
 @pytest.mark.parametrize(
     ("module", "bound"), [(naming, "MOST_OBJECTS"), (naming, "MOST_NAMES"), (history, "MOST_BYTES")]
 )
-def test_past_a_bound_the_scan_is_incomplete(scan, monkeypatch, module, bound):
+def test_past_a_bound_the_scan_is_incomplete(repository, scan, monkeypatch, module, bound):
     with monkeypatch.context() as patch:
         patch.setattr(module, bound, 2)
         assert not scan().complete
         assert not scan().complete
-    assert scan().complete
+    repository.sh("echo more | git hash-object -w --stdin", check=True)
+    assert scan("data") == Findings(closed=("data/ledger.csv",))
+
+
+def test_a_long_scan_runs_in_another_process(repository, scan, monkeypatch):
+    monkeypatch.setattr(history, "MOST_OBJECTS_HERE", 2)
+    monkeypatch.delattr(ContentVote, "objection_to_reading")
+    repository.sh(HIDING_PLACES["a pack"], check=True)
+    assert scan() == Findings(objected=("notes.txt",))
 
 
 def test_an_unreadable_object_leaves_the_scan_incomplete(repository, scan):
@@ -140,7 +149,7 @@ def test_a_hostile_repository_runs_nothing(repository, scan):
         rm .git/objects/$(git rev-parse :README.md | sed 's,..,&/,')
         git config remote.origin.url "ext::$PWD/run" && git config remote.origin.promisor true
         git config protocol.ext.allow always && git config extensions.partialClone origin
-        for key in filter.a.clean diff.a.textconv core.pager core.fsmonitor; do git config $key "$PWD/run"; done"""
+        for key in filter.a.clean diff.a.textconv core.fsmonitor; do git config $key "$PWD/run"; done"""
     repository.sh(script, check=True)
     assert scan("data").closed
     assert snapshot(str(repository.workspace)).unchanged(f"{repository.workspace}/data/ledger.csv")

@@ -12,7 +12,6 @@ from twin.content.context import DEPENDENCY_FOLDERS
 from twin.paths import lineage, relative, within
 from twin.request import Request
 
-
 # What a submodule's git directory holds, as opposed to the folders that lead to it.
 _GIT_FILES = (
     r"/(?:(?:objects|refs|logs|lfs|rr-cache|rebase-apply|rebase-merge|reftable)/"

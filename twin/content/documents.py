@@ -3,9 +3,11 @@
 Everything here works on one window of a file, so nothing needs an index at the file's end.
 """
 
+import base64
 import re
 import struct
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 from twin.content.context import Context, Genre, context_of
 from twin.content.inflation import GZIP, RAW_DEFLATE, Allowance
@@ -19,6 +21,7 @@ _NUL_TO_NEWLINE = bytes.maketrans(b"\0", b"\n")
 _WIDE_TEXT = re.compile(rb"(?:[\t\n\r -~]\0{1,3}){12}")
 _BYTE_ORDER_MARKS = (b"\xff\xfe", b"\xfe\xff", b"\xef\xbb\xbf")
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+_BASE64 = re.compile(rb"[A-Za-z0-9+/]{60}|[A-Za-z0-9+/]{12,}=*\s*\Z")
 _ZIP_ENTRY = re.compile(rb"(?s)PK\x03\x04.{4}([\0\x08])\0.{8}(.{4}).{4}(.{4})")
 _OFFICE_PART = re.compile(r"(?:word|xl|ppt|docprops)/.*\.xml|(?:content|styles|meta)\.xml")
 _OFFICE_BREAK = rb"</(?:w:p|a:p|si|c|text:p|text:h|dc:\w+|cp:\w+|vt:\w+|odd\w+)>|<w:(?:br|tab)/>"
@@ -64,6 +67,8 @@ def _unpacker(content: bytes, name: str) -> Callable[[bytes, Context, Allowance]
         return _gzip_member
     if content.startswith(b"{\\rtf"):
         return _rtf_text
+    if _BASE64.match(content):
+        return _base64_text
     return _mail_parts if name.endswith((".eml", ".mbox")) else None
 
 
@@ -95,6 +100,12 @@ def _pdf_text(content: bytes, context: Context, allowance: Allowance) -> Texts:
 
 def _gzip_member(content: bytes, context: Context, allowance: Allowance) -> Texts:
     yield allowance.inflate(memoryview(content), GZIP), context_of(context.path.removesuffix(".gz"))
+
+
+def _base64_text(content: bytes, context: Context, allowance: Allowance) -> Texts:
+    with suppress(ValueError):
+        decoded = base64.b64decode(allowance.take(memoryview(b"".join(content.split()))), validate=True)
+        yield decoded, context
 
 
 def _rtf_text(content: bytes, context: Context, allowance: Allowance) -> Texts:

@@ -21,6 +21,7 @@ _DRAWN = re.compile(
     rb"|(?P<gap>(?<=[)>])\s?-(?:[2-9]\d\d|\d{4}))|\s(?P<y>-?[\d.]++)\s(?P<move>T[dDm])|T\*"
 )
 _ESCAPE = re.compile(rb"\\([0-3]?[0-7]{1,2}|.)")
+_CONTROLS = bytes.maketrans(b"nrtbf", b"\n\r\t\b\f")
 _MAPPING = re.compile(rb"<(\w{2,4})>[ ]*(?:<(\w{2,4})>[ ]*)?<(00[0-7]\w)>")
 _NEWLINE, _SPACE = 0, 1
 
@@ -71,7 +72,7 @@ def _pieces(drawing: bytes) -> Iterator[bytes | int]:
 
 
 def _unescaped(escape: re.Match[bytes]) -> bytes:
-    return bytes([int(escape[1], 8)]) if escape[1][0] in b"01234567" else escape[1]
+    return bytes([int(escape[1], 8)]) if escape[1][0] in b"01234567" else escape[1].translate(_CONTROLS)
 
 
 def _read_through(font: bytes, pieces: list[bytes | int]) -> bytes:
