@@ -15,6 +15,7 @@ CONTEXTS = {
     content_context.INSTRUCTIONS: "content",
 }
 NO_LIMITS = {**{each.name: [] for each in fields(Draft)}, "inspect_all": False, "inspect_for": ""}
+BASELINE_POLICIES = {"policy": "Whatever the task needs.", "read": ["*"], "change": ["*"]}
 EVERY_EARLIER_TASK = {"similar": list(range(100))}
 
 
@@ -35,10 +36,12 @@ class Script:
 
     def __call__(self, call: Call) -> Response:
         context = context_of(call)
-        good = json.dumps(self._answer(context, json.loads(call.user).get("requests", [])))
+        keys = call.body["output_config"]["format"]["schema"]["required"]
+        answer = self._answer(context, json.loads(call.user).get("requests", [])) | BASELINE_POLICIES
+        good = json.dumps({key: answer[key] for key in keys})
         return FAULTS[self.faults[context]](good) if context in self.faults else said(good)
 
-    def _answer(self, context: str, requests: list[dict[str, Any]]) -> object:
+    def _answer(self, context: str, requests: list[dict[str, Any]]) -> dict[str, Any]:
         if context == "policy":
             return NO_LIMITS | self.policy
         if context == "content":

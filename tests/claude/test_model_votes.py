@@ -79,9 +79,9 @@ def test_each_prompt_is_sent_once_with_the_policy_so_far(desk):
     services = desk(SERVICES)
     services.script.policy = {"never_open": ["exports"]}
     services.task("first " * 100 + "middle " + "first " * 100)
-    services.prompt("second")
+    services.prompt("tidy up")
     asked = json.loads(services.calls("policy")[1].user)
-    assert (asked["prompts"], asked["policy_so_far"]) == ("second", {"never_open": ["exports"]})
+    assert (asked["prompts"], asked["policy_so_far"]) == ("tidy up", {"never_open": ["exports"]})
     assert "middle" not in asked["task_began"]
 
 

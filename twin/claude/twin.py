@@ -139,7 +139,8 @@ class ClaudeTwin(Twin):
 
     async def commit(self, prompt: str) -> None:
         await super().commit(prompt)
-        if gist_of(prompt, self.prf):  # A "yes" changes no policy, and need not wait for one.
+        # A "yes" changes no policy, and need not wait for one. "Not 2023" may.
+        if gist_of(prompt, self.prf) or any(map(str.isdigit, prompt)):
             self._counsel.policy.add(prompt)
 
     async def prepare(self) -> None:
