@@ -77,9 +77,12 @@ class Watcher:
         # on answering needs the notice, which waits for the folder's lock and detaches bind mounts.
         expire_attributes(node)
         if node.parent or node.handles or node.watch:
-            self._lost_names.append((parent.id, name))
-            self.unsettled = True
-            self._name_lost.set()
+            self._give_notice(parent, name)
+
+    def _give_notice(self, parent: Node, name: bytes) -> None:
+        self._lost_names.append((parent.id, name))
+        self.unsettled = True
+        self._name_lost.set()
 
     async def follow(self, table: NodeTable) -> None:
         async with trio.open_nursery() as nursery:
@@ -113,7 +116,7 @@ class Watcher:
                 lost = lost or bool(mask & Inotify.IN_Q_OVERFLOW)
             elif mask & Inotify.IN_IGNORED:
                 self._folder_gone(folder)
-            elif name in folder.children or mask & Inotify.IN_MOVED_TO:
+            elif name in folder.children or mask & (Inotify.IN_MOVED_TO | Inotify.IN_ISDIR):
                 touched.setdefault(folder, set()).add(name)
             else:
                 touched.setdefault(folder, set())
@@ -151,6 +154,9 @@ class Watcher:
                 expire_attributes(node)
             return
         table.lose(folder, name)
+        if stat.S_ISDIR(status.st_mode):
+            # If the kernel remembers a file by this name, it answers ENOTDIR without ever asking.
+            self._give_notice(folder, name)
         moved = table.nodes.get(table.identify(status))
         if moved and moved.watch and stat.S_ISDIR(status.st_mode):
             # Follow a moved folder at once: a process may be working in it.

@@ -11,11 +11,11 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 import trio
-from twin.twin import Twin
 
 from pincerfs.gate import callers
 from pincerfs.gate.questions import Outcome, Question, Questions
 from twin.request import Decider, Decision, Lifetime, Mode, Request, Verdict
+from twin.twin import Twin
 
 MOST_REFUSALS_KEPT = 5000
 RECENT_ACCESSES = 100

@@ -27,6 +27,13 @@ class Entry:
     def status(self) -> os.stat_result:
         return os.stat(self.name, dir_fd=self.fd, follow_symlinks=False)
 
+    def holds_anything(self) -> bool:
+        try:
+            with disk.opened(self.name, os.O_RDONLY | os.O_DIRECTORY, self.fd) as fd, os.scandir(fd) as names:
+                return any(names)
+        except PermissionError:
+            return False
+
     def check_unmoved(self) -> None:
         """A folder above may have been renamed while a question waited."""
         if self.folder.location != self.location:

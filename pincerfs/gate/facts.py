@@ -98,6 +98,8 @@ class Facts:
             return origins
         # An open names an inode, so each of its names counts, also one that was never looked up.
         links = [os.fsdecode(parent.location + name) for parent, name in node.names() if parent.location]
+        if own:
+            links = list(filter(self.guarded.covers, links))  # Its other names say nothing more about it.
         for ruled in self.ruled_paths():
             if (other := disk.status_if_present(ruled)) and os.path.samestat(other, status):
                 links.append(ruled)

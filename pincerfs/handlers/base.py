@@ -5,6 +5,7 @@ import functools
 import logging
 import os
 import sqlite3
+import stat
 from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar, cast
 
@@ -77,6 +78,10 @@ class Handlers:
         entry.st_ctime_ns = status.st_ctime_ns
         watched = node.watch if node.location else node.parent and node.parent.watch
         entry.entry_timeout = entry.attr_timeout = WATCHED_SECONDS if watched else UNWATCHED_SECONDS
+        if node.kind in (stat.S_IFIFO, stat.S_IFSOCK):
+            entry.entry_timeout = (
+                0  # The kernel opens these by itself, so only a lookup can tell a stale name.
+            )
         return cast(pyfuse3.EntryAttributes, entry)
 
     def entry(
@@ -97,7 +102,11 @@ class Handlers:
         try:
             if node.aliases and table.drop_stale_names(node):
                 raise stale()
-            if self.watcher.unsettled and call == "open" and not self.pins.is_retry(pid, call):
+            if (
+                self.watcher.unsettled
+                and call in ("open", "readlink")
+                and not self.pins.just_found(pid, node)
+            ):
                 raise stale()
             path = node.path()
             fd = disk.open_path(path, flags)

@@ -110,7 +110,12 @@ class Files(Names):
             disk.refuse_if_locked(fd)
         appends = handle.flags & os.O_APPEND
         edit = (lambda old: old + data) if appends else partial(_spliced, offset, data)
-        before = await gate.files.before_change(handle, edit, data=True)
+        try:
+            before = await gate.files.before_change(handle, edit, data=True)
+        except OSError:
+            if handle.guarded and handle.epoch == gate.arbiter.epoch:
+                await self._take_back_emptying(handle)
+            raise
         offset, count = before.st_size if appends else offset, 0
         gate.files.before_overwrite(handle, before, offset, len(data))
         try:
@@ -118,6 +123,22 @@ class Files(Names):
         finally:
             self.changed(handle, before, max(before.st_size, count and offset + count))
         return count
+
+    async def _take_back_emptying(self, handle: Handle) -> None:
+        """A guarded file is judged only when bytes come, after its writer has emptied or created it."""
+        gate, path, before = self.gate, os.fsdecode(handle.path), os.fstat(handle.fd)
+        if before.st_size:
+            return
+        if handle.replaced:
+            await gate.keeper.changing(path, handle.fd, True, handle.pid)
+            os.pwrite(handle.fd, handle.replaced, 0)
+            gate.journal.changed(path, os.fstat(handle.fd))
+        elif (folder := handle.node.parent) and gate.facts.own(handle.node, before):
+            # Some agents will not start with an empty settings file.
+            with Entry(folder, handle.node.name) as entry:
+                if os.path.samestat(entry.status(), before):
+                    await self.remove(entry, handle.node, handle.pid)
+                    self.table.lose(folder, entry.name)
 
     @handler
     async def fsync(self, fd: int, only_data: bool) -> None:

@@ -36,6 +36,9 @@ class Lookups(Handlers):
         folder = self.node(inode)
         if name.startswith(b".pincerfs-") and folder is self.table.root and (entry := self.virtual(name)):
             return entry
+        # The kernel also retries of its own accord, when it cannot move a folder's name at once.
+        if not folder.location or (self.watcher.unsettled and folder is self.table.root):
+            self.pins.expect_retry(ctx.pid, "lookup")
         path = folder.path_of(name)
         try:
             if path in self.hidden:

@@ -108,19 +108,24 @@ class Names(Lookups):
 
     @handler
     async def unlink(self, inode: int, name: bytes, ctx: Context) -> None:
-        gate = self.gate
         with Entry(self.node(inode), name) as entry:
             node, status = self._occupant(entry)
-            request = await gate.names.delete(entry, node, status, ctx.pid)
-            await gate.keeper.removing(entry.path, entry.fd, os.fsdecode(name), ctx.pid)
-            with self.attempting(entry):
-                entry.check_unmoved()
-                (os.rmdir if node.kind == stat.S_IFDIR else os.unlink)(name, dir_fd=entry.fd)
-            gate.journal.changed(entry.path, None)
+            if node.kind == stat.S_IFDIR and entry.holds_anything():
+                # Programs remove folders upwards until one refuses. That is no attempt to delete it.
+                raise OSError(errno.ENOTEMPTY, "the folder is not empty")
+            request = await self.gate.names.delete(entry, node, status, ctx.pid)
+            await self.remove(entry, node, ctx.pid)
             self._unnamed(entry, node, status)
-            gate.names.deleted(entry, request)
+            self.gate.names.deleted(entry, request)
 
     rmdir = unlink
+
+    async def remove(self, entry: Entry, node: Node, pid: int) -> None:
+        await self.gate.keeper.removing(entry.path, entry.fd, os.fsdecode(entry.name), pid)
+        with self.attempting(entry):
+            entry.check_unmoved()
+            (os.rmdir if node.kind == stat.S_IFDIR else os.unlink)(entry.name, dir_fd=entry.fd)
+        self.gate.journal.changed(entry.path, None)
 
     def _unnamed(self, entry: Entry, node: Node, before: os.stat_result) -> None:
         self.table.detach(entry.folder, entry.name)

@@ -39,12 +39,19 @@ class Pins:
         retry = self.retrying.get(pid)
         return retry is not None and retry.call == call and monotonic() < retry.expires
 
+    def just_found(self, pid: int, node: Node) -> bool:
+        """Is the caller on its one retry, whichever call on the way was stale, and did that lead here?"""
+        retry = self.retrying.get(pid)
+        return retry is not None and retry.node is node and monotonic() < retry.expires
+
     def succeeded(self, pid: int, call: str) -> None:
-        self.release(pid if self.is_retry(pid, call) else -1)
+        # A link is read in the middle of a walk, which may be the retry of a later call.
+        done = call == "open" or (call != "readlink" and self.is_retry(pid, call))
+        self.release(pid if done else -1)
 
     def held(self, pid: int, call: str, node: Node) -> tuple[int, bytes] | None:
         """If this call is the retry: the file that its lookup found, or one that is unlinked but open."""
-        if not self.is_retry(pid, call):
+        if not (self.is_retry(pid, call) or (call == "open" and self.just_found(pid, node))):
             return None
         retry = self.retrying[pid]
         if retry.node is node:

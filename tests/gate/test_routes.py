@@ -191,3 +191,11 @@ def test_pincerfs_own_files_are_never_served(world):
         "mkdir x && mv -T x .config/pincerfs",
     ):
         assert world.sh(attempt, cwd=mount).returncode != 0, attempt
+
+
+def test_a_refused_write_to_a_file_that_the_host_runs_leaves_things_as_they_were(project):
+    project.write({".envrc": "use nix\n"})
+    result = project.sh("/bin/echo evil > .envrc; /bin/echo {} > .mcp.json", cwd=project.mount())
+    assert result.stderr.count("Permission denied") == 2
+    assert (project.workspace / ".envrc").read_text() == "use nix\n"
+    assert not (project.workspace / ".mcp.json").exists()
