@@ -17,6 +17,7 @@ from pathlib import Path
 NAME = "pincerfs-test"
 CHECKOUT = Path(__file__).resolve().parent.parent
 HARNESS = (sys.executable, "-m", "tests.ordinary_user")
+HOME = Path("/tmp/home")
 INSIDE = "--inside"
 
 
@@ -63,17 +64,14 @@ def mount(*arguments):
 def add_user(scratch):
     taken = {user.pw_uid for user in pwd.getpwall()}
     uid = next(uid for uid in itertools.count(20_000) if uid not in taken)
-    home = scratch / "home"
-    home.mkdir(mode=0o700)
-    os.chown(home, uid, uid)
     for name, line in {
-        "passwd": f"{NAME}:x:{uid}:{uid}::{home}:/bin/sh",
+        "passwd": f"{NAME}:x:{uid}:{uid}::{HOME}:/bin/sh",
         "group": f"{NAME}:x:{uid}:",
     }.items():
         (scratch / name).write_text(f"{Path('/etc', name).read_text()}{line}\n")
         (scratch / name).chmod(0o644)
         mount("--bind", scratch / name, f"/etc/{name}")
-    return uid, home
+    return uid
 
 
 def open_device(scratch, device):
@@ -83,9 +81,8 @@ def open_device(scratch, device):
     mount("--bind", node, device)
 
 
-def reveal(*folders):
-    """Where a closed folder such as /root lies above these, cover it with one that holds only them."""
-    handles = {folder: os.open(folder, os.O_PATH) for folder in sorted(set(folders))}
+def reveal(handles):
+    """Where a closed folder such as /root lies above one of these, cover it with one that holds only them."""
     for folder, handle in handles.items():
         for above in reversed(folder.parents):
             if above.exists() and not above.stat().st_mode & stat.S_IXOTH:
@@ -110,21 +107,31 @@ def prepare_for_systemd(cgroup, uid):
 
 def inside(scratch, cgroup, command):
     os.umask(0o022)
+    needed = sorted({CHECKOUT, Path(sys.prefix).resolve(), Path(sys.base_prefix).resolve()})
+    handles = {folder: os.open(folder, os.O_PATH) for folder in needed}
+    own_tmp, scratch = scratch / "tmp", scratch / "nodes"
+    for folder in (own_tmp, scratch):
+        folder.mkdir()
     mount("-t", "tmpfs", "-o", "mode=755", "tmpfs", scratch)
-    uid, home = add_user(scratch)
+    uid = add_user(scratch)
     for device in ("/dev/fuse", "/dev/net/tun"):
         open_device(scratch, device)
     prepare_for_systemd(cgroup, uid)
-    reveal(CHECKOUT, Path(sys.prefix).resolve(), Path(sys.base_prefix).resolve())
+    # What root's own run left in /tmp, under names that programs fix, would be in the way.
+    own_tmp.chmod(0o1777)
+    mount("--bind", own_tmp, "/tmp")
+    reveal(handles)
+    HOME.mkdir(mode=0o700)
+    os.chown(HOME, uid, uid)
     environment = {
-        name: value for name, value in os.environ.items() if not name.startswith(("XDG_", "DBUS_"))
+        name: value for name, value in os.environ.items() if not name.startswith(("XDG_", "DBUS_", "TMPDIR"))
     }
     environment |= {
-        "HOME": str(home),
+        "HOME": str(HOME),
         "USER": NAME,
         "LOGNAME": NAME,
         "PATH": f"{Path(sys.executable).parent}:/usr/local/bin:/usr/bin:/bin",
-        "HYPOTHESIS_STORAGE_DIRECTORY": str(home / "hypothesis"),
+        "HYPOTHESIS_STORAGE_DIRECTORY": str(HOME / "hypothesis"),
     }
     child = subprocess.Popen(command, cwd=CHECKOUT, env=environment, user=uid, group=uid, extra_groups=[])
     # This is process 1 here, so it also reaps the mounts that went to the background.
