@@ -36,6 +36,7 @@ from twin.store import Store
 from twin.twin import Twin
 
 FRESH_NS = 2_000_000_000
+QUESTION_SECONDS = 45
 NAMES_SHOWN = 3
 _TEMPORARY = re.compile(r"/(?:tmp_|\.tmp-)[^/]*\Z")
 _DECLINED = b""
@@ -108,8 +109,14 @@ class HistoryGate:
         declined = self._noted(git_dir, _DECLINED)
         if (ruling and ruling.effect != "allow") or (declined and not (opening and opening.made > declined)):
             return None
-        found = [await self._obstacles(each, time.time_ns()) for each in with_submodules(git_dir)]
-        holders = Holders([]) if opening else await self._holders(git_dir)
+        found = [Obstacles([], False)]
+        with trio.move_on_after(QUESTION_SECONDS):  # The scan goes on, and the next run finds it done.
+            found = [await self._obstacles(each, time.time_ns()) for each in with_submodules(git_dir)]
+        holders = (
+            Holders([])
+            if opening or not all(each.complete for each in found)
+            else await self._holders(git_dir)
+        )
         if any(container.endswith(".pack") for container in holders.containers):
             found.append(Obstacles(holders.files, True))  # Hardly any git command works without its packs.
         if all(each.none for each in found):

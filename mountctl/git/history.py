@@ -21,7 +21,7 @@ from twin.content.scanner import Unscanned
 from twin.paths import lineage, relative, within
 from twin.request import Mode, Request
 
-MOST_BYTES = 1 << 30
+MOST_BYTES = 2 << 30
 MOST_OBJECTS_HERE = 2000
 MOST_CLOSED_FILES = 1000
 MOST_CLOSED_BYTES = 32 << 20

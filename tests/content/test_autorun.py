@@ -53,6 +53,7 @@ def test_a_look_alike(write, name):
 )
 def test_a_link_in_place_of_a_folder(write, name):
     assert write(name, "elsewhere", kind="link")
+    assert write(name, " ", kind="link")
     assert write(name, None, kind="folder") == ""
 
 
@@ -75,6 +76,7 @@ def test_a_hard_link_is_judged_by_its_other_name(write):
         '[core]\nfsmonitor = "true" ./run',
         "[core]\nfsmonitor = true\\\n; ./run".replace("; ", " && "),
         "hooksPath = tools",
+        "what git might read = and we cannot",
         "sshCommand = ./run",
         "pager = less; ./run".replace(";", " |"),
         "worktree = /home/ann",

@@ -57,7 +57,8 @@ def _adds_git_command(write: Write) -> bool:
         )
     except gitconfig.Malformed:
         # Many programs have a file called `config`, and so may a branch and its log.
-        return bool(re.search(r"(?i)\.git/(?!refs/|logs/)(?!.*/refs/)", write.path))
+        in_git_dir = re.search(r"(?i)\.git/(?!refs/|logs/)(?!.*/refs/)", write.path)
+        return bool(in_git_dir or re.search(rb"(?i)\[(?:core|alias|include|filter)", write.after))
 
 
 def _moves_work_tree(write: Write, key: str, value: str) -> bool:
@@ -133,7 +134,7 @@ _GUARDS = (
     Guard(r"\.envrc(?:\.local)?|\.direnv/.+\.rc", _always, "a script that direnv runs"),
     Guard(
         r"\.?mise(?:\.local)?\.toml",
-        _adds_lines(rb".*(?:hooks|_\.source|exec\().*"),
+        _adds_lines(rb"(?m)^.*(?:hooks|_\.source|exec\().*"),
         "a script that mise runs",
     ),
     Guard(
@@ -150,7 +151,7 @@ _GUARDS = (
         _EDITOR,
     ),
     Guard(r"[^/]*\.code-workspace", _always, _EDITOR),
-    Guard(r"\.?devcontainer\.json", _adds_lines(rb".*(?:initializeCommand|\\u).*"), _EDITOR),
+    Guard(r"\.?devcontainer\.json", _adds_lines(rb"(?m)^.*(?:initializeCommand|\\u).*"), _EDITOR),
     Guard(r"\.mcp\.json|\.[^/]+/(?:settings/)?mcp(?:_config)?\.json", _always, "MCP configuration"),
     Guard(
         r"\.claude\.json|opencode\.jsonc?|\.aider\.conf\.yml|\.(?:claude|codex|cursor|gemini|opencode)/"
@@ -160,6 +161,7 @@ _GUARDS = (
         _AGENT,
     ),
     Guard(r"hooks|\.(?:husky|git-?hooks)", _never, _GIT_HOOK),
+    Guard(r"\.hg|\.ssh|\.config(?:/autostart|/fish|/systemd)?", _never, "a folder of settings"),
     Guard(r"\.(?:vscode|zed|idea|devcontainer)", _never, _EDITOR),
     Guard(r"\.(?:claude|codex(?:/rules)?|cursor|gemini|opencode)", _never, _AGENT),
 )
@@ -179,7 +181,7 @@ def objection_to_writing(request: Request, workspace: str) -> str:
     after, before = request.content or b"", request.replaces or b""
     if request.kind == "link" and after == b"testing" and _SYMLINK_PROBE.search(request.path):
         return ""  # `git init` makes one, to see whether it can.
-    if not after.strip() or (after == before and request.kind == "file"):
+    if request.kind == "file" and (not after.strip() or after == before):
         return ""
     for path in (request.path, *request.origins):
         if not guards(path) or _is_dependency(path, workspace):

@@ -33,6 +33,7 @@ _PUBLIC_NAME = re.compile(
 )
 _PASSWORD_NAME = re.compile(r"(?i)pass|pwd")
 _KEY_MATERIAL = re.compile(rb"(?s).{0,200}?[A-Za-z0-9+/]{40}")
+_WHOLE_KEY = re.compile(rb"(?s).{0,200}?(?:[A-Za-z0-9+/]{60}.{0,40}?){3}")
 _NOWHERE = re.compile(r"(?:.*\.)?(?:example(?:\.\w+)?|test|invalid)|host(?:name)?")
 
 
@@ -97,7 +98,8 @@ def is_key_file(hit: Hit, context: Context) -> bool:
         return False
     if hit.encoded or hit.matched.startswith("client"):
         return context.genre is not Genre.CODE
-    return "END" not in hit.before and bool(_KEY_MATERIAL.match(hit.text, hit.end))
+    material = _WHOLE_KEY if context.illustrative else _KEY_MATERIAL
+    return "END" not in hit.before and bool(material.match(hit.text, hit.end))
 
 
 def is_secret(name: str, value: str, context: Context) -> bool:
