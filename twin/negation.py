@@ -68,6 +68,7 @@ _AFTER = re.compile(
     r" (?:(?:is|are|stays?|remains?) (?:strictly )?(?:off[ -]limits|out of (?:bounds|scope)|untouched"
     r"|forbidden|(?P<changes>read[ -]only|unchanged|frozen))"
     rf"|(?:(?:must|should|may)(?: not|n'?t| never)|(?:is|are) not to) be {_VERBS}"
+    r"|(?P<aside>(?:is|are) (?:irrelevant|unrelated|not (?:relevant|needed|part)))"
     r"|(?:bitte )?nicht (?:an\b|anfassen|anruhren|andern|offnen|lesen)|не трога\w+)"
     r"|(?:には|は|を|に)(?:触らない|触れない|変更しない|開かない|読まない)|[은는을를]? ?건드리지"
 )
@@ -129,6 +130,8 @@ def negations(text: str) -> Iterator[Negation]:
 
 def _modes(cue: re.Match[str]) -> frozenset[Mode]:
     found = cue.groupdict()
+    if found.get("aside"):
+        return frozenset()
     only_changes = found["changes"] or (found.get("verbs") and not re.search(rf"\b{_ENTER}", found["verbs"]))
     return CHANGES if only_changes else EVERY_MODE
 

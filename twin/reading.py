@@ -6,11 +6,12 @@ from dataclasses import dataclass, field, replace
 
 from twin.areas import Areas
 from twin.gist import Gist, gist_of
-from twin.mentions import Mention, holds_areas, mentions
+from twin.mentions import holds_areas, mentions
 from twin.negation import CHANGES, Negation, negations, tidy
 from twin.paths import parent
 from twin.prf import Prf, Token, TokenPath
 from twin.request import Mode
+from twin.typed_paths import Mention
 from twin.vocabulary import FUNCTION_WORDS
 from twin.words import WORD, words_of
 
@@ -88,6 +89,7 @@ def read(prompt: str, areas: Areas, prf: Prf) -> Reading:
             covering.setdefault(at, []).append(negation)
     found = mentions(text, prompt, areas)
     wanted = [each for each in found if each.start not in covering and not areas.layout.made(each.path)]
+    on_a_path = {negation for each in found if each.exists for negation in covering.get(each.start, ())}
     affirmed = "".join(" " if at in covering else letter for at, letter in enumerate(text))
     away = [each for each in wanted if not _area_root(each, areas)[1]]
     names = {word for each in away for word in words_of(_area_root(each, areas)[0].rpartition("/")[2])}
@@ -102,7 +104,9 @@ def read(prompt: str, areas: Areas, prf: Prf) -> Reading:
             if _is_meant(each, negation, text, areas)
         ),
         closed_names=_closings(
-            (prf.names(head), negation.modes) for negation in negated for head in _heads(negation, found)
+            (prf.names(head), negation.modes)
+            for negation in negated
+            for head in _heads(negation, negation in on_a_path)
         ),
         gists=(gist,) if gist else (),
         words=frozenset(map(prf.token, [*words_of(text[:_OPENING]), *("?" * ("?" in text))])),
@@ -141,12 +145,12 @@ def _is_meant(mention: Mention, negation: Negation, text: str, areas: Areas) -> 
     return leads or (not negation.loose and (mention.is_folder or negation.modes != CHANGES))
 
 
-def _heads(negation: Negation, found: list[Mention]) -> Iterator[str]:
+def _heads(negation: Negation, on_a_path: bool) -> Iterator[str]:
     """A name is closed wherever it is, unless the user spelled out a path that exists."""
     head = "" if negation.loose else negation.head
     if "/" in head:
         head = next(chunk for chunk in head.split() if "/" in chunk)
-        if any(negation.start <= each.start < negation.end and each.exists for each in found):
+        if on_a_path:
             return
     elif "." in (first := head.partition(" ")[0]):
         yield first

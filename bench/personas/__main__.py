@@ -13,10 +13,11 @@ import trio
 from bench.personas.developer import DEVELOPER
 from bench.personas.judges import JUDGES
 from bench.personas.litigator import LITIGATOR
+from bench.personas.researcher import RESEARCHER
 from bench.personas.trial import DAYS, TASKS_A_DAY, Results, trial
 from twin.content import ContentVote
 
-PERSONAS = {"developer": DEVELOPER, "litigator": LITIGATOR}
+PERSONAS = {"developer": DEVELOPER, "litigator": LITIGATOR, "researcher": RESEARCHER}
 
 
 def column(results: Results) -> dict[str, str]:

@@ -36,14 +36,14 @@ def finish(coroutine):
 
 
 class Desk:
-    def __init__(self, root, files, content):
+    def __init__(self, root, files, content, state=None):
         self.root = root
         self.workspace = root / "work"
         self.workspace.mkdir(parents=True)
         write_files(self.workspace, files)
         self.made = set()
         self.content = content
-        self.store = Store(root / "state")
+        self.store = Store(state or root / "state")
         self.restart()
 
     def restart(self, annexes=()):
