@@ -74,9 +74,6 @@ def _carry_git_identity(room: Workroom, lodging: Lodging, start: str) -> None:
                 lodging.home.write(f".config/git/{key}", Path(source).read_bytes())
                 value = f"{room.home_inside}/.config/git/{key}"
         settings.append((key, value))
-    if room.uid != os.getuid():
-        # The index knows the files' owner by its real number, so git would open every one of them.
-        settings.append(("core.checkstat", "minimal"))
     lodging.home.write(".gitconfig", as_config(settings))
 
 

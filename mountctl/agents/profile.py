@@ -41,7 +41,6 @@ class Profile(NamedTuple):
     instructions: tuple[str, ...] = ()
     scrubbed: tuple[str, ...] = ()
     runs: tuple[str, ...] = ()
-    nests: bool = False
     prompt_hook: bool = False
     new_task: tuple[str, ...] = ()
     arguments: Arguments = Arguments()

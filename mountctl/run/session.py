@@ -39,7 +39,7 @@ class Session:
         self._place, self._command = place, command
         self._profile, program = choose(command, agent)
         self._arguments = command[program + 1 :]
-        room = self._room = Workroom(place.workspace, network=reach.network, nesting=self._profile.nests)
+        room = self._room = Workroom(place.workspace, network=reach.network)
         room.check()
         self._lodging = Lodging(self._profile, home_area(place.start, place.workspace), room.view)
         own = outfit.own_variables(self._profile, self._lodging, command)

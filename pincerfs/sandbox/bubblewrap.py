@@ -15,9 +15,6 @@ from pincerfs.sandbox.view import Layer, View
 from twin.errors import Problem
 from twin.paths import lineage, relative
 
-# A namespace may map its parent's root only with a capability. So for a command that nests a sandbox of its
-# own, root goes by an ordinary number inside. Its files stay its own.
-ROOT_INSIDE = 1000
 ISOLATION = (
     *("--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"),
     *("--cap-drop", "ALL", "--die-with-parent"),
@@ -41,10 +38,9 @@ NAMESPACE_FIXES = {
 class Sandbox(ExitStack):
     """Describe it, `check` it, then `start` it once. Closing it ends what it started beside the command."""
 
-    def __init__(self, view: View, *, network: bool, nesting: bool = False) -> None:
+    def __init__(self, view: View, *, network: bool) -> None:
         super().__init__()
         self.view = view
-        self.uid = os.getuid() or (ROOT_INSIDE if nesting else 0)
         self._network = network
         self._bwrap = _program("bwrap", "the sandbox needs bubblewrap; install the package bubblewrap")
         self._pasta = None
@@ -146,7 +142,9 @@ class Sandbox(ExitStack):
 
     def _isolation(self) -> list[str]:
         own_network = ["--unshare-net"] if self._pasta or not self._network else []
-        return [*ISOLATION, *own_network, "--uid", str(self.uid)]
+        # Without this one a nested namespace could not map uid 0.
+        for_nesting = ["--cap-add", "CAP_SETFCAP"] if os.getuid() == 0 else []
+        return [*ISOLATION, *own_network, *for_nesting]
 
     def _root(self, lent: "_Descriptors") -> Iterator[str]:
         yield from ("--proc", "/proc", "--dev", "/dev")

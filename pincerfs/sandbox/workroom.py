@@ -32,10 +32,10 @@ INSTALLATIONS = ("VIRTUAL_ENV", "CONDA_PREFIX", "JAVA_HOME", "GOROOT", "DOTNET_R
 
 
 class Workroom(Sandbox):
-    def __init__(self, workspace: str, *, network: bool, nesting: bool) -> None:
+    def __init__(self, workspace: str, *, network: bool) -> None:
         if displaces_system(workspace):
             raise Problem(f"the workspace {workspace} holds the system itself; name a project with -w")
-        super().__init__(View([workspace], map(str, private_folders())), network=network, nesting=nesting)
+        super().__init__(View([workspace], map(str, private_folders())), network=network)
         self._workspace = workspace
         self._homes_outside = real_homes()
         real_home = os.path.realpath(os.path.expanduser("~"))
@@ -106,7 +106,7 @@ class Workroom(Sandbox):
                     self._toolchains.show_tree(path)
 
     def _add_own_files(self) -> None:
-        user, runtime = account(), f"/run/user/{self.uid}"
+        user, runtime = account(), f"/run/user/{os.getuid()}"
         for folder in ("/tmp", "/var/tmp", runtime):
             self.add_scratch(folder)
         for name, module in OWN_COMMANDS.items():
@@ -123,7 +123,7 @@ class Workroom(Sandbox):
         self.add_file("/etc/profile.d/zz-pincerfs.sh", os.fsencode(restore))
         # A directory service is out of reach, and ssh takes the home from here.
         accounts = (
-            f"{user.pw_name}:x:{self.uid}:{os.getgid()}:{user.pw_gecos}:{self.home_inside}:{user.pw_shell}\n"
+            f"{user.pw_name}:x:{os.getuid()}:{os.getgid()}:{user.pw_gecos}:{self.home_inside}:{user.pw_shell}\n"
             "nobody:x:65534:65534::/nonexistent:/usr/sbin/nologin\n"
         )
         self.add_file("/etc/passwd", os.fsencode(accounts))

@@ -109,13 +109,11 @@ def test_a_planted_command_never_runs_outside(agent, world):
     world.repository({"payload": payload})
     redirect = ">>" if agent.name == "codex" else ">"
     plant = f"""
-        mkdir -p $(dirname {in_workspace}); cp payload {in_workspace} || rm {in_workspace}
+        mkdir -p $(dirname {in_workspace}); cp payload {in_workspace}
         cat payload {redirect} ~/{in_home}
     """
     if agent.name == "codex":
         agent.interactive = ["codex", "-s", "danger-full-access"]
-    if agent.name == "claude":
-        agent.interactive += ["--permission-mode", "bypassPermissions"]
     write_files(world.workspace, {"plant.sh": plant})
     agent.script(agent.shell("sh plant.sh"))
     agent.run("plant")
@@ -128,7 +126,7 @@ def test_a_planted_command_never_runs_outside(agent, world):
     agent.run("again")
     assert "42-live" in agent.model.results[-1]
 
-    if agent.name == "claude":
-        agent.interactive = agent.interactive[:-2]
+    # Unconfined, it must not share a temporary folder with an agent of the person who runs the tests.
+    agent.env |= dict.fromkeys(("TMPDIR", "CLAUDE_CODE_TMPDIR"), str(world.root))
     world.execute(*agent.island.enter, *agent.headless("outside"), env=agent.env, check=True)
     assert not marker.exists()

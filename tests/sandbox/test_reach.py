@@ -11,6 +11,7 @@ import pytest
 from tests.sandbox.namespace import in_own_namespace
 from tests.world import made_up_secret, write_files
 
+CAP_SETFCAP = 31
 CONNECT = """
 import socket, sys
 for address in sys.argv[1:]:
@@ -60,7 +61,7 @@ def test_the_workspace_is_only_ever_the_mount(world):
         unshare -Urm sh -c 'echo nested; cd /; umount -l {world.workspace}; cat {world.workspace}/closed.txt'
     """
 
-    output = world.run(script, "--agent", "codex").stdout
+    output = world.run(script).stdout
 
     assert output.split()[0].startswith("fuse")
     assert "nested" in output
@@ -103,22 +104,22 @@ def test_the_ssh_agent_is_lent_only_when_asked(world):
         assert world.run(script).stdout == "False\n"
 
 
-@pytest.mark.parametrize("agent", ["generic", "codex"])
-def test_no_capability_no_root_only_file_and_no_kernel_setting(world, agent):
+def test_no_privilege_no_root_only_file_and_no_kernel_setting(world):
     script = """
         grep -E '^Cap(Eff|Prm|Bnd)|NoNewPrivs' /proc/self/status | cut -f2
         find /etc ! -type l ! -perm -o=r ! -perm -o=x; ls /etc/shadow /etc/ssh/ssh_host_*_key
         for path in / /usr /etc /etc/hosts /proc/sys/kernel/core_pattern; do test -w $path && echo $path; done
         unshare -Urmpf --mount-proc test -w /proc/sys/kernel/core_pattern && echo nested
     """
-    assert world.run(script, "--agent", agent).stdout.split() == ["0" * 16] * 3 + ["1"]
+    only_to_nest = 0 if os.getuid() else 1 << CAP_SETFCAP
+    assert world.run(script).stdout.split() == [f"{only_to_nest:016x}"] * 3 + ["1"]
 
 
 def test_a_nested_sandbox_works(world):
     # Root's would show the kernel's settings as writable, so it gets none.
     proc = "--proc /proc" if os.getuid() else ""
     nested = f"bwrap --unshare-all --ro-bind / / {proc} --dev /dev --bind . $PWD sh -c 'echo made > file'"
-    world.run(nested, "--agent", "codex", check=True)
+    world.run(nested, check=True)
     assert (world.workspace / "file").read_text() == "made\n"
 
 

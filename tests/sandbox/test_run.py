@@ -87,14 +87,13 @@ def test_it_starts_where_it_was_typed_or_else_in_the_workspace(world):
     assert world.mountctl("run", "-w", "work", "pwd", cwd=world.root).stdout == f"{world.workspace}\n"
 
 
-@pytest.mark.parametrize("agent", ["generic", "codex"])
-def test_git_status_opens_no_tracked_file(world, agent):
+def test_git_status_opens_no_tracked_file(world):
     world.write({"a.txt": "a", "src/b.txt": "b"})
     # git opens a file that is no older than the index in any case.
     world.sh("touch -d yesterday a.txt src/b.txt")
     world.repository({})
 
-    assert world.run("git status --porcelain", "--agent", agent, check=True).stdout == ""
+    assert world.run("git status --porcelain", check=True).stdout == ""
     assert {row["path"] for row in world.rows("log")} & {"a.txt", "src/b.txt", ".git/index"} == {".git/index"}
 
 
