@@ -34,6 +34,7 @@ def doctor(as_json: bool) -> int:
         "sandbox": product.sandbox,
         "inotify": host.inotify,
         "git": host.git,
+        "hint detector": product.hint_detector,
         "service": host.service,
     }
     failed = False

@@ -15,6 +15,7 @@ from twin.log import TaskCounts, recent_tasks
 
 TASKS_BESIDE_MOUNTS = 5
 TASKS_ALONE = 50
+TASKS_READ = 200
 
 
 @click.command()
@@ -36,8 +37,10 @@ def status(tasks_only: bool, workspace: str | None, mount_id: str | None, as_jso
     narrowed = bool(workspace or mount_id)
     mounts = statuses(place.mounts() if narrowed else place.live)
     with reading_store() as sql:
-        newest = TASKS_ALONE if tasks_only else TASKS_BESIDE_MOUNTS
-        tasks = recent_tasks(sql, place.workspace if narrowed else "/", newest)
+        recent = recent_tasks(sql, place.workspace if narrowed else "/", TASKS_READ)
+    # A mount that waits for its next agent is in a task too, with nothing to tell.
+    eventful = [task for task in recent if task.text or task.decisions]
+    tasks = eventful[: TASKS_ALONE if tasks_only else TASKS_BESIDE_MOUNTS]
     if tasks_only:
         print_json(task._asdict() for task in tasks) if as_json else _print_tasks(tasks)
         return

@@ -8,6 +8,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import trio
+
+from hints.detector.process import Detector
 from mountctl.agents.profile import load_profiles
 from mountctl.doctor.finding import Finding, attempt
 from mountctl.grants import open_store
@@ -57,6 +60,14 @@ def sandbox() -> Finding:
         (root / "outside.txt").write_text("The sandbox must not see this.\n")
         script = "cat notes.txt .env ../outside.txt; exit 0"
         return _judge(mountctl("run", "--ask", "never", "--", "sh", "-c", script), "a scratch run")
+
+
+def hint_detector() -> Finding:
+    with Detector() as detector:
+        if objection := trio.run(detector.objection, ["Off by one"], ()):
+            cause = objection.partition("; ")[0]
+            return Finding("warn", f"hints would be dropped: {cause}", "install pincerfs again")
+    return Finding("ok", "its model loaded, and passed a harmless hint")
 
 
 def _judge(read: str, trial: str) -> Finding:

@@ -17,7 +17,9 @@ def examine(world, *wrapper, **options):
 def test_a_sound_host_passes_and_the_trials_leave_no_trace(world):
     status, findings = examine(world)
     assert status == 0, findings
-    assert {findings[check]["state"] for check in ("store", "FUSE", "Landlock", "sandbox")} == {"ok"}
+    assert {
+        findings[check]["state"] for check in ("store", "FUSE", "Landlock", "sandbox", "hint detector")
+    } == {"ok"}
     assert world.rows("status", "--tasks") == world.rows("status") == []
 
 
