@@ -34,6 +34,8 @@ _SETTLE_SECONDS = 0.02  # For a path walk that passed a name just before it was 
 
 def expire_attributes(node: Node) -> None:
     """Safe on the request loop, unlike dropping pages or names: it takes no lock that a caller holds."""
+    if not node.stamp:
+        return  # A second notice would make the kernel ignore a reply in flight, and read by the old size.
     node.stamp = 0
     with suppress(FileNotFoundError):
         pyfuse3.invalidate_inode(pyfuse3.InodeT(node.id), attr_only=True)

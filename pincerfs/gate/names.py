@@ -137,6 +137,9 @@ class NameGate:
         """Returns what provenance must hold before the link is made."""
         self._keep_off_hidden(entry.path)
         source = await self._facts.existing(Mode.READ, node, old, status, pid)
+        if not source.own and self._git.holds_history(old):
+            # A link would tie two repositories' histories together. `git clone` copies instead.
+            raise OSError(errno.EXDEV, "git's history cannot be linked")
         places = (old, *source.origins)
         plain = source.own and not any(self._guarded.covers(place) or self._ruled(place) for place in places)
         request = self._facts.new(entry.path, source.kind, pid, () if plain else places)

@@ -38,7 +38,7 @@ class Lookups(Handlers):
             return entry
         # The kernel also retries of its own accord, when it cannot move a folder's name at once.
         if not folder.location or (self.watcher.unsettled and folder is self.table.root):
-            self.pins.expect_retry(ctx.pid, "lookup")
+            self.pins.suspect_retry(ctx.pid)
         path = folder.path_of(name)
         try:
             if path in self.hidden:

@@ -29,6 +29,11 @@ class Pins:
         self.release(pid)
         self.retrying[pid] = _Retry(call, monotonic() + _RETRY_SECONDS)
 
+    def suspect_retry(self, pid: int) -> None:
+        """This walk may be a retry that began with no call of ours refused."""
+        if pid not in self.retrying or self.retrying[pid].expires < monotonic():
+            self.expect_retry(pid, "lookup")
+
     def pin(self, pid: int, node: Node, fd: int, path: bytes) -> None:
         retry = self.retrying[pid]
         self.release(pid)
@@ -51,7 +56,8 @@ class Pins:
 
     def held(self, pid: int, call: str, node: Node) -> tuple[int, bytes] | None:
         """If this call is the retry: the file that its lookup found, or one that is unlinked but open."""
-        if not (self.is_retry(pid, call) or (call == "open" and self.just_found(pid, node))):
+        # Only for the call that began it: a later open must not get what an earlier `stat` found.
+        if not self.is_retry(pid, call):
             return None
         retry = self.retrying[pid]
         if retry.node is node:
