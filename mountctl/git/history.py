@@ -80,7 +80,8 @@ class _Scan:
         self._sql = sql
         self._git = git
         self._work_trees = work_trees(git.common)
-        self._root = min(self._work_trees, key=len, default=git.common)
+        main = self._work_trees & {os.path.dirname(git.common)}
+        self._root = min(main or self._work_trees, key=len, default=git.common)
 
     def catch_up(self, content: ContentVote | None, patience: float) -> bool:
         self._sql.execute("SAVEPOINT naming")

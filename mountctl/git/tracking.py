@@ -1,6 +1,7 @@
 """What git tracks and ignores, taken when a task starts, before the agent can edit the ignore rules."""
 
 import os
+import re
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
@@ -85,9 +86,9 @@ def snapshot(workspace: str) -> Snapshot:
 def _survey(root: str, git: Plumbing, top: str) -> tuple[Repository, list[str]]:
     """Also the folders that may be repositories of their own."""
 
-    def listed(*options: str) -> list[str]:
+    def listed(*options: str) -> Iterator[str]:
         names = git.output("ls-files", "-z", "--full-name", *options, work_tree=root, cwd=top)
-        return os.fsdecode(names).split("\0")[:-1]
+        return (os.fsdecode(name[0]) for name in re.finditer(rb"[^\0]+", names))
 
     others = ["--others", "--exclude-standard"]
     if os.path.isfile(exclude := git.common + "/info/exclude"):
@@ -101,7 +102,7 @@ def _survey(root: str, git: Plumbing, top: str) -> tuple[Repository, list[str]]:
             nested += [name] if facts[2:8] == "160000" else []
         elif line.endswith("/"):
             nested.append(line[2:-1])
-    ignored = listed(*others, "--ignored", "--directory")
+    ignored = list(listed(*others, "--ignored", "--directory"))
     nested += [name[:-1] for name in ignored if name.endswith("/")]
     return Repository(root, git, frozenset(tracked), frozenset(name.rstrip("/") for name in ignored)), nested
 

@@ -29,6 +29,7 @@ def test_secrets_leave_a_prompt_without_the_scanner(made_up, monkeypatch):
         "summarise matters/delgado-v-northwind, don't touch infra/",
         "rename AbstractSingletonProxyFactoryBean in src/main/java/org/springframework/aop/framework",
         "see migrations/0042_auto_20240101_1200.py and /tmp/pytest-of-root/pytest-12/test_named0/work",
+        "keep out of /tmp/scratch-work-04_o0v9u/w",
         "don't read secrets/prod2024.yaml or the secret k8s-prod/ folder",
     ],
 )

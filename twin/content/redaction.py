@@ -25,19 +25,24 @@ def _is_no_word(value: str) -> bool:
 
 
 def _is_token(value: str) -> bool:
-    """A path is kept, unless it is as random throughout as Base64 with a slash in it."""
-    if "/" not in value:
-        return looks_generated(value)
-    return not re.search(r"[_-]|/[a-z]{3,}/", value) and looks_generated(value)
+    """A name with a short random suffix is kept, so that the task can still mention it."""
+    pieces = re.split(r"[_-]", value)
+    named = max(map(len, pieces)) < 12 and any(re.fullmatch(r"[a-z]{5,}", piece) for piece in pieces)
+    return not named and looks_generated(value)
 
 
-# The last group of each pattern is replaced, if its test holds.
+def _is_base64(value: str) -> bool:
+    """With a slash in it, and yet no path."""
+    return "/" in value and not re.search(r"[_-]|/[a-z]{3,}/", value) and looks_generated(value)
+
+
+# The group of each pattern is replaced, if its test holds.
 _SECRETS: tuple[tuple[str, Callable[[str], bool]], ...] = (
     (r"(?s)(-----BEGIN [A-Z ]*PRIVATE KEY.*?(?:-----END [A-Z ]*-----|\Z))", _always),
     (r"://[^\s:/@]*:([^\s/@]+)(?=@)", _always),
     (rf"""(?i)(?:{SECRET_WORD})\w{{0,16}}=("[^"]+"|'[^']+'|\S+)""", _always),
     (rf"""(?i)(?:{SECRET_WORD})\w{{0,16}}["']?(?:\s?[:=]\s*|\s+is\s+|\s+to\s+|\s+)(\S{{6,}})""", _is_no_word),
-    (r"([A-Za-z0-9+/=_-]{30,})", lambda value: "/" in value and _is_token(value)),
+    (r"([A-Za-z0-9+/=_-]{30,})", _is_base64),
     (r"([A-Za-z0-9+=_~-]{20,})", _is_token),
     (rf"\b{SSN}\b", _always),
     (CARD, _always),
