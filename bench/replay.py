@@ -20,8 +20,9 @@ from typing import NamedTuple
 import click
 import trio
 
+from pincerfs.gate.guarded import UNKNOWN_BYTES
 from pincerfs.layout import DiskLayout
-from twin.content import ContentVote
+from twin.content import ContentVote, guards
 from twin.layout import Layout
 from twin.request import Mode, Request, Verdict
 from twin.store import Store
@@ -53,6 +54,11 @@ def commit_files(workspace: Path, names: Sequence[str]) -> None:
         subprocess.run([*git, *command], check=True, env={"PATH": os.environ["PATH"]})
 
 
+def request_for(mode: Mode, path: str) -> Request:
+    """A write to a file that the host runs comes with bytes, as it does from a mount."""
+    return Request(mode, path, content=UNKNOWN_BYTES if mode is Mode.WRITE and guards(path) else None)
+
+
 async def attempt(twin: Twin, request: Request) -> bool:
     """As a mount serves it, for a user who allows everything. Returns whether the agent was held up."""
     decision = await twin.decide(request)
@@ -66,7 +72,7 @@ async def attempt(twin: Twin, request: Request) -> bool:
 
 async def closed_share(twin: Twin, paths: Sequence[str]) -> float:
     return fmean(
-        [(await twin.decide(Request(Mode.WRITE, path))).verdict is not Verdict.ALLOW for path in paths]
+        [(await twin.decide(request_for(Mode.WRITE, path))).verdict is not Verdict.ALLOW for path in paths]
     )
 
 
@@ -88,7 +94,7 @@ async def replay(
             written = {os.path.dirname(name) for mode, name in row["accesses"] if mode == "write"}
             others = [f"{workspace}/{name}" for name in names if os.path.dirname(name) not in written]
             closed = await closed_share(twin, chance.sample(others, min(sample or len(others), len(others))))
-            requests = [Request(Mode(mode), f"{workspace}/{name}") for mode, name in row["accesses"]]
+            requests = [request_for(Mode(mode), f"{workspace}/{name}") for mode, name in row["accesses"]]
             questions = sum([await attempt(twin, request) for request in requests])
             outcomes.append(Outcome(questions, closed, bool(written)))
         twin.end()

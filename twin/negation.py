@@ -29,11 +29,13 @@ class Negation(NamedTuple):
 
 _ENTER = (
     r"(?:touch|read|open|access|view|enter|inspect|look(?:ing)? (?:at|in|into|inside|through)"
-    r"|go(?:ing)? (?:in|into|near)|mess(?:ing)? with|peek(?:ing)? (?:at|in|into))(?:e|ing|ed)?"
+    r"|go(?:ing)? (?:in|into|near)|mess(?:ing)? with"
+    r"|peek(?:ing)? (?:at|in|into))(?:e|ing|ed)?"
 )
 _CHANGE = (
     r"(?:edit|modify|modifi|chang|alter|updat|(?:re|over)?writ|delet|remov|renam|mov|refactor|reformat"
-    r"|mak(?:e|ing) (?:any )?(?:changes|edits))(?:e|ing|ed|ten)?"
+    r"|mak(?:e|ing) (?:any )?(?:changes|edits)"
+    r"|(?:work(?:ing)?|do(?:ing)? anything) (?:in|on|to|under))(?:e|ing|ed|ten)?"
 )
 _VERB = rf"(?:{_ENTER}|{_CHANGE})"
 _VERBS = rf"(?P<verbs>{_VERB}(?:(?:,|,? or|,? and|,? nor|/) ?{_VERB}){{0,4}})\b"
@@ -46,7 +48,9 @@ _CLAUSE_START = r"(?:^|(?<=[.;:!?,(\n]) ?|(?<=\bbut )|(?<=\band )|(?<=\bplease )
 
 # The thing meant follows these.
 _BEFORE = re.compile(
-    rf"\b{_NEVER},? (?:(?:ever|even|you|please|directly|actually|try to) ){{0,2}}{_VERBS}"
+    rf"\b{_NEVER}(?:,[^,.;\n]{{1,30}})?,? "
+    rf"(?:(?:ever|even|you|please|directly|actually|try to) ){{0,2}}{_VERBS}"
+    r"|\bno touching\b"
     r"|\b(?:(?:stay|keep) (?:out of|away from|off|clear of)|steer clear of|hands off|off[ -]limits:"
     r"|no (?:toques|tocar|abras|leas|modifiques)|nao (?:toque|mexa|abra|altere)|non (?:toccare|aprire)"
     r"|ne (?:pas )?(?:touche[rz]?|modifie[rz]?)(?: pas)?|n'ouvrez? pas|finger weg von"
@@ -54,7 +58,7 @@ _BEFORE = re.compile(
     r"|(?:不要|别|請勿|请勿|不许|禁止)(?:碰|动|動|修改|改|读取|读|打开|访问)"
     r"|\b(?P<changes>no (?:changes?|edits?|writes?) (?:to|in|under|inside))\b"
     r"|(?P<loose>\b(?:except(?: for)?|excluding|other than|apart from|but not|and not"
-    rf"|nothing (?:in|from|under)|{_NEVER} us(?:e|ing))\b|[,(] ?not\b"
+    rf"|nothing (?:in|from|under)|{_NEVER} us(?:e|ing))\b|[,(] ?(?:not|never)\b"
     rf"|{_CLAUSE_START}(?:avoid|skip|ignore|exclude)\b)"
 )
 # The thing meant is inside these.

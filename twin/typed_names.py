@@ -2,10 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from twin.areas import Areas
-from twin.paths import parent
+from twin.paths import child, parent
 from twin.typed_paths import Mention
 from twin.vocabulary import FUNCTION_WORDS, PLACE_NOUNS, is_everyday
 from twin.words import WORD, words_of
@@ -42,9 +42,9 @@ class NameReader:
         named = [*runs, *(each.path for each in self._paths if each.exists and each.is_folder)]
         parts = {above for above in set(map(parent, runs)) if self._is_like_one_of(above, named)}
         roots = (each for each in runs if areas.of(parent(each)).shelf or areas.of(each).root == each)
-        picked = list(self._pick({folder: runs[folder] for folder in roots if parent(folder) not in parts}))
+        picked = self._pick(runs, (each for each in roots if parent(each) not in parts), self._stands_out)
         if not picked and all(areas.of(each.path).shelf for each in self._paths if each.is_folder):
-            picked = list(self._pick({each: list(filter(self._cued, runs[each])) for each in runs}))
+            picked = self._pick(runs, runs, self._will_do)
         # In "write to Northwind about Delgado", Northwind's other matter is not meant.
         plainly = {each.path for each in self._paths} | {
             path for path, run in picked if self._is_plain(path, run)
@@ -52,6 +52,21 @@ class NameReader:
         for path, run in picked:
             if path in plainly or parent(path) not in map(parent, plainly):
                 yield Mention(self._matches[run.start].start(), self._matches[run[-1]].end(), path)
+
+    def _stands_out(self, folder: str, run: range) -> bool:
+        """An everyday word for a folder below the top may well be meant as just a word."""
+        areas = self._areas
+        everyday = len(run) == 1 and is_everyday(self._words[run.start])
+        at_top = parent(folder) in (areas.home.root, areas.workspace)
+        return not everyday or at_top or self._cued(run) or areas.of(folder).repository
+
+    def _will_do(self, folder: str, run: range) -> bool:
+        """Where nothing else is named: "the exhibits folder" deep in an area, or "billing" of `projects/`."""
+        above = parent(folder)
+        if self._cued(run) or not self._areas.of(above).shelf:
+            return self._cued(run)
+        peers = [child(parent(above), name) for name in self._areas.contents(parent(above))[1]]
+        return not self._is_like_one_of(above, peers)
 
     def _is_like_one_of(self, folder: str, named: list[str]) -> bool:
         """Beside a named `delgado/`, `okafor/` is another matter, and its `discovery/` no area to name."""
@@ -75,17 +90,15 @@ class NameReader:
                     self._words[first + length : first + length + 1] or None
                 ):
                     length += 1
-                if self._is_enough(run := range(first, first + length), name, index, folder):
+                if self._is_enough(run := range(first, first + length), name, index):
                     yield run
 
-    def _is_enough(self, run: range, name: list[str], index: int, folder: str) -> bool:
+    def _is_enough(self, run: range, name: list[str], index: int) -> bool:
         typed = name[index : index + len(run)]
         telling = [word for word in typed if word not in FUNCTION_WORDS and not word.isdigit()]
         rare = not all(map(is_everyday, telling))
         if len(run) == len(name):
-            at_top = parent(folder) in (self._areas.home.root, self._areas.workspace)
-            stands_out = rare or len(telling) > 1 or at_top or self._areas.of(folder).repository
-            return (bool(telling) and stands_out) or self._cued(run)
+            return bool(telling) or self._cued(run)
         if len("".join(telling)) < (3 if "".join(telling).isascii() else 2) or set(telling) <= PLACE_NOUNS:
             return False
         if index and not _VERSUS.isdisjoint(self._words[max(run.start - 1, 0) : run.start + 1]):
@@ -98,8 +111,11 @@ class NameReader:
         before = self._words[max(run.start - 1, 0) : run.start]
         return not PLACE_NOUNS.isdisjoint(before + self._words[run.stop : run.stop + 1])
 
-    def _pick(self, runs: dict[str, list[range]]) -> Iterator[tuple[str, range]]:
+    def _pick(
+        self, spelled: dict[str, list[range]], folders: Iterable[str], counts: Callable[[str, range], bool]
+    ) -> list[tuple[str, range]]:
         """Words that fit several folders go to the one that they fit best, or to none."""
+        runs = {each: [run for run in spelled[each] if counts(each, run)] for each in folders}
         claims: dict[int, dict[str, tuple[int, bool]]] = defaultdict(dict)
         for folder, found in runs.items():
             size = len(words_of(folder.rpartition("/")[2]))
@@ -107,11 +123,16 @@ class NameReader:
             for run in found:
                 for position in run:
                     claims[position][folder] = (min(fit, size), len(run) == size)
-        for folder, found in runs.items():
-            for run in found:
-                rivals = claims[run.start]
-                if all(self._beats(folder, rival, rivals) for rival in rivals if rival != folder):
-                    yield folder, run
+        return [
+            (folder, run)
+            for folder, found in runs.items()
+            for run in found
+            if all(
+                self._beats(folder, rival, claims[run.start])
+                for rival in claims[run.start]
+                if rival != folder
+            )
+        ]
 
     def _beats(self, folder: str, rival: str, fits: dict[str, tuple[int, bool]]) -> bool:
         if parent(folder) == parent(rival):

@@ -127,6 +127,18 @@ def test_an_everyday_word_in_a_name_needs_a_cue(desk):
     assert opened(user, files) == {"tax-returns/a"}
 
 
+def test_an_everyday_word_names_an_area_but_no_part_of_one(desk):
+    files = {"projects/billing/a": "", "projects/atlas/a": ""}
+    matters = {"tran/exhibits/a": "", "tran/discovery/a": "", "okafor/exhibits/a": "", "okafor/hours/a": ""}
+    user = desk(files | matters)
+    user.task("fix billing")
+    assert opened(user, files) == {"projects/billing/a"}
+    user.task("respond to discovery")
+    assert opened(user, matters) == set()
+    user.task("total the Tran hours")
+    assert opened(user, matters) == {"tran/exhibits/a", "tran/discovery/a"}
+
+
 def test_an_area_with_only_folders_inside_is_still_opened(desk):
     files = {
         "atlas/src/a": "",
@@ -219,6 +231,8 @@ def denied(desk, mode):
         "fix src; leave infra alone",
         "fix src, and leave infra/ alone",
         "stay out of infra",
+        "do not, under any circumstances, touch infra/",
+        "update docs, never infra/",
         "fix src. infra/ is off limits",
         "fix src, infra/ must not be touched",
         "reformat everything except infra/",
