@@ -133,7 +133,7 @@ class Lookups(Handlers):
             status = os.stat(name, dir_fd=fd, follow_symlinks=False)
         except FileNotFoundError:
             return True
-        known = folder.children.get(name)
+        known = self.table.nodes.get(self.table.identify(status))
         told = known.stamp if known else 0
         node, entry = self.entry(folder, name, status)
         if pyfuse3.readdir_reply(token, pyfuse3.FileNameT(name), entry, next_position):
