@@ -29,7 +29,10 @@ _EVERY_FRAME = {
     b"\x1b[?%d%s" % (mode, final): {mode: final == b"h"} for mode in (25, 2026) for final in (b"h", b"l")
 }
 _PARAMETERS = bytes([*range(0x1B), *range(0x1C, 0x40), 0x7F])
-_STATE_CHANGE = re.compile(rb"\x1b[%s]*(?:\[([ -?%s]*+)([hlpru])|c)" % (_CONTROLS, _CONTROLS))
+# The look-ahead only saves time: it passes over drawing sequences.
+_STATE_CHANGE = re.compile(
+    rb"\x1b(?!\[[0-9;]*+[A-Zm])[%s]*(?:\[([ -?%s]*+)([hlpru])|c)" % (_CONTROLS, _CONTROLS)
+)
 _UNFINISHED = re.compile(rb"\x1b[%s]*(?:\[[ -?%s]*+|[ -/]*+)\Z" % (_CONTROLS, _CONTROLS))
 _UNFINISHED_STRING = re.compile(rb"\x1b[\]P_^X][^\x07\x18\x1a\x1b]*+\Z")
 _UNFINISHED_LETTER = re.compile(rb"(?:[\xc2-\xf4]|[\xe0-\xf4][\x80-\xbf]|[\xf0-\xf4][\x80-\xbf]{2})\Z")
@@ -78,7 +81,7 @@ class Screen:
         self._unfinished = _unfinished_end(seen)
         pieces: list[bytes] = []
         copied = drawn_from = 0
-        for change in _STATE_CHANGE.finditer(seen, _past_styles(seen)):
+        for change in _STATE_CHANGE.finditer(seen, 0 if self._alternate else _past_styles(seen)):
             if setting := _EVERY_FRAME.get(change[0]):
                 self._modes.update(setting)
                 continue
