@@ -2,6 +2,7 @@
 
 import io
 import json
+import random
 import secrets
 import zipfile
 
@@ -10,6 +11,7 @@ from anthropic.types.message_create_params import MessageCreateParamsNonStreamin
 from pydantic import TypeAdapter
 
 from bench.claude.scripted import EVERY_EARLIER_TASK
+from tests.content.made_up import MadeUp
 from tests.twin.desk import REPOSITORY
 from tests.world import made_up_secret
 from twin.claude.content_context import LONGEST_EXCERPT, excerpt_of
@@ -111,7 +113,7 @@ def test_what_the_local_check_flags_is_never_sent(desk):
 
 def test_nor_is_a_secret_in_a_prompt_a_reason_or_a_name(narrowed):
     token = "ghp_" + secrets.token_urlsafe(40).replace("-", "a").replace("_", "B")[:36]
-    account = "DE89 3704 0044 0532 0130 00"
+    account = MadeUp(random.Random(0)).iban()
     password = made_up_secret().strip()
     narrowed.script.policy = {"inspect_all": True}
     narrowed.task(f"fix the parser bug with {token}. Pay to IBAN {account}. Keep it short.")

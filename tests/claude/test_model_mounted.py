@@ -109,7 +109,7 @@ def test_granted_files_are_served_while_the_model_hangs(keyed, server):
     assert waiting.poll() is None and not keyed.rows("pending")
 
     server.script.faults["policy"] = "hang"
-    changing = keyed.start("mountctl", "task", "something else")
+    changing = keyed.start("mountctl", "task", "file the answer")
     eventually(lambda: len(server.calls) == 3)
     assert readable(keyed, mountpoint / "matters/okafor-v-bright/pleadings/answer.txt")
     assert changing.poll() is None and waiting.poll() != 0

@@ -72,6 +72,7 @@ def test_the_users_rules_come_before_the_models_limits(desk):
     services.rule("allow", "exports/prices.csv")
     assert services.verdict("exports/prices.csv", "write") == "allow"
     assert services.verdict("exports/sed123", "write", creates=True) == "allow"
+    assert services.verdict("exports/mine.csv", own=True) == "allow"
     assert services.verdict("exports/customers.csv") == "ask"
 
 
@@ -102,9 +103,15 @@ def test_an_unexpected_write_is_lifted_once_for_its_folder_and_task(narrowed):
     for calls in (1, 2):
         narrowed.task("fix the parser bug")
         assert not any(narrowed.open(f"docs/page{number}.md", "write") for number in range(3))
-        # The second task asks again: what the model lifted taught the embedded twin nothing.
         assert len(narrowed.calls("history")) == len(narrowed.calls("content")) == calls
     assert json.loads(narrowed.calls("history")[0].user)["requests"][0]["expected"]
+
+
+def test_what_the_model_lifts_is_no_evidence_for_later_tasks(narrowed):
+    narrowed.task("fix the parser bug")
+    assert not narrowed.open("docs/guide.md", "write") and not narrowed.open("src/app.py", "write")
+    narrowed.twin.flush()
+    assert list(narrowed.twin.memory.episodes()[0].writes) == [narrowed.twin.prf.path("src/app.py")]
 
 
 @pytest.mark.parametrize(
