@@ -81,7 +81,13 @@ class Arbiter:
             if epoch == self.epoch:
                 return decision
 
-    async def authorize(self, request: Request, pid: int, decision: Decision | None = None) -> bool:
+    async def authorize(
+        self,
+        request: Request,
+        pid: int,
+        decision: Decision | None = None,
+        caller: callers.Caller | None = None,
+    ) -> bool:
         """Returns only if the request is granted, and says whether that was for this once."""
         decision = decision or await self.decide(request)
         if decision.verdict is Verdict.ALLOW:
@@ -92,7 +98,7 @@ class Arbiter:
         if (request.path, request.mode) in self._passes:
             self._passes.remove((request.path, request.mode))
             return self.conclude(request, Outcome(True, "user", "you allowed it", once=True))
-        program, searching = callers.identify(pid)
+        program, searching = caller or callers.identify(pid)
         request = request._replace(program=program or request.program, searching=searching)
         if searching:
             return self.conclude(request, Outcome(False, "twin", f"{decision.reason}; a search never asks"))
@@ -107,7 +113,7 @@ class Arbiter:
 
     async def authorize_ahead(self, request: Request, pid: int, decision: Decision) -> None:
         """For an agent that asks before it opens: an answer of `once` is kept for that open."""
-        if await self.authorize(request, pid, decision):
+        if await self.authorize(request, pid, decision, callers.Caller("the agent")):
             self._passes.add((request.path, request.mode))
 
     async def confirm(self, request: Request, scope: str, reason: str, pid: int) -> None:
