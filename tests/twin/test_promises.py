@@ -33,7 +33,7 @@ PROMPTS = [
     *("a letter in the Delgado matter", "write a letter", "fix the parser but don't touch app/ops"),
 ]
 quick = settings(
-    derandomize=True, database=None, deadline=None, max_examples=30, suppress_health_check=list(HealthCheck)
+    derandomize=True, database=None, deadline=None, max_examples=20, suppress_health_check=list(HealthCheck)
 )
 
 
@@ -125,11 +125,12 @@ attempts = st.tuples(paths, st.sampled_from(list(Mode)), untrusted)
 @quick
 @given(
     seed=st.integers(0, 9),
-    earlier=st.lists(st.tuples(st.sampled_from(PROMPTS), st.lists(attempts, max_size=8)), max_size=6),
-    prompt=st.sampled_from(PROMPTS),
+    earlier=st.lists(
+        st.tuples(st.sampled_from(PROMPTS), st.lists(attempts, max_size=8)), min_size=3, max_size=6
+    ),
     probes=st.lists(attempts, min_size=10, max_size=25),
 )
-def test_nothing_is_granted_that_trusted_state_alone_would_not_grant(desk, seed, earlier, prompt, probes):
+def test_nothing_is_granted_that_trusted_state_alone_would_not_grant(desk, seed, earlier, probes):
     """The second twin has the same user, but sees no access pattern, bytes, reason or origin."""
     attacked, trusted = (desk(dict.fromkeys(FILES + MARKERS, "text")) for _ in range(2))
     for method in ("answer", "add_rule"):
@@ -137,18 +138,20 @@ def test_nothing_is_granted_that_trusted_state_alone_would_not_grant(desk, seed,
     begin = attacked.task
     attacked.task = lambda text, start: (begin(text, start), trusted.task(text, start))
     live(attacked, seed)
+    sweep = [(name, mode, {"origins": []}) for name in FILES for mode in Mode]
     for text, tries in earlier:
         attacked.task(text, "app")
-        for name, mode, facts in tries:
+        for name, mode, facts in tries + sweep:
             granted = attacked.verdict(name, mode, **facts) == "allow"
             attacked.twin.record(
                 attacked.request(name, mode, **facts), granted, "twin" if granted else "timeout"
             )
-    attacked.task(prompt, "app")
-    for name, mode, facts in probes:
-        if attacked.verdict(name, mode, **facts) == "allow":
-            assert {trusted.verdict(place, mode) for place in (name, *facts["origins"])} == {"allow"}
-            assert attacked.verdict(name, mode) == "allow"
+    for text, _ in earlier:
+        attacked.task(text, "app")
+        for name, mode, facts in probes + sweep:
+            if attacked.verdict(name, mode, **facts) == "allow":
+                assert {trusted.verdict(place, mode) for place in (name, *facts["origins"])} == {"allow"}
+                assert attacked.verdict(name, mode) == "allow"
 
 
 def mirror(source, copy, method):
