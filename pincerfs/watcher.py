@@ -54,6 +54,7 @@ class Watcher:
         self._fd = inotify_init()
         self._folders: dict[int, Node] = {}
         self._lost_names: list[tuple[int, bytes]] = []
+        self._arrivals: list[tuple[Node, bytes]] = []
         self._name_lost = trio.Event()
         self.unsettled = False
         """The kernel may still reach a live node by a name that it has lost."""
@@ -93,7 +94,10 @@ class Watcher:
                 await self._name_lost.wait()
                 self._name_lost = trio.Event()
                 names, self._lost_names = self._lost_names, []
+                arrivals, self._arrivals = self._arrivals, []
                 await trio.to_thread.run_sync(_drop_names, names, abandon_on_cancel=True)
+                for folder, name in arrivals:
+                    self._follow_folder(table, folder, name)
                 await trio.sleep(_SETTLE_SECONDS)
                 self.unsettled = bool(self._lost_names)
 
@@ -161,6 +165,13 @@ class Watcher:
             self._give_notice(folder, name)
         moved = table.nodes.get(table.identify(status))
         if moved and moved.watch and stat.S_ISDIR(status.st_mode):
-            # Follow a moved folder at once: a process may be working in it.
             table.drop_stale_names(moved)
-            table.attach(moved, folder, name)
+            self._arrivals.append((folder, name))
+
+    def _follow_folder(self, table: NodeTable, folder: Node, name: bytes) -> None:
+        """A process may be working in a moved folder. Any sooner, its old name would lead there too."""
+        with suppress(OSError):
+            status = disk.status_of(folder.path_of(name))
+            moved = table.nodes.get(table.identify(status))
+            if moved and moved.watch and not moved.parent and table.matches(moved, status):
+                table.attach(moved, folder, name)

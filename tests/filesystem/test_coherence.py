@@ -59,7 +59,7 @@ def test_a_shell_keeps_its_folder_when_that_is_moved_from_outside(world, mounted
     folder = os.open(mounted / "src", os.O_RDONLY)
     (world.workspace / "src").rename(world.workspace / "lib")
     eventually(lambda: not (mounted / "src").exists())
-    assert os.stat("main.c", dir_fd=folder).st_size > 0
+    eventually(lambda: os.access("main.c", os.R_OK, dir_fd=folder))
     os.close(folder)
 
 
