@@ -9,6 +9,7 @@ import errno
 import fcntl
 import os
 import struct
+from collections.abc import Iterator
 from functools import cache
 
 _libc = ctypes.CDLL(None, use_errno=True)
@@ -118,3 +119,16 @@ def refuse_if_locked(fd: int) -> None:
     """Locks taken inside the mount stay inside it, so a lock on the real file is an outsider's."""
     if _FLOCK.unpack(fcntl.fcntl(fd, fcntl.F_OFD_GETLK, _WHOLE_FILE))[0] != fcntl.F_UNLCK:
         raise OSError(errno.EBUSY, "a process outside the mount holds a lock on this file")
+
+
+def walk(top: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    """Everything below a folder, with its path. An entry can be asked about only until the next is taken."""
+    folders = [top]
+    while folders:
+        folder = folders.pop()
+        with opened(folder, os.O_RDONLY | os.O_DIRECTORY) as fd, os.scandir(fd) as entries:
+            for entry in entries:
+                path = f"{folder}/{entry.name}"
+                if entry.is_dir(follow_symlinks=False):
+                    folders.append(path)
+                yield path, entry

@@ -18,7 +18,10 @@ import trio
 
 from pincerfs import listing_cache
 
-SPIN_SECONDS = 0.00005
+SPIN_SECONDS = 0.00008
+# Each wait earns one credit, and we spin only while in credit. So a busy machine soon stops us spinning.
+FAILED_SPIN_COST = 8
+MOST_CREDIT = 64
 TURN_SECONDS = 0.002
 # A caller that is killed between our poll and pyfuse3's blocking read takes its request back, and the
 # read would hang the whole process. A signal ends it with EINTR, which pyfuse3 retries.
@@ -56,6 +59,7 @@ class _Device:
         self._poller = select.poll()
         self._registered = False
         self._turn_ends = 0.0
+        self._credit = 0
 
     async def wait_readable(self, fd: int) -> None:
         now = perf_counter()
@@ -67,14 +71,26 @@ class _Device:
             await trio.lowlevel.checkpoint()
             now = perf_counter()
             self._turn_ends = now + TURN_SECONDS
-        poll, give_up = self._poller.poll, now + SPIN_SECONDS
-        while not poll(0):
-            if perf_counter() > give_up:
-                _unstick_every(0)
-                await trio.lowlevel.wait_readable(fd)
-                _unstick_every(UNSTICK_SECONDS)
-                self._turn_ends = perf_counter() + TURN_SECONDS
-                return
+        poll = self._poller.poll
+        # Waking from a plain poll is several times quicker than waking through trio.
+        if not (poll(0) or self._spin(now + SPIN_SECONDS) or poll(TURN_SECONDS * 1000)):
+            _unstick_every(0)
+            await trio.lowlevel.wait_readable(fd)
+            _unstick_every(UNSTICK_SECONDS)
+            self._turn_ends = perf_counter() + TURN_SECONDS
+
+    def _spin(self, deadline: float) -> bool:
+        """Saves a wake-up if the caller runs on another core. If it needs this one, it is only delayed."""
+        self._credit += 1
+        if self._credit <= 0:
+            return False
+        poll = self._poller.poll
+        while perf_counter() < deadline:
+            if poll(0):
+                self._credit = min(self._credit, MOST_CREDIT)
+                return True
+        self._credit -= FAILED_SPIN_COST
+        return False
 
 
 def _unstick_every(seconds: float) -> None:

@@ -36,6 +36,7 @@ class Node:
         "name",
         "objection",
         "parent",
+        "probed",
         "stamp",
         "vetted",
         "watch",
@@ -58,6 +59,7 @@ class Node:
         self.children: dict[bytes, Node] = {} if kind == stat.S_IFDIR else _NO_CHILDREN
         self.location = b""  # The real path with a final slash; empty once it is unknown.
         self.watch = 0
+        self.probed = False  # The kernel may remember that one of the watcher's PROBES is absent.
 
         # The gate's notes, which hold while the file's stamp equals `vetted`.
         self.vetted = 0

@@ -28,6 +28,9 @@ _EVENTS = (
     | Inotify.IN_DONT_FOLLOW
     | Inotify.IN_EXCL_UNLINK
 )
+# git and search tools look for these in every folder, which is half of all that they ask of a mount. So
+# their absence, alone of all names, is cached below the top. Opening the folder checks it against the disk.
+PROBES = frozenset({b".git", b".gitattributes", b".gitignore", b".ignore", b".rgignore"})
 _BATCH_SECONDS = 0.005
 _SETTLE_SECONDS = 0.02  # For a path walk that passed a name just before it was dropped.
 
@@ -82,6 +85,17 @@ class Watcher:
         if node.parent or node.handles or node.watch:
             self._give_notice(parent, name)
 
+    async def drop_probes(self, folder: Node, fd: int) -> None:
+        appeared = [
+            name
+            for name in PROBES - folder.children.keys()
+            if os.access(name, os.F_OK, dir_fd=fd, follow_symlinks=False)
+        ]
+        if appeared:
+            await trio.to_thread.run_sync(
+                _drop_names, [(folder.id, name) for name in appeared], abandon_on_cancel=True
+            )
+
     def _give_notice(self, parent: Node, name: bytes) -> None:
         self._lost_names.append((parent.id, name))
         self.unsettled = True
@@ -106,7 +120,7 @@ class Watcher:
             await trio.lowlevel.wait_readable(self._fd)
             touched, lost = self._drain()
             if lost:
-                touched = {folder: set(folder.children) for folder in self._folders.values()}
+                touched = {folder: {*folder.children, *PROBES} for folder in self._folders.values()}
             for folder, names in touched.items():
                 self._recheck(table, folder, names)
                 if lost:
@@ -122,7 +136,7 @@ class Watcher:
                 lost = lost or bool(mask & Inotify.IN_Q_OVERFLOW)
             elif mask & Inotify.IN_IGNORED:
                 self._folder_gone(folder)
-            elif name in folder.children or mask & (Inotify.IN_MOVED_TO | Inotify.IN_ISDIR):
+            elif name in folder.children or name in PROBES or mask & (Inotify.IN_MOVED_TO | Inotify.IN_ISDIR):
                 touched.setdefault(folder, set()).add(name)
             else:
                 touched.setdefault(folder, set())
@@ -133,6 +147,8 @@ class Watcher:
         folder.watch = 0
         # A new folder may have taken both its name and its number.
         self.watch(folder)
+        for name in PROBES if folder.probed and folder.location else ():
+            self._give_notice(folder, name)
         for node in (folder, *folder.children.values()):
             expire_attributes(node)
 
@@ -160,8 +176,8 @@ class Watcher:
                 expire_attributes(node)
             return
         table.lose(folder, name)
-        if stat.S_ISDIR(status.st_mode):
-            # If the kernel remembers a file by this name, it answers ENOTDIR without ever asking.
+        if stat.S_ISDIR(status.st_mode) or (folder.probed and name in PROBES):
+            # If the kernel remembers a file by this name, or none, it gives its error without ever asking.
             self._give_notice(folder, name)
         moved = table.nodes.get(table.identify(status))
         if moved and moved.watch and stat.S_ISDIR(status.st_mode):

@@ -25,8 +25,8 @@ class Prf:
     def __init__(self, key: bytes) -> None:
         self._keyed = hmac.HMAC(key, hashes.SHA256())
         self.token = lru_cache(maxsize=1 << 14)(self._token)
-        self._folder = lru_cache(maxsize=1 << 12)(self.path)
-        self._folder_names = lru_cache(maxsize=1 << 12)(self.names)
+        self._name_token = lru_cache(maxsize=1 << 14)(lambda name: self.token(name_key(name)))
+        self._folder = lru_cache(maxsize=1 << 12)(lambda folder: (self.path(folder), self.names(folder)))
 
     @classmethod
     def of(cls, store: Store) -> "Prf":
@@ -41,16 +41,14 @@ class Prf:
 
     def path(self, path: str) -> TokenPath:
         """One token a segment, so siblings share a prefix."""
-        return tuple(self.token(segment) for segment in path.split("/") if segment)
+        return tuple(map(self.token, filter(None, path.split("/"))))
 
     def names(self, path: str) -> TokenPath:
         """The same for each segment as a person would type it, whatever its case or accents."""
-        return tuple(self.token(name_key(segment)) for segment in path.split("/") if segment)
+        return tuple(map(self._name_token, filter(None, path.split("/"))))
 
     def both(self, path: str) -> tuple[TokenPath, TokenPath]:
         """`path` and `names` of anything but the root, quickly where its folder was seen before."""
         folder, _, name = path.rpartition("/")
-        return (
-            (*self._folder(folder), self.token(name)),
-            (*self._folder_names(folder), self.token(name_key(name))),
-        )
+        tokens, names = self._folder(folder)
+        return (*tokens, self.token(name)), (*names, self._name_token(name))

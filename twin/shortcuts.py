@@ -2,7 +2,7 @@
 pays for them once a folder. The content vote is still heard on every request."""
 
 from twin.history import History
-from twin.paths import parent
+from twin.paths import parent, within
 from twin.policy import Policy
 from twin.request import Decision, Mode, Request
 from twin.rules import Rulebook
@@ -16,11 +16,12 @@ class Shortcuts:
     def __init__(self, policy: Policy, history: History, book: Rulebook) -> None:
         self.policy, self.history, self.book = policy, history, book
         self._decisions: dict[object, Decision] = {}
+        self._new_trees: dict[str, str] = {}
         self._ruled = {parent(rule.path) for rule in book.rules}
         self._names_matter = policy.closes_anything or history.doubts_anything
 
     def get(self, request: Request) -> Decision | None:
-        return self._decisions.get(_key(request))
+        return self._decisions.get(self._key(request))
 
     def add(self, request: Request, decision: Decision) -> None:
         """For a grant that rests on a folder above the file."""
@@ -30,12 +31,21 @@ class Shortcuts:
         if not (self._names_matter or by_itself or request.origins or parent(request.path) in self._ruled):
             if len(self._decisions) >= _MOST_KEPT:
                 self.clear()
-            self._decisions[_key(request)] = decision
+            self._decisions[self._key(request)] = decision
+
+    def making(self, folder: str) -> None:
+        """The task's own files are judged alike throughout a tree that it made, unless a rule lies in it."""
+        top = self._new_trees.get(parent(folder))
+        if top or not any(within(ruled, folder) for ruled in self._ruled):
+            self._new_trees[folder] = top or folder
 
     def clear(self) -> None:
         self._decisions.clear()
+        self._new_trees.clear()
 
-
-def _key(request: Request) -> object:
-    mode, path, kind, origins, creates, own, disposable = request[:7]
-    return path[: path.rfind("/")], mode, kind, origins, creates, own, disposable
+    def _key(self, request: Request) -> object:
+        mode, path, kind, origins, creates, own, disposable = request[:7]
+        folder = path[: path.rfind("/")]
+        if creates or own:
+            folder = self._new_trees.get(folder, folder)
+        return folder, mode, kind, origins, creates, own, disposable

@@ -118,6 +118,8 @@ class Twin(Judge):
         if request.kind == "folder":
             if self.areas.reconsider(path):
                 self._shortcuts.clear()
+            if request.creates and by != "user":
+                self._shortcuts.making(path)
         elif not (request.creates or request.disposable or request.searching):
             self._note_write(path)
 

@@ -2,6 +2,7 @@
 
 import os
 import stat
+from collections.abc import Callable
 from typing import Protocol
 
 from pincerfs import disk
@@ -32,7 +33,10 @@ class Git(Protocol):
 
 
 class Facts:
-    def __init__(self, arbiter: Arbiter, provenance: Provenance, git: Git) -> None:
+    def __init__(
+        self, arbiter: Arbiter, provenance: Provenance, git: Git, identify: Callable[[os.stat_result], int]
+    ) -> None:
+        self._identify = identify
         self._arbiter = arbiter
         self._provenance = provenance
         self._git = git
@@ -79,9 +83,12 @@ class Facts:
     def own_folder(self, folder: Node) -> bool:
         return folder.id in self._created
 
-    def own(self, node: Node, status: os.stat_result) -> bool:
-        stamp = self._created.get(node.id)
-        return stamp is not None and (node.kind == stat.S_IFDIR or stamp == disk.stamp(status))
+    def own(self, status: os.stat_result) -> bool:
+        stamp = self._created.get(self._identify(status))
+        return stamp is not None and (stat.S_ISDIR(status.st_mode) or stamp == disk.stamp(status))
+
+    def own_throughout(self, folder: str) -> bool:
+        return all(self.own(entry.stat(follow_symlinks=False)) for _, entry in disk.walk(folder))
 
     def ruled_paths(self) -> list[str]:
         """Paths that the user closed in some mode."""
@@ -107,7 +114,7 @@ class Facts:
         return tuple(place for place in dict.fromkeys(places) if place != path)
 
     async def existing(self, mode: Mode, node: Node, path: str, status: os.stat_result, pid: int) -> Request:
-        own = self.own(node, status)
+        own = self.own(status)
         origins = self.other_places(node, path, status, own)
         disposable = False
         if mode is not Mode.READ and not own:

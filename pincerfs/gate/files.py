@@ -175,7 +175,7 @@ class FileGate:
         """Defacing a secret's telltale part must not free the rest of it, so its objection is kept."""
         node = handle.node
         note_stamp(node, disk.stamp(status))
-        if node.windows == EVERY_WINDOW or vetted(node, offset, size) or self._facts.own(node, status):
+        if node.windows == EVERY_WINDOW or vetted(node, offset, size) or self._facts.own(status):
             return
         path = os.fsdecode(handle.path)
         if status.st_size == 0:

@@ -49,7 +49,7 @@ class Gate:
         self.provenance = provenance
         self.journal = journal
         self.arbiter = arbiter = Arbiter(twin, questions, on_activity)
-        self.facts = facts = Facts(arbiter, provenance, git)
+        self.facts = facts = Facts(arbiter, provenance, git, self.identify)
         self.keeper = Keeper(journal, arbiter, git)
         self._inspector = inspector = Inspector(content, workspace)
         self.files = FileGate(arbiter, facts, inspector, provenance, self.keeper, git, twin_reads_bytes)

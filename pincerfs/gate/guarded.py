@@ -51,16 +51,11 @@ class Guarded:
             if self.covers(new):
                 yield old, new
             return
-        folders = [old]
-        while folders:
-            source = folders.pop()
-            destination = new + source[len(old) :]
-            with disk.opened(source, os.O_RDONLY | os.O_DIRECTORY) as fd, os.scandir(fd) as children:
-                for child in children:
-                    if child.is_dir(follow_symlinks=False):
-                        folders.append(f"{source}/{child.name}")
-                    elif self.covers(f"{destination}/{child.name}"):
-                        yield f"{source}/{child.name}", f"{destination}/{child.name}"
+        for source, entry in disk.walk(old):
+            if not entry.is_dir(follow_symlinks=False) and self.covers(
+                destination := new + source[len(old) :]
+            ):
+                yield source, destination
 
     def arriving(self, request: Request, source: str) -> Request:
         """The request, with the bytes of the file at `source` that is about to take its path."""

@@ -202,8 +202,9 @@ class NameGate:
         """What provenance must hold before the move."""
         old, folder = leaving.path, leaving.kind == "folder"
         records = self._provenance.carried(old, new, folder)
-        # A task's own file says nothing by its name. A folder may hold anybody's files.
-        if self._ruled(old) or ((folder or not leaving.own) and len(leaving.origins) < MOST_ORIGINS):
+        # Where the task kept its own files says nothing about them. Its folder may hold anybody's, though.
+        own = leaving.own and (not folder or self._facts.own_throughout(old))
+        if self._ruled(old) or (not own and len(leaving.origins) < MOST_ORIGINS):
             records.append(Record(new, old))
         return records
 

@@ -133,7 +133,7 @@ class Files(Names):
             await gate.keeper.changing(path, handle.fd, True, handle.pid)
             os.pwrite(handle.fd, handle.replaced, 0)
             gate.journal.changed(path, os.fstat(handle.fd))
-        elif (folder := handle.node.parent) and gate.facts.own(handle.node, before):
+        elif (folder := handle.node.parent) and gate.facts.own(before):
             # Some agents will not start with an empty settings file.
             with Entry(folder, handle.node.name) as entry:
                 if os.path.samestat(entry.status(), before):

@@ -9,13 +9,15 @@ from typing import Any
 import pyfuse3
 
 from pincerfs import disk, listing_cache
-from pincerfs.handlers.base import Handlers, handler
+from pincerfs.handlers.base import WATCHED_SECONDS, Handlers, handler
 from pincerfs.nodes import Handle, Node
-from pincerfs.watcher import expire_attributes
+from pincerfs.watcher import PROBES, expire_attributes
 
 # Before Linux 6.13 two changes within one clock tick can leave the same ctime.
 CLOCK_TICK_NS = 10_000_000
 _DOTS = [b".", b".."]
+_ABSENT = pyfuse3.EntryAttributes()  # Inode 0.
+_ABSENT.entry_timeout = WATCHED_SECONDS
 
 
 def cache_is_good(node: Node, status: os.stat_result) -> bool:
@@ -32,7 +34,7 @@ def cache_is_good(node: Node, status: os.stat_result) -> bool:
 class Lookups(Handlers):
     @handler
     async def lookup(self, inode: int, name: bytes, ctx: pyfuse3.RequestContext) -> pyfuse3.EntryAttributes:
-        """Absence is never cached, so a file made outside is there at once."""
+        """Absence is not cached, so a file made outside is there at once."""
         folder = self.node(inode)
         if name.startswith(b".pincerfs-") and folder is self.table.root and (entry := self.virtual(name)):
             return entry
@@ -48,6 +50,9 @@ class Lookups(Handlers):
             self.table.lose(folder, name)
             if self.pins.retrying:
                 self.pins.release(ctx.pid)
+            if name in PROBES and folder.watch and folder.parent:
+                folder.probed = True
+                return _ABSENT
             raise pyfuse3.FUSEError(errno.ENOENT) from None
         try:
             node, entry = self.entry(folder, name, os.fstat(fd))
@@ -102,7 +107,10 @@ class Lookups(Handlers):
         node = self.node(inode)
         fd, path, status = self.reach(node, os.O_RDONLY | os.O_DIRECTORY, ctx.pid, "open")
         self.remember(Handle(node, fd, path, os.O_RDONLY, ctx.pid))
-        listing_cache.enable(inode, keep=cache_is_good(node, status))
+        unchanged = cache_is_good(node, status)
+        listing_cache.enable(inode, keep=unchanged)
+        if node.probed and not unchanged:
+            await self.watcher.drop_probes(node, fd)
         return fd
 
     @handler

@@ -158,7 +158,7 @@ class Names(Lookups):
         node, status = self._occupant(old)
         target = self._occupant(new) if new.name in new.folder.children else None
         leaving = await gate.names.move(old, node, status, new, target and target[0], pid)
-        takes_over = target is not None and not gate.facts.own(*target)
+        takes_over = target is not None and not gate.facts.own(target[1])
         folder, judged = node.kind == stat.S_IFDIR, set[Request]()
         await gate.names.judge_arrivals(old.path, new.path, folder, pid, judged)
         if target:

@@ -126,3 +126,15 @@ def test_a_folder_swapped_for_a_link_leads_nowhere_on_the_real_side(world, mount
             os.open(name, flags, dir_fd=folder)
     os.close(folder)
     assert os.listdir(world.root / "elsewhere") == ["main.c"]
+
+
+def test_an_ignore_file_made_outside_counts_at_once(world, mounted):
+    for round in range(20):
+        world.write({f"{round}/junk": ""})
+        assert not (mounted / f"{round}/.gitignore").exists()
+        world.write({f"{round}/.gitignore": "junk"})
+        if round % 2:
+            os.close(os.open(mounted / str(round), os.O_RDONLY))
+        else:
+            eventually((mounted / f"{round}/.gitignore").exists)
+        assert (mounted / f"{round}/.gitignore").read_text() == "junk"

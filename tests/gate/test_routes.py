@@ -199,3 +199,21 @@ def test_a_refused_write_to_a_file_that_the_host_runs_leaves_things_as_they_were
     assert result.stderr.count("Permission denied") == 2
     assert (project.workspace / ".envrc").read_text() == "use nix\n"
     assert not (project.workspace / ".mcp.json").exists()
+
+
+def test_a_file_of_the_users_in_the_tasks_own_folder_keeps_its_origin(project):
+    mount = project.mount()
+    project.sh("mkdir -p own/deep", cwd=mount, check=True)
+    project.write({"own/deep/plan.txt": "the-plan"})
+    project.sh("mv own other", cwd=mount, check=True)
+    project.mountctl("deny", "own")
+    assert "Permission denied" in project.sh("cat other/deep/plan.txt", cwd=mount).stderr
+
+
+def test_a_rule_holds_inside_a_tree_that_the_task_makes(project):
+    project.mountctl("deny", "new/b/closed")
+    result = project.sh(
+        "mkdir -p new/a new/b && touch new/a/closed new/b/open new/b/closed", cwd=project.mount()
+    )
+    assert result.stderr.count("Permission denied") == 1
+    assert not (project.workspace / "new/b/closed").exists()
