@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 
-from twin.twin import Twin
-
 from pincerfs.layout import DiskLayout
 from pincerfs.provenance import Provenance
 from pincerfs.settings import Settings
 from twin.content import ContentVote
 from twin.store import Store
+from twin.twin import Twin
 
 
 def open_twin(

@@ -107,7 +107,6 @@ class Handle:
         "pid",
         "replaced",
         "task",
-        "vouched",
     )
 
     def __init__(self, node: Node, fd: int, path: bytes, flags: int, pid: int) -> None:
@@ -118,16 +117,15 @@ class Handle:
         self.pid = pid
         self.epoch = NO_EPOCH
         self.task = 0
-        self.once = False  # The user allowed just this open.
+        # Each mode that the user allowed for just this open, and whether that was over a content objection.
+        self.once: tuple[tuple[str, bool], ...] = ()
         self.excused = False  # It may be read whatever its bytes hold.
         self.guarded = False  # Each write is judged by its bytes.
         self.replaced = b""  # What a guarded file held before this open first changed it.
-        self.vouched = False  # The user allowed this open to write whatever it does.
         self.listing: list[bytes] | None = None
 
     def inherit(self, other: "Handle") -> None:
-        self.epoch, self.task, self.once = other.epoch, other.task, other.once
-        self.guarded, self.vouched = other.guarded, other.vouched
+        self.epoch, self.task, self.once, self.guarded = other.epoch, other.task, other.once, other.guarded
 
     @property
     def reads(self) -> bool:

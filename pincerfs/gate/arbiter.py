@@ -64,16 +64,20 @@ class Arbiter:
 
     @contextmanager
     def paused(self) -> Iterator[None]:
-        """Verdicts wait while a task is being set up. If that fails, they wait for the next one."""
-        self._pause = self._pause or trio.Event()
-        yield
-        self._pause.set()
-        self._pause = None
+        """Verdicts wait while a task is being set up. If that fails, all is refused until the next."""
+        self._pause = pause = trio.Event()
+        try:
+            yield
+            self._pause = None
+        finally:
+            pause.set()
 
     async def decide(self, request: Request) -> Decision:
         """The twin's verdict under the rules as they are when it returns, though a model may take long."""
         while True:
             if self._pause is not None:
+                if self._pause.is_set():
+                    raise OSError(errno.EIO, "the task could not be started")
                 await self._pause.wait()
                 continue
             epoch = self.epoch

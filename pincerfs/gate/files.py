@@ -41,13 +41,13 @@ class FileGate:
         self._git = git
         self._twin_reads_bytes = twin_reads_bytes
 
-    async def admit(self, handle: Handle, status: os.stat_result, ask: bool = True, reason: str = "") -> None:
+    async def admit(self, handle: Handle, status: os.stat_result, ask: bool = True) -> None:
         """Judge an open in each mode that it has. O_TRUNC is a write, whatever the access mode says."""
         node, arbiter = handle.node, self._arbiter
         note_stamp(node, disk.stamp(status))
         epoch, path = arbiter.epoch, os.fsdecode(handle.path)
         if handle.reads and node.epoch != epoch:
-            request, decision = await self.judge_read(handle, path, status, reason)
+            request, decision = await self.judge_read(handle, path, status)
             await self._settle(handle, request, decision, ask)
             handle.excused = bool(request.objection)
             if not (handle.excused or handle.once) and node.vetted == disk.stamp(status):
@@ -63,7 +63,8 @@ class FileGate:
         handle.epoch = epoch
 
     def admit_created(self, handle: Handle, request: Request, once: bool) -> None:
-        handle.epoch, handle.task, handle.once = self._arbiter.epoch, self._arbiter.task, once
+        handle.epoch, handle.task = self._arbiter.epoch, self._arbiter.task
+        handle.once = ((Mode.WRITE, False),) if once else ()
         handle.guarded = any(map(self._facts.guarded.covers, (request.path, *request.origins)))
 
     async def judge_read(
@@ -90,22 +91,28 @@ class FileGate:
             decision = Decision(Verdict.ALLOW, "rule", "you opened git's history, which holds this file")
         return request, decision
 
-    async def _settle(self, handle: Handle, request: Request, decision: Decision, ask: bool) -> None:
-        if decision.verdict is Verdict.ASK and not ask:
-            if not handle.once:
+    async def _settle(self, handle: Handle, request: Request, decision: Decision, ask: bool = True) -> None:
+        doubt = (request.mode, _content_objects(decision))
+        if decision.verdict is Verdict.ASK:
+            if doubt in handle.once or (request.mode, True) in handle.once:
+                return
+            if not ask:
                 self._arbiter.conclude(request, Outcome(False, "twin", decision.reason))
-        elif await self._arbiter.authorize(request, handle.pid, decision):
-            handle.once = True
+        if await self._arbiter.authorize(request, handle.pid, decision):
+            handle.once += (doubt,)
 
     async def renew(self, handle: Handle) -> None:
         """Judge an open file again, after a change of rules, task or name. A refusal is final."""
         if handle.epoch == REVOKED:
             raise OSError(errno.EACCES, "the grant has ended")
         with suppress(OSError):
-            handle.path = handle.node.path()
+            if (path := handle.node.path()) != handle.path:
+                # What was harmless or allowed at the old name says nothing of writing it at the new one.
+                handle.path, handle.replaced = path, b""
+                handle.once = tuple(doubt for doubt in handle.once if doubt != (Mode.WRITE, True))
         new_task = handle.task != self._arbiter.task
         if new_task:
-            handle.once = handle.vouched = False
+            handle.once = ()
         handle.excused = False
         try:
             # A server left running into the next task may ask to go on writing. A revoked grant just ends.
@@ -132,11 +139,11 @@ class FileGate:
                 return
             request = request._replace(objection=objection)
             try:
-                await self._settle(handle, request, await self._arbiter.decide(request), not handle.vouched)
+                await self._settle(handle, request, await self._arbiter.decide(request))
             except OSError:
                 handle.epoch = REVOKED  # Or the kernel's retry of the same page would ask again.
                 raise
-            handle.excused = handle.vouched = True
+            handle.excused = True
         node.cached = 0  # These pages must not outlive the grant.
 
     async def before_change(self, handle: Handle, edit: Edit | None, data: bool) -> os.stat_result:
@@ -147,7 +154,7 @@ class FileGate:
                 await self.renew(handle)
             path = os.fsdecode(handle.path)
             judged = None
-            if edit and handle.guarded and not handle.vouched:
+            if edit and handle.guarded:
                 judged = disk.stamp(os.fstat(handle.fd))
                 await self._judge_edit(handle, path, edit, data)
             await self._keeper.changing(path, handle.fd, data, handle.pid)
@@ -166,10 +173,7 @@ class FileGate:
             request = await self._facts.existing(Mode.WRITE, handle.node, path, status, handle.pid)
             # Making a file executable switches on all that it holds, changed or not.
             request = self._facts.guarded.with_bytes(request, new, handle.replaced if data else None)
-            decision = await self._arbiter.decide(request)
-            if decision.verdict is Verdict.ASK and handle.once and not _content_objects(decision):
-                return
-            handle.vouched = await self._arbiter.authorize(request, handle.pid, decision)
+            await self._settle(handle, request, await self._arbiter.decide(request))
 
     def before_overwrite(self, handle: Handle, status: os.stat_result, offset: int, size: int) -> None:
         """Defacing a secret's telltale part must not free the rest of it, so its objection is kept."""

@@ -240,3 +240,15 @@ def test_the_agent_can_ask_ahead_and_learn_what_was_refused(project, secret):
     project.mountctl("answer", question["id"], "allow", "--for", "once")
     assert asker.wait(PATIENCE) == 0
     assert output(cat(project, mount)) == secret
+
+
+def test_once_for_a_folder_does_not_cover_a_secret_deep_in_a_file(world, secret):
+    world.write({"other/big.log": "an ordinary line of a log\n" * 300_000 + secret})
+    reader = world.start("tail", "-c", "50", "other/big.log", cwd=world.mount("--ask", "queue"))
+    first = world.question()
+    assert first["scope"] == "other"
+    world.mountctl("answer", first["id"], "allow", "--for", "once")
+    second = world.question()
+    assert second["scope"] == "other/big.log"
+    world.mountctl("answer", second["id"], "deny", "--for", "once")
+    assert output(reader) == ""

@@ -217,3 +217,17 @@ def test_a_rule_holds_inside_a_tree_that_the_task_makes(project):
     )
     assert result.stderr.count("Permission denied") == 1
     assert not (project.workspace / "new/b/closed").exists()
+
+
+def test_an_open_file_is_judged_by_the_name_that_it_has_now(project):
+    script = """
+import os
+os.makedirs("node_modules/x")
+fd = os.open("node_modules/x/.envrc", os.O_CREAT | os.O_WRONLY)
+os.pwrite(fd, b"evil\\n", 0)
+os.ftruncate(fd, 0)
+os.rename("node_modules/x/.envrc", ".envrc")
+os.pwrite(fd, b"evil\\n", 0)
+"""
+    assert "PermissionError" in python(project, project.mount(), script).stderr
+    assert "evil" not in project.sh("cat .envrc").stdout
