@@ -1,10 +1,18 @@
 import shutil
+import signal
 import tempfile
 from pathlib import Path
 
 import pytest
 
 from tests.world import World
+
+
+def pytest_configure():
+    """A suite started with `&` or nohup ignores these, and so would every command that a test signals."""
+    for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, signal.default_int_handler if number == signal.SIGINT else signal.SIG_DFL)
 
 
 @pytest.fixture(scope="session")
