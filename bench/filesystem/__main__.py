@@ -82,10 +82,11 @@ class Bench:
     "--against", multiple=True, type=click.Choice(list(MOUNT_COMMANDS)), help="Beside bindfs; all by default."
 )
 @click.option("--rounds", default=9, show_default=True)
+@click.option("--warm/--no-warm", default=True)
 @click.option("--cold/--no-cold", default=True)
 @click.option("--plot", type=Path, help="Where to write a PNG of the warm times.")
 def main(
-    folder: Path, only: str, against: tuple[str, ...], rounds: int, cold: bool, plot: Path | None
+    folder: Path, only: str, against: tuple[str, ...], rounds: int, warm: bool, cold: bool, plot: Path | None
 ) -> None:
     """Time the disk, pincerfs, bindfs and fuse-overlayfs, interleaved, and print Markdown tables."""
     workloads = [workload for workload in WORKLOADS if re.search(only, workload.name)]
@@ -94,16 +95,18 @@ def main(
         subprocess.run(["rm", "-rf", "--one-file-system", folder / leftover], check=True)
     contenders = [name for name in MOUNT_COMMANDS if not against or name in (*against, PINCERFS, "bindfs")]
     bench = Bench(folder, contenders, rounds)
-    for tree in dict.fromkeys(workload.tree for workload in workloads):
-        bench.time_warm(tree, [workload for workload in workloads if workload.tree == tree])
-    warm = {workload.name: bench.warm[workload.name] for workload in workloads}
-    print(report.table("Warm, ms", warm), *bench.footprints, "", sep="\n", flush=True)
-    if plot:
-        report.plot(warm, plot)
+    if warm:
+        for tree in dict.fromkeys(workload.tree for workload in workloads):
+            bench.time_warm(tree, [workload for workload in workloads if workload.tree == tree])
+        times = {workload.name: bench.warm[workload.name] for workload in workloads}
+        print(report.table("Warm, ms", times), *bench.footprints, "", sep="\n", flush=True)
+        if plot:
+            report.plot(times, plot)
     if cold:
         for workload in workloads:
             bench.time_cold(workload)
         print(report.table("Cold, ms", bench.cold))
 
 
-main()
+if __name__ == "__main__":
+    main()
