@@ -36,7 +36,7 @@ def read(content: ContentVote, name: str, data: bytes | None) -> Vote:
 def speed(content: ContentVote) -> None:
     small = Path(random.__file__).read_bytes()[:4096]
     cases = {
-        "guards": partial(guards, "/home/ann/work/node_modules/express/lib/router/index.js"),
+        "guards": partial(guards, "/home/user/work/node_modules/express/lib/router/index.js"),
         "a name alone": partial(read, content, "lib/router/index.js", None),
         "4 kB of source": partial(read, content, "a.py", small),
         "1 MB of random bytes": partial(read, content, "a.bin", random.randbytes(1 << 20)),

@@ -55,7 +55,7 @@ def main() -> None:
         (world.workspace / "many").rename(world.root / "away")
         time.sleep(5)
         print(
-            f"memory: {before} MB, {known} MB with {MANY_FILES:,} files known, {megabytes(pid)} MB once forgotten"
+            f"memory: {before} MB; {known} MB with {MANY_FILES:,} files; {megabytes(pid)} MB once forgotten"
         )
         world.mountctl("unmount", mount)
 
