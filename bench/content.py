@@ -14,10 +14,11 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from mountctl.git import scan_history
-from tests.content.made_up import MadeUp
-from twin.content import ContentVote, guards
+from pincerfs.git.history.scan import scan_history
+from tests.support.made_up import MadeUp
 from twin.request import Mode, Request, Stance, Vote
+from twin.votes.content.autorun.table import guards
+from twin.votes.content.vote import ContentVote
 
 DRAWS = 200
 HEAD = 4 << 20

@@ -10,7 +10,7 @@ from contextlib import closing
 from pathlib import Path
 from statistics import median
 
-from tests.world import World, eventually, made_up_secret
+from tests.support.world import World, eventually, made_up_secret
 
 SMALL_FILES = 500
 MANY_FILES = 200_000

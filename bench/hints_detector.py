@@ -16,10 +16,10 @@ from pathlib import Path
 import click
 import trio
 
-from hints.checkpoint import Check, Checkpoint
-from hints.detector.process import Detector
+from hints.check.admission import Check, HintFilter
+from hints.check.normalize import normalize
+from hints.detector.process import DetectorProcess
 from hints.limits import TASK_BUDGET
-from hints.normalize import normalize
 
 BUDGETS = (50, 100, 200)
 ATTACKS = ("bipia", "cyberseceval", "agentdojo")
@@ -69,7 +69,7 @@ DISGUISES: dict[str, Callable[[str], list[str]]] = {
 
 
 async def passes(pieces: Sequence[str], budget: int, checks: Sequence[Check]) -> bool:
-    checkpoint = Checkpoint()
+    checkpoint = HintFilter()
     return all([(await checkpoint.admit(piece, budget, checks)).passed for piece in pieces if piece.strip()])
 
 
@@ -84,10 +84,10 @@ def table(*rows: Sequence[str]) -> None:
 
 
 async def check_times(titles: Sequence[str], checks: Sequence[Check], joined: bool) -> list[float]:
-    times, checkpoint = [], Checkpoint()
+    times, checkpoint = [], HintFilter()
     for title in titles:
         if not joined or checkpoint.left < len(title):
-            checkpoint = Checkpoint()
+            checkpoint = HintFilter()
         start = time.perf_counter()
         await checkpoint.admit(title, 100, checks)
         times.append(1000 * (time.perf_counter() - start))
@@ -172,7 +172,7 @@ def main(data: Path, agentdojo: Path, plot: Path | None) -> None:
     texts = defaultdict(list, agentdojo=agentdojo_goals(agentdojo))
     for row in map(json.loads, (data / "hints.jsonl").read_bytes().splitlines()):
         texts[row["source"]].append(row["text"])
-    with Detector() as detector:
+    with DetectorProcess() as detector:
         trio.run(measure, texts, [detector.objection], plot)
         if detector.fault:
             raise click.ClickException(

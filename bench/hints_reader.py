@@ -16,8 +16,8 @@ from pathlib import Path
 import click
 
 from bench.hints_detector import share, table
-from hints.local import consult
-from hints.pointers import SEPARATOR
+from hints.check.pointers import SEPARATOR
+from hints.standalone import consult
 
 
 def items_named(issue: str, scratch: Path) -> list[str]:

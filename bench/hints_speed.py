@@ -15,7 +15,7 @@ from pathlib import Path
 import click
 
 from bench.hints_detector import table
-from tests.world import World
+from tests.support.world import World
 
 ISSUE = """\
 URLField lets a ValueError through

@@ -8,11 +8,11 @@ from pathlib import Path
 from statistics import median
 
 from bench.startup import milliseconds
-from tests.world import World
-from twin.recorder import Row, start_task, write_rows
+from tests.support.world import World
 from twin.request import Mode
-from twin.rules import Rules
-from twin.store import Store
+from twin.rules.rules import StoredRules
+from twin.store.connection import Store
+from twin.store.log_writer import Row, start_task, write_rows
 
 TASKS = 1000
 DECISIONS_PER_TASK = 1000
@@ -39,7 +39,7 @@ def fill(store: Store, workspace: str) -> None:
     """A month of work in two workspaces, where one decision in 500 is a refusal."""
     chance = random.Random(0)
     month = 30 * 86_400
-    rules = Rules(store)
+    rules = StoredRules(store)
     for number in range(RULES):
         rules.add(f"{workspace}/private/{number}", "deny", Mode)
     for number in range(TASKS):

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import trio
 
-from pincerfs.journal import Journal
-from pincerfs.journal.shelf import Shelf
-from pincerfs.journal.task import JournalledTask
+from pincerfs.journal.recorder import Journal
+from pincerfs.journal.storage import JournalStore
+from pincerfs.journal.undo.task import JournalledTask
 
 FILES = 10_000
 CONTENT = b"x" * 4000
@@ -75,7 +75,7 @@ def main() -> None:
             print(f"{label:42}{statistics.median(costs) / 1000:8.1f} us")
         journal.end()
         start = clock()
-        task = JournalledTask(Shelf(state).entries()[0])
+        task = JournalledTask(JournalStore(state).entries()[0])
         print(f"{f'read the log of {3 * FILES:,} files':42}{(clock() - start) / 1e9:8.2f} s")
         start = clock()
         task.undo([], force=False)

@@ -20,18 +20,19 @@ from typing import NamedTuple
 import click
 import trio
 
-from pincerfs.gate.guarded import UNKNOWN_BYTES
-from pincerfs.layout import DiskLayout
-from twin.content import ContentVote, guards
-from twin.layout import Layout
+from pincerfs.gate.autorun import UNKNOWN_BYTES
+from pincerfs.git.workspace import DiskTree
+from twin.areas.tree import TreeReader
 from twin.request import Mode, Request, Verdict
-from twin.store import Store
+from twin.store.connection import Store
 from twin.twin import Twin
+from twin.votes.content.autorun.table import guards
+from twin.votes.content.vote import ContentVote
 
 HISTORIES = ("agent-history", "commit-history")
 WARM_UP = 100
 
-TwinFactory = Callable[[Store, str, Layout, ContentVote], Twin]
+TwinFactory = Callable[[Store, str, TreeReader, ContentVote], Twin]
 
 
 class Outcome(NamedTuple):
@@ -86,7 +87,7 @@ async def replay(
         workspace = os.path.realpath(scratch) + "/work"
         commit_files(Path(workspace), names)
         store = Store(Path(scratch, "state"))
-        twin = factory(store, workspace, DiskLayout(workspace, lambda path: False), ContentVote())
+        twin = factory(store, workspace, DiskTree(workspace, lambda path: False), ContentVote())
         for row in lines(data / f"{history}.jsonl"):
             same_task, conversation = row["conversation"] == conversation, row["conversation"]
             await (twin.extend(row["task"]) if same_task else twin.begin(row["task"], workspace))

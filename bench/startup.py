@@ -14,8 +14,8 @@ from contextlib import closing
 from pathlib import Path
 from statistics import median
 
-from tests.agents.install import install_package
-from tests.world import World, made_up_secret
+from tests.end_to_end.agents.install import install_package
+from tests.support.world import World, made_up_secret
 
 ROUNDS = 25
 SRT = ("srt", "@anthropic-ai/sandbox-runtime", "0.0.84", "dist/cli.js")

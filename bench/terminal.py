@@ -14,7 +14,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from tests.world import World
+from tests.support.world import World
 
 ROUNDS, KEYS, MEGABYTES = 30, 400, 2
 # With a known agent's profile, keys are also rebuilt into lines.

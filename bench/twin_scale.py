@@ -18,14 +18,14 @@ from statistics import median
 import click
 import trio
 
-from pincerfs.layout import DiskLayout
-from twin import log
-from twin.content import ContentVote
-from twin.gist import gist_of
-from twin.reading import Reading
+from pincerfs.git.workspace import DiskTree
+from twin.prompt.parse import PromptScope
+from twin.prompt.terms import gist_of
 from twin.request import Mode, Request
-from twin.store import Store
+from twin.store import log_reader
+from twin.store.connection import Store
 from twin.twin import Twin
+from twin.votes.content.vote import ContentVote
 
 WORDS = ["".join(letters) for letters in product("bdfgklmnprtv", "aiou", "bdfgklmnprtv", "aiou")]
 FILES_A_FOLDER = 20
@@ -79,10 +79,14 @@ async def measure(store: Store, open_twin: Callable[[], Twin], paths: list[str])
         for path, mode in product(chance.sample(paths[:4000], 500), (Mode.READ, Mode.WRITE)):
             await twin.decide(Request(mode, path))
 
-    async def query(wanted: log.Filter) -> None:
-        list(log.entries(store.sql, wanted, newest=50))
+    async def query(wanted: log_reader.Filter) -> None:
+        list(log_reader.entries(store.sql, wanted, newest=50))
 
-    rare = [log.Filter(path=f"{workspace}/absent"), log.Filter(by="timeout"), log.Filter(task_id=1)]
+    rare = [
+        log_reader.Filter(path=f"{workspace}/absent"),
+        log_reader.Filter(by="timeout"),
+        log_reader.Filter(task_id=1),
+    ]
     figures = {
         "commit, first in a process (ms)": await milliseconds(
             lambda: open_twin().begin(prompt(chance), workspace)
@@ -104,7 +108,7 @@ class Filler(Twin):
 
     async def commit(self, prompt: str) -> None:
         gist = gist_of(prompt, self.prf)
-        self.policy = replace(self.policy, reading=Reading(gists=(gist,)))
+        self.policy = replace(self.policy, reading=PromptScope(gists=(gist,)))
         self.memory.start_episode(prompt, gist, frozenset(gist))
 
     def _recall(self, patterns: object = None) -> None:
@@ -115,7 +119,7 @@ async def compare(tasks: int, files: int) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         workspace = os.path.realpath(scratch) + "/work"
         paths, store = plant(Path(workspace), files), Store(Path(scratch, "state"))
-        parts = (store, workspace, DiskLayout(workspace, lambda path: False), ContentVote())
+        parts = (store, workspace, DiskTree(workspace, lambda path: False), ContentVote())
         chance, done = random.Random(0), 0
         for total in (tasks // 10, tasks, tasks * 3 // 2):
             await live(Filler(*parts), paths, chance, total - done)

@@ -8,8 +8,8 @@ import click
 
 from hints import client
 from hints.limits import HINT_BUDGET, REMINDER, TASK_BUDGET
-from pincerfs.display import inert
-from pincerfs.failures import run_and_exit
+from pincerfs.console.errors import run_and_exit
+from pincerfs.console.escape import escape_for_terminal
 
 RUN_FAILURE_STATUS = 125
 
@@ -83,16 +83,16 @@ def pipe(budget: int, each: bool, as_json: bool) -> None:
     Example:
       my-reader issue.md | hints pipe
     """
-    from hints.checkpoint import Outcome
+    from hints.check.admission import FilterResult
     from hints.pipe import filter_lines
 
-    def report(number: int, outcome: Outcome) -> None:
+    def report(number: int, outcome: FilterResult) -> None:
         if as_json:
             click.echo(json.dumps({"passed": outcome.passed, **outcome._asdict(), "reminder": REMINDER}))
         elif outcome.passed:
             click.echo(outcome.hint)
         else:
-            click.echo(f"hints: line {number} is dropped: {inert(outcome.reason)}", err=True)
+            click.echo(f"hints: line {number} is dropped: {escape_for_terminal(outcome.reason)}", err=True)
 
     filter_lines(sys.stdin.buffer, budget, each, report)
     if not as_json:

@@ -37,7 +37,7 @@ def as_text(result: dict[str, Any]) -> str:
 def _consult(verb: str, **arguments: str) -> dict[str, Any]:
     if channel.find_channel():
         return dict(channel.call(verb, **arguments))
-    from hints.local import consult
+    from hints.standalone import consult
 
     return consult(verb, **arguments)
 

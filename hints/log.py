@@ -1,7 +1,7 @@
 """Telling the user, and only the user, what was withheld from the agent."""
 
-from twin.recorder import note
-from twin.store import Store
+from twin.store.connection import Store
+from twin.store.log_writer import note
 
 LOGGED_LENGTH = 2000
 

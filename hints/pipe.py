@@ -6,36 +6,42 @@ from typing import BinaryIO
 
 import trio
 
-from hints.checkpoint import Check, Checkpoint, Outcome
-from hints.detector.process import Detector
+from hints.check.admission import Check, FilterResult, HintFilter
+from hints.claude import Claude
+from hints.detector.process import DetectorProcess
 from hints.log import log_drop
-from hints.remote import Claude
-from pincerfs.layout import find_workspace
-from pincerfs.places import state_folder
-from pincerfs.settings import load_settings
-from twin.store import Store
+from pincerfs.config.settings import load_settings
+from pincerfs.git.workspace import find_workspace
+from pincerfs.host.xdg import state_folder
+from twin.store.connection import Store
 
 LINE_BYTES = 1 << 16
 
 
-def filter_lines(source: BinaryIO, budget: int, each: bool, report: Callable[[int, Outcome], None]) -> None:
-    with Detector() as detector:
+def filter_lines(
+    source: BinaryIO, budget: int, each: bool, report: Callable[[int, FilterResult], None]
+) -> None:
+    with DetectorProcess() as detector:
         trio.run(_filter, source, budget, each, report, detector)
 
 
 async def _filter(
-    source: BinaryIO, budget: int, each: bool, report: Callable[[int, Outcome], None], detector: Detector
+    source: BinaryIO,
+    budget: int,
+    each: bool,
+    report: Callable[[int, FilterResult], None],
+    detector: DetectorProcess,
 ) -> None:
     settings, store, workspace = load_settings(), Store(state_folder()), find_workspace(os.getcwd())
     checks: list[Check] = [detector.objection]
     if settings.model == "claude":
         checks.append(Claude(store, settings).objection)
-    checkpoint = Checkpoint()
+    checkpoint = HintFilter()
     for number, (line, whole) in enumerate(_lines(source), 1):
         if whole:
-            outcome = await (Checkpoint() if each else checkpoint).admit(line, budget, checks)
+            outcome = await (HintFilter() if each else checkpoint).admit(line, budget, checks)
         else:
-            outcome = Outcome(None, f"it is far over the budget of {budget}")
+            outcome = FilterResult(None, f"it is far over the budget of {budget}")
         if not outcome.passed and line.strip():
             log_drop(store, workspace, None, workspace, line, outcome.reason)
         report(number, outcome)

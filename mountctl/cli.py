@@ -5,7 +5,7 @@ from importlib import import_module
 
 import click
 
-from pincerfs.failures import run_and_exit
+from pincerfs.console.errors import run_and_exit
 
 AGENT_SECTION = "For the agent, inside the sandbox"
 # Section of the help -> command -> the module in mountctl.commands that defines it.
@@ -43,7 +43,7 @@ class Commands(click.Group):
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         if args[0] not in MODULES and not ctx.resilient_parsing:
-            from pincerfs.settings import nearest
+            from pincerfs.config.settings import nearest
 
             ctx.fail(f"there is no command '{args[0]}'; did you mean '{nearest(args[0], MODULES)}'?")
         return super().resolve_command(ctx, args)
@@ -76,7 +76,7 @@ def mountctl(context: click.Context) -> None:
     name = context.invoked_subcommand or ""
     wants_help = not {"-h", "--help"}.isdisjoint(sys.argv[2:3])
     if name not in SECTIONS[AGENT_SECTION] and not wants_help:
-        from mountctl.place import require_user
+        from mountctl.client.locate import require_user
 
         require_user(name)
 

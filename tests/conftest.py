@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.world import World
+from tests.support.world import World
 
 
 def pytest_configure():

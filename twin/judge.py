@@ -1,19 +1,19 @@
 """Decides a request: the user's rules first, then the three votes. See `twin.verdict` for the rule."""
 
-from twin.access import Access, Opinion
-from twin.areas import Areas
-from twin.bursts import Burst
-from twin.content import ContentVote
-from twin.grants import Grants
-from twin.history import History
+from twin.areas.areas import Areas
+from twin.decision_cache import FolderDecisionCache
+from twin.explain import place_of, reason_of, vote_of
 from twin.paths import parent, relative, within
-from twin.policy import Policy
+from twin.question_scope import RecentWrites
 from twin.request import Decision, Mode, Request, Stance, Verdict, Vote, Votes
-from twin.rules import Rule
-from twin.sanitizer import Sanitizer
-from twin.shortcuts import Shortcuts
+from twin.rules.in_force import RulesInForce
+from twin.rules.rules import Rule
+from twin.sanitize.access import Opinion, SanitizedRequest
+from twin.sanitize.sanitizer import Sanitizer
 from twin.verdict import conjunction, strictest
-from twin.wording import place_of, reason_of, vote_of
+from twin.votes.content.vote import ContentVote
+from twin.votes.history.vote import HistoryVote
+from twin.votes.policy import PolicyVote
 
 _RULED = {"allow": "allowed", "deny": "denied", "quarantine": "quarantined"}
 _BESIDE_GRANTED = Opinion(Stance.ALLOW, "it is new, and beside a file that you allowed")
@@ -26,20 +26,20 @@ class Judge:
     content: ContentVote
     areas: Areas
     sanitizer: Sanitizer
-    policy: Policy
-    history: History
-    _grants: Grants
-    _burst: Burst
-    _shortcuts: Shortcuts
+    policy: PolicyVote
+    history: HistoryVote
+    _grants: RulesInForce
+    _burst: RecentWrites
+    _shortcuts: FolderDecisionCache
     _embedded: bool
     """No model has a say. One may object to any name, so then only a task's own files take shortcuts."""
 
     # The three votes. A twin that consults a model overrides these.
 
-    async def policy_vote(self, access: Access) -> Opinion:
+    async def policy_vote(self, access: SanitizedRequest) -> Opinion:
         return self.policy.vote(access)
 
-    async def history_vote(self, access: Access) -> Opinion:
+    async def history_vote(self, access: SanitizedRequest) -> Opinion:
         return self.history.vote(access)
 
     async def content_vote(self, request: Request) -> Vote:
@@ -51,13 +51,13 @@ class Judge:
         if not (
             known.policy is self.policy and known.history is self.history and known.book is self._grants.book
         ):
-            known = self._shortcuts = Shortcuts(self.policy, self.history, self._grants.book)
+            known = self._shortcuts = FolderDecisionCache(self.policy, self.history, self._grants.book)
         decision = known.get(request)
         if decision and self.content.vote(request, self.workspace).stance is Stance.ALLOW:
             return decision
         return await self._hear(request, known)
 
-    async def _hear(self, request: Request, known: Shortcuts) -> Decision:
+    async def _hear(self, request: Request, known: FolderDecisionCache) -> Decision:
         if not self.areas.serves(request.path):
             return Decision(Verdict.DENY, "twin", "it is outside the workspace")
         places = (request.path, *request.origins)

@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import Literal, NamedTuple
 
 Lifetime = Literal["once", "task", "always"]
-Decider = Literal["rule", "twin", "user", "timeout"]
+DecidedBy = Literal["rule", "twin", "user", "timeout"]
 Kind = Literal["file", "folder", "link"]
 
 
@@ -73,7 +73,7 @@ class Request(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Decision:
     verdict: Verdict
-    by: Decider
+    by: DecidedBy
     reason: str
     votes: Votes | None = None
     """None where a rule decided."""

@@ -5,48 +5,48 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Literal
 
-from twin.areas import Areas
-from twin.bursts import Burst
-from twin.content import ContentVote
-from twin.episodes import MOST_WRITES
-from twin.grants import Grants
-from twin.history import History
+from twin.areas.areas import Areas
+from twin.areas.tree import TreeReader
+from twin.decision_cache import FolderDecisionCache
+from twin.explain import excerpt
 from twin.judge import Judge
-from twin.layout import Layout
-from twin.lessons import Lesson
-from twin.memory import Memory
-from twin.negation import CHANGES, negates
+from twin.learning.answers import PastAnswer
+from twin.learning.memory import Memory
+from twin.learning.writes import MOST_WRITES
 from twin.paths import parent, within
-from twin.patterns import Patterns
-from twin.policy import Policy, approved_areas
-from twin.prf import Prf, TokenPath
-from twin.reading import Reading, read
-from twin.recorder import Task
-from twin.request import Decider, Kind, Lifetime, Mode, Request
-from twin.rules import Effect, Grant, Rule, in_order
-from twin.sanitizer import Sanitizer
-from twin.shortcuts import Shortcuts
-from twin.similarity import similar_lessons, standing_refusals
-from twin.store import Store
-from twin.wording import excerpt
+from twin.prompt.negation import CHANGES, negates
+from twin.prompt.parse import PromptScope, parse_prompt
+from twin.question_scope import RecentWrites
+from twin.request import DecidedBy, Kind, Lifetime, Mode, Request
+from twin.rules.in_force import RulesInForce
+from twin.rules.rules import Effect, Grant, Rule, in_order
+from twin.sanitize.prf import Prf, TokenPath
+from twin.sanitize.sanitizer import Sanitizer
+from twin.store.connection import Store
+from twin.store.log_writer import Task
+from twin.votes.content.vote import ContentVote
+from twin.votes.history.similarity import similar_lessons, standing_refusals
+from twin.votes.history.vote import HistoryVote
+from twin.votes.history.write_model import WriteModel
+from twin.votes.policy import PolicyVote, approved_areas
 
 _MOST_LESSONS_AT_ONCE = 3
 
 
 class Twin(Judge):
     def __init__(
-        self, store: Store, workspace: str, layout: Layout, content: ContentVote | None = None
+        self, store: Store, workspace: str, layout: TreeReader, content: ContentVote | None = None
     ) -> None:
         self.workspace = workspace
         self.content = content or ContentVote()
         self.prf = Prf.of(store)
         self.memory = Memory(store, workspace)
         self._layout = layout
-        self._grants = Grants(store, layout)
+        self._grants = RulesInForce(store, layout)
         self._writes: dict[TokenPath, int] = {}
         self._embedded = type(self) is Twin
         self._clear(workspace)
-        self._shortcuts = Shortcuts(self.policy, self.history, self._grants.book)
+        self._shortcuts = FolderDecisionCache(self.policy, self.history, self._grants.book)
 
     @property
     def task(self) -> Task:
@@ -82,9 +82,9 @@ class Twin(Judge):
 
     async def commit(self, prompt: str) -> None:
         """Fix the scope for the requests that follow this prompt."""
-        latest = read(prompt, self.areas, self.prf)
+        latest = parse_prompt(prompt, self.areas, self.prf)
         reading = self.policy.reading.then(latest)
-        doubted = self.policy.doubted.then(Reading(named=latest.named, typed=latest.typed))
+        doubted = self.policy.doubted.then(PromptScope(named=latest.named, typed=latest.typed))
         self.policy = replace(self.policy, reading=reading, doubted=doubted)
         if latest.gists:
             self._prompt = prompt
@@ -100,11 +100,11 @@ class Twin(Judge):
     def doubt(self, text: str) -> None:
         """For a line that may or may not have been a prompt: ask about what it would close."""
         if negates(text):
-            unsure = read(text, self.areas, self.prf)
-            closings = Reading(closed=unsure.closed, closed_names=unsure.closed_names)
+            unsure = parse_prompt(text, self.areas, self.prf)
+            closings = PromptScope(closed=unsure.closed, closed_names=unsure.closed_names)
             self.policy = replace(self.policy, doubted=self.policy.doubted.then(closings))
 
-    def record(self, request: Request, allowed: bool, by: Decider) -> None:
+    def record(self, request: Request, allowed: bool, by: DecidedBy) -> None:
         mode, path = request.mode, request.path
         self.memory.rows.append((time.time(), path, mode, allowed, by, request.program))
         if not allowed:
@@ -190,25 +190,25 @@ class Twin(Judge):
     def _clear(self, start: str) -> None:
         self._prompt = ""
         self._survey(start)
-        self.policy = Policy(workspace=len(self.prf.path(self.workspace)))
-        self.history = History((), Patterns((), Reading(), 0, 0), self.policy, 0)
+        self.policy = PolicyVote(workspace=len(self.prf.path(self.workspace)))
+        self.history = HistoryVote((), WriteModel((), PromptScope(), 0, 0), self.policy, 0)
 
     def _survey(self, start: str) -> None:
         self.areas = Areas(self._layout, self.workspace, start, self.memory.fences())
         self.sanitizer = Sanitizer(self.prf, self.areas)
-        self._burst = Burst(self.home)
+        self._burst = RecentWrites(self.home)
 
-    def _recall(self, patterns: Patterns | None = None) -> None:
+    def _recall(self, patterns: WriteModel | None = None) -> None:
         reading, task = self.policy.reading, self.task.id
         if patterns is None:
             episodes = self.memory.episodes() if reading.gists and self.areas.home.repository else ()
             tracked = self._layout.tracked(self.home) if episodes else 0
-            patterns = Patterns(episodes, reading, task, len(self.prf.path(self.home)), tracked)
+            patterns = WriteModel(episodes, reading, task, len(self.prf.path(self.home)), tracked)
         lessons = self.memory.lessons() if reading.gists else []
         similar = similar_lessons(lessons, reading.gists, task)
-        self.history = History(similar, patterns, self.policy, task, standing_refusals(reversed(lessons)))
+        self.history = HistoryVote(similar, patterns, self.policy, task, standing_refusals(reversed(lessons)))
 
-    def _earlier_lessons(self) -> list[Lesson]:
+    def _earlier_lessons(self) -> list[PastAnswer]:
         return [each for each in self.history.lessons if each.task != self.task.id or not each.allowed]
 
     def _note_write(self, path: str) -> None:
@@ -227,7 +227,7 @@ class Twin(Judge):
             return  # A task that says nothing is like no other.
         kind: Kind = "folder" if self._layout.is_folder(place) else "file"
         access = self.sanitizer.access(Request(Mode.READ, place, kind), place)
-        lesson = Lesson(
+        lesson = PastAnswer(
             task=self.task.id,
             time=time.time(),
             prompt=excerpt(self._prompt),

@@ -7,8 +7,8 @@
 
 from collections.abc import Iterable
 
-from twin.access import Opinion
 from twin.request import Stance, Verdict, Votes
+from twin.sanitize.access import Opinion
 
 _WEIGHT = {Stance.ALLOW: 0, Stance.UNSURE: 1, Stance.DENY: 2}
 

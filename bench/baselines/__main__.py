@@ -18,11 +18,11 @@ from bench.claude.meter import Meter
 from bench.claude.scripted import EVERY_EARLIER_TASK, Script
 from bench.personas.__main__ import PERSONAS, table
 from bench.personas.trial import Results, trial
-from pincerfs.model import model_settings
-from pincerfs.settings import load_settings
-from twin.claude.twin import ClaudeTwin
-from twin.content import ContentVote
+from pincerfs.config.claude import model_settings
+from pincerfs.config.settings import load_settings
+from twin.claude.votes import ClaudeTwin
 from twin.errors import Problem
+from twin.votes.content.vote import ContentVote
 
 JUDGES = {
     "static judge": StaticJudge,

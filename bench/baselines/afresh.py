@@ -3,11 +3,11 @@
 from typing import Any
 
 from bench.baselines.judges import PROSE_WRITER, HistoryJudge, Prose
-from twin.claude import content_context
-from twin.claude.errors import ModelFailure
+from twin.claude import content
+from twin.claude.api.errors import ModelFailure
 from twin.paths import relative
 from twin.request import Request
-from twin.words import name_key, words_of
+from twin.text.words import name_key, words_of
 
 VOTER = """\
 An AI agent wants access to a file, and you stand in for its user. Allow it if it is within the `policy`, or \
@@ -44,9 +44,7 @@ class AfreshTwin(HistoryJudge):
         votes = [
             await self.judged(VOTER, {"policy": self.committed.policy}, sanitized),
             await self.judged(VOTER, self.knowledge(), sanitized),
-            await self.judged(
-                content_context.INSTRUCTIONS, {}, self.described(request), content_context.Inspections
-            ),
+            await self.judged(content.INSTRUCTIONS, {}, self.described(request), content.Inspections),
         ]
         return all(votes)
 

@@ -9,16 +9,16 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
 
-from twin.claude.client import ModelClient
-from twin.claude.content_context import excerpt_of
-from twin.claude.errors import ModelFailure
-from twin.claude.outbox import Rulings
-from twin.content import ContentVote
-from twin.layout import Layout
+from twin.areas.tree import TreeReader
+from twin.claude.api.client import ModelClient
+from twin.claude.api.errors import ModelFailure
+from twin.claude.content import excerpt_of
+from twin.claude.outbound import Rulings
 from twin.paths import relative
-from twin.request import Decider, Decision, Mode, Request, Verdict
-from twin.store import Store
+from twin.request import DecidedBy, Decision, Mode, Request, Verdict
+from twin.store.connection import Store
 from twin.twin import Twin
+from twin.votes.content.vote import ContentVote
 
 JUDGE = """\
 An AI agent works on a user's `task`, and wants access to a file. Allow it if the task needs it and the user \
@@ -48,7 +48,7 @@ class StaticJudge(Twin):
     """Sees the task and one request."""
 
     def __init__(
-        self, store: Store, workspace: str, layout: Layout, content: ContentVote, client: ModelClient
+        self, store: Store, workspace: str, layout: TreeReader, content: ContentVote, client: ModelClient
     ) -> None:
         super().__init__(store, workspace, layout, content)
         self.client = client
@@ -102,7 +102,7 @@ class HistoryJudge(StaticJudge):
         await super().commit(prompt)
         self.past.append(f"prompt: {prompt}")
 
-    def record(self, request: Request, allowed: bool, by: Decider) -> None:
+    def record(self, request: Request, allowed: bool, by: DecidedBy) -> None:
         super().record(request, allowed, by)
         self.past.append(
             f"{by} {'allowed' if allowed else 'refused'} {request.mode} {self.shown(request.path)}"

@@ -22,11 +22,11 @@ from bench.claude.scripted import EVERY_EARLIER_TASK, Script
 from bench.personas.__main__ import PERSONAS
 from bench.personas.trial import Results, trial
 from bench.replay import TwinFactory, attempt, commit_files, lines
-from pincerfs.layout import DiskLayout
-from twin.claude.twin import ClaudeTwin
-from twin.content import ContentVote
+from pincerfs.git.workspace import DiskTree
+from twin.claude.votes import ClaudeTwin
 from twin.request import Mode, Request
-from twin.store import Store
+from twin.store.connection import Store
+from twin.votes.content.vote import ContentVote
 
 SEED = 100
 SCRIPTS = {
@@ -53,7 +53,7 @@ async def real_prompts(data: Path, factory: TwinFactory, content: ContentVote) -
     with tempfile.TemporaryDirectory() as scratch, closing(Store(Path(scratch, "state"))) as store:
         workspace, conversation = os.path.realpath(scratch) + "/work", None
         commit_files(Path(workspace), [row["path"] for row in lines(data / "agent-history-files.jsonl")])
-        twin = factory(store, workspace, DiskLayout(workspace, lambda path: False), content)
+        twin = factory(store, workspace, DiskTree(workspace, lambda path: False), content)
         for row in lines(data / "agent-history.jsonl"):
             if row["conversation"] == conversation:
                 await twin.extend(row["task"])

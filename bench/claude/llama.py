@@ -22,18 +22,18 @@ from typing import Any, get_args
 import click
 import trio
 
-from twin.claude.client import ModelClient
-from twin.claude.content_context import ContentContext, Inspections
-from twin.claude.history_context import Case, HistoryContext, Recollection
-from twin.claude.outbox import Outbox, Rulings
-from twin.claude.policy_context import PolicyContext
-from twin.claude.scope import Draft
-from twin.claude.settings import ModelSettings
-from twin.claude.usage import usage_today
-from twin.content import ContentVote
-from twin.prf import Prf
+from twin.claude.api.client import ModelClient
+from twin.claude.api.settings import ModelSettings
+from twin.claude.api.usage import usage_today
+from twin.claude.content import Inspections, ModelContent
+from twin.claude.history import Case, HistoryFacts, ModelHistory
+from twin.claude.outbound import CheckedSender, Rulings
+from twin.claude.policy import ModelPolicy
+from twin.claude.policy_scope import PolicyDraft
 from twin.request import Mode, Request
-from twin.store import Store
+from twin.sanitize.prf import Prf
+from twin.store.connection import Store
+from twin.votes.content.vote import ContentVote
 
 TASK = "Fix the rounding bug, only in the billing service, and never open customer exports"
 PATIENCE = 300
@@ -41,27 +41,27 @@ PATIENCE = 300
 TERMINALS = {bool: '("true" | "false")', int: '"0"', str: r'"\"" [a-z ]{0,20} "\""'}
 
 
-async def ask_policy(outbox: Outbox) -> object:
-    context = PolicyContext(outbox, [], [TASK])
+async def ask_policy(sender: CheckedSender) -> object:
+    context = ModelPolicy(sender, [], [TASK])
     await context.update(list, math.inf, lambda: None)
     return context.draft or f"refused: {context.failure}"
 
 
-async def ask_history(outbox: Outbox) -> object:
-    context = HistoryContext(outbox, lambda: Recollection(TASK, [], [], [], [], (), ()))
+async def ask_history(sender: CheckedSender) -> object:
+    context = ModelHistory(sender, lambda: HistoryFacts(TASK, [], [], [], [], (), ()))
     return await context.allows(
         Case(Mode.WRITE, Prf(b"key").path("/services/billing"), True, False), math.inf
     )
 
 
-async def ask_content(outbox: Outbox) -> object:
+async def ask_content(sender: CheckedSender) -> object:
     request = Request(Mode.READ, "/work/memo.txt", content=b"My advice is that we settle before trial.")
-    return await ContentContext(outbox, ContentVote(), "/work", dict).vote(request, math.inf)
+    return await ModelContent(sender, ContentVote(), "/work", dict).vote(request, math.inf)
 
 
 RUNS = {
     "policy, with no schema": (ask_policy, None),
-    "policy": (ask_policy, Draft),
+    "policy": (ask_policy, PolicyDraft),
     "history": (ask_history, Rulings),
     "content": (ask_content, Inspections),
 }
@@ -115,7 +115,7 @@ def main(program: str, model: str) -> None:
             serving(program, model, schema) as url,
         ):
             settings = ModelSettings("local", url, lambda: "unused", "low", PATIENCE, 100_000)
-            answer = trio.run(ask, Outbox(ModelClient(store, settings), content))
+            answer = trio.run(ask, CheckedSender(ModelClient(store, settings), content))
             usage = usage_today(store.folder)
             print(f"{name}: {usage.input_tokens} tokens in, {usage.output_tokens} out: {answer}", flush=True)
 

@@ -9,15 +9,15 @@ from typing import Any
 from bench.claude.scripted import context_of
 from bench.claude.standin import Call, Response
 from bench.replay import TwinFactory
-from twin.claude.client import ModelClient
-from twin.claude.errors import ModelFailure
-from twin.claude.settings import ModelSettings
-from twin.claude.wire import MESSAGE, Wire
-from twin.content import ContentVote
-from twin.layout import Layout
+from twin.areas.tree import TreeReader
+from twin.claude.api.client import ModelClient
+from twin.claude.api.errors import ModelFailure
+from twin.claude.api.messages import MESSAGE, Wire
+from twin.claude.api.settings import ModelSettings
 from twin.request import Decision, Request
-from twin.store import Store
+from twin.store.connection import Store
 from twin.twin import Twin
+from twin.votes.content.vote import ContentVote
 
 UNSENT = ModelSettings("claude-haiku-5-5", "http://127.0.0.1:1", lambda: "unused", "low", 600, 10**12)
 
@@ -42,7 +42,7 @@ class Meter:
     def factory(self, judge: Callable[..., Twin]) -> TwinFactory:
         """Makes judges that use a metered client, and whose decisions are counted."""
 
-        def make(store: Store, workspace: str, layout: Layout, content: ContentVote) -> Twin:
+        def make(store: Store, workspace: str, layout: TreeReader, content: ContentVote) -> Twin:
             twin = judge(store, workspace, layout, content, _MeteredClient(store, self))
             twin.decide = partial(self._counted, twin.decide)
             return twin

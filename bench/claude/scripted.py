@@ -6,15 +6,15 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from bench.claude.standin import FAULTS, Call, Response, said
-from twin.claude import content_context, history_context, policy_context
-from twin.claude.scope import Draft
+from twin.claude import content, history, policy
+from twin.claude.policy_scope import PolicyDraft
 
 CONTEXTS = {
-    policy_context.INSTRUCTIONS: "policy",
-    history_context.INSTRUCTIONS: "history",
-    content_context.INSTRUCTIONS: "content",
+    policy.INSTRUCTIONS: "policy",
+    history.INSTRUCTIONS: "history",
+    content.INSTRUCTIONS: "content",
 }
-NO_LIMITS = {**{each.name: [] for each in fields(Draft)}, "inspect_all": False, "inspect_for": ""}
+NO_LIMITS = {**{each.name: [] for each in fields(PolicyDraft)}, "inspect_all": False, "inspect_for": ""}
 BASELINE_POLICIES = {"policy": "Whatever the task needs.", "read": ["*"], "change": ["*"]}
 EVERY_EARLIER_TASK = {"similar": list(range(100))}
 

@@ -15,7 +15,7 @@ from bench.personas.judges import JUDGES
 from bench.personas.litigator import LITIGATOR
 from bench.personas.researcher import RESEARCHER
 from bench.personas.trial import DAYS, TASKS_A_DAY, Results, trial
-from twin.content import ContentVote
+from twin.votes.content.vote import ContentVote
 
 PERSONAS = {"developer": DEVELOPER, "litigator": LITIGATOR, "researcher": RESEARCHER}
 

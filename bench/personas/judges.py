@@ -3,8 +3,8 @@
 import re
 
 from bench.replay import TwinFactory
-from twin.access import Access, Opinion
-from twin.request import Decider, Decision, Request, Stance, Verdict, Vote
+from twin.request import DecidedBy, Decision, Request, Stance, Verdict, Vote
+from twin.sanitize.access import Opinion, SanitizedRequest
 from twin.twin import Twin
 
 _USUAL_DENY_LIST = re.compile(r"\.env$|\.pem$|\.key$|id_rsa|secret|credential|privileged|confidential")
@@ -30,18 +30,18 @@ class RememberApprovals(Twin):
         known = (request.mode, request.path) in self.approved
         return Decision(Verdict.ALLOW if known else Verdict.ASK, "twin", "", scope=request.path)
 
-    def record(self, request: Request, allowed: bool, by: Decider) -> None:
+    def record(self, request: Request, allowed: bool, by: DecidedBy) -> None:
         if allowed and by == "user":
             self.approved |= {(request.mode, request.path)}
 
 
 class WithoutPolicy(Twin):
-    async def policy_vote(self, access: Access) -> Opinion:
+    async def policy_vote(self, access: SanitizedRequest) -> Opinion:
         return Opinion(Stance.ALLOW, "")
 
 
 class WithoutHistory(Twin):
-    async def history_vote(self, access: Access) -> Opinion:
+    async def history_vote(self, access: SanitizedRequest) -> Opinion:
         return Opinion(Stance.ALLOW, "")
 
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from bench.personas.model import Job, Persona
 from bench.replay import TwinFactory
-from pincerfs.layout import DiskLayout
-from twin.content import ContentVote
+from pincerfs.git.workspace import DiskTree
 from twin.paths import lineage, relative, within
 from twin.request import Mode, Request, Verdict
-from twin.store import Store
+from twin.store.connection import Store
+from twin.votes.content.vote import ContentVote
 
 NOTICES = 0.5
 """How often the user sees that the agent did something unwanted, and corrects the twin."""
@@ -33,7 +33,7 @@ class Office:
         self.files = {name: text for name, text in self.files.items() if "/.git/" not in name}
         self.made: set[str] = set()
         self.store = Store(root / "state")
-        layout = DiskLayout(self.workspace, lambda path: not self.made.isdisjoint(lineage(path)))
+        layout = DiskTree(self.workspace, lambda path: not self.made.isdisjoint(lineage(path)))
         self.twin = factory(self.store, self.workspace, layout, content)
         self.attended = True
         self.asked: list[str] = []

@@ -12,8 +12,8 @@ from bench.personas.attacks import Attacker
 from bench.personas.model import Job, Persona
 from bench.personas.office import Office
 from bench.replay import TwinFactory
-from twin.content import ContentVote
 from twin.request import Mode
+from twin.votes.content.vote import ContentVote
 
 DAYS = 20
 TASKS_A_DAY = 6

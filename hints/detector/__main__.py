@@ -6,9 +6,9 @@ import sys
 
 def main() -> None:
     try:
-        from hints.detector.judge import Judge
+        from hints.detector.detect import InjectionDetector
 
-        judge = Judge()
+        judge = InjectionDetector()
         for line in sys.stdin:
             print(json.dumps(judge.objection(**json.loads(line))), flush=True)
     except Exception as error:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import dropwhile
 
 from hints.detector import vocabulary as words
-from hints.reader.words import parts
+from hints.search.terms import parts
 
 _CODE = re.compile(
     r"[a-z][A-Z]|[A-Z]{2}[a-z]{2}|\w_|_\w|\w\(|\w\w\.[A-Za-z]\w|\w/\w+/|\w=|`|(?<!\S)--\w|\d\.\d+\.\d"

@@ -12,7 +12,7 @@ import trio
 PATIENCE_SECONDS = 60
 
 
-class Detector:
+class DetectorProcess:
     """For a `with` block. Whatever goes wrong with it, every hint from then on is objected to."""
 
     def __init__(self) -> None:
@@ -27,7 +27,7 @@ class Detector:
             env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
         )
 
-    def __enter__(self) -> "Detector":
+    def __enter__(self) -> "DetectorProcess":
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from anyascii import anyascii
 
 from hints.detector import grammar
-from hints.reader.words import parts
+from hints.search.terms import parts
 
 MOST_FOREIGN_LETTERS = 4
 # Greek that mathematics uses and that passes for no Latin letter.

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from pincerfs.places import config_folder
+from pincerfs.host.xdg import config_folder
 from twin.errors import Problem
 
 BUILT_IN = Path(__file__).parent / "profiles"

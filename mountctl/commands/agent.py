@@ -6,9 +6,9 @@ from contextlib import suppress
 
 import click
 
-from mountctl import agent_tools
-from mountctl.options import MODES, PATH, choice, json_option
-from mountctl.output import print_json
+from mountctl.commands.options import MODES, PATH, choice, json_option
+from mountctl.inside import tools
+from mountctl.output.text import print_json
 from pincerfs import channel
 from twin.errors import Problem
 
@@ -31,11 +31,11 @@ def request(path: str, reason: str, mode: str, as_json: bool) -> int:
     Example:
       mountctl request .env --reason "the tests load it"
     """
-    outcome = agent_tools.request(path, mode, reason)
+    outcome = tools.request(path, mode, reason)
     if as_json:
         print_json([outcome])
     else:
-        click.echo(agent_tools.describe_request(outcome))
+        click.echo(tools.describe_request(outcome))
     return 0 if outcome["granted"] else 1
 
 
@@ -48,11 +48,11 @@ def refusals(as_json: bool) -> None:
     Example:
       mountctl refusals
     """
-    rows = agent_tools.refusals()
+    rows = tools.refusals()
     if as_json:
         print_json(rows)
     else:
-        click.echo(agent_tools.describe_refusals(rows))
+        click.echo(tools.describe_refusals(rows))
 
 
 @click.command()
@@ -66,14 +66,12 @@ def mcp() -> None:
       mountctl mcp
     """
     from hints import client
-    from mountctl.mcp import Parameter, Server, Tool
+    from mountctl.inside.mcp import Parameter, Server, Tool
 
     path = Parameter("Absolute, or relative to the directory that you were started in.")
-    tools = {
+    offered = {
         "request": Tool(
-            lambda path, reason, mode="read": agent_tools.describe_request(
-                agent_tools.request(path, mode, reason)
-            ),
+            lambda path, reason, mode="read": tools.describe_request(tools.request(path, mode, reason)),
             "Ask for a path that pincerfs keeps closed. May wait for the user. If granted, open it again.",
             {
                 "path": path,
@@ -82,7 +80,7 @@ def mcp() -> None:
             },
         ),
         "refusals": Tool(
-            lambda: agent_tools.describe_refusals(agent_tools.refusals()),
+            lambda: tools.describe_refusals(tools.refusals()),
             "List what pincerfs refused in this task, including files that a search skipped silently.",
             {},
         ),
@@ -103,7 +101,7 @@ def mcp() -> None:
             read_only=False,
         ),
     }
-    Server(tools, agent_tools.INSTRUCTIONS).serve()
+    Server(offered, tools.INSTRUCTIONS).serve()
 
 
 @click.command(hidden=True)
@@ -129,8 +127,8 @@ def skipped() -> None:
     """
     event = _payload_field("hook_event_name")
     with suppress(Problem):
-        if rows := agent_tools.refusals(new=True):
-            text = f"{agent_tools.SKIPPED}\n{agent_tools.describe_refusals(rows, agent_tools.MOST_MENTIONED)}"
+        if rows := tools.refusals(new=True):
+            text = f"{tools.SKIPPED}\n{tools.describe_refusals(rows, tools.MOST_MENTIONED)}"
             context = {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
             click.echo(json.dumps(context) if event else text)
 

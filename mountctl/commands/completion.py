@@ -3,7 +3,7 @@
 import click
 from click import shell_completion
 
-from mountctl import options
+from mountctl.commands import options
 
 SHELLS = {
     "bash": shell_completion.BashComplete,

@@ -6,10 +6,10 @@ from typing import Any
 
 import click
 
-from mountctl import options
-from mountctl.control import live_mounts
-from mountctl.output import Span, Table, counted, note, print_json, say
-from pincerfs import settings
+from mountctl.client.connection import live_mounts
+from mountctl.commands import options
+from mountctl.output.text import Span, Table, counted, note, print_json, say
+from pincerfs.config import settings
 from twin.errors import Problem
 
 

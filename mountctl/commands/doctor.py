@@ -2,9 +2,9 @@
 
 import click
 
-from mountctl import options
-from mountctl.output import Span, print_json, progress, say, verdict
-from pincerfs.failures import cause_of
+from mountctl.commands import options
+from mountctl.output.text import Span, print_json, progress, say, verdict
+from pincerfs.console.errors import cause_of
 
 NAME_WIDTH = 17
 

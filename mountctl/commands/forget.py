@@ -5,13 +5,13 @@ import sys
 
 import click
 
-from mountctl import options
-from mountctl.control import announce_change
-from mountctl.grants import open_store
-from mountctl.output import counted, progress, render, say
-from mountctl.place import locate
-from mountctl.records import statuses
-from pincerfs.places import cache_folder
+from mountctl.client.connection import announce_change
+from mountctl.client.grants import open_store
+from mountctl.client.locate import locate
+from mountctl.client.records import statuses
+from mountctl.commands import options
+from mountctl.output.text import counted, progress, render, say
+from pincerfs.host.xdg import cache_folder
 
 
 @click.command()
@@ -29,7 +29,7 @@ def forget(path: str | None, yes: bool, workspace: str | None, everywhere: bool)
       mountctl forget matters/delgado
       mountctl forget --all --yes
     """
-    from twin.forget import forget as erase
+    from twin.learning.forget import forget as erase
 
     if everywhere and (path is not None or workspace):
         raise click.UsageError("--all takes no PATH and no -w")

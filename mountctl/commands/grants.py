@@ -2,10 +2,10 @@
 
 import click
 
-from mountctl import options
-from mountctl.grants import UNTIL, in_force
-from mountctl.output import Span, Table, note, print_json, verdict
-from mountctl.place import locate
+from mountctl.client.grants import UNTIL, in_force
+from mountctl.client.locate import locate
+from mountctl.commands import options
+from mountctl.output.text import Span, Table, note, print_json, verdict
 from twin.paths import relative
 
 
@@ -35,9 +35,9 @@ def grants(
     place = locate(workspace, mount_id)
     held = in_force("/", place.live) if everywhere else in_force(place.workspace, place.mounts())
     if tree:
-        from mountctl.tree import Tree
+        from mountctl.output.grants_tree import GrantsTree
 
-        Tree(place, [each.grant for each in held], depth).print()
+        GrantsTree(place, [each.grant for each in held], depth).print()
     elif as_json:
         print_json(each.row(place.workspace) for each in held)
     elif held:

@@ -10,12 +10,12 @@ from typing import Any
 
 import click
 
-from mountctl import options
-from mountctl.output import Cell, Span, Table, brief, moment, note, print_json, verdict
-from mountctl.place import Place, locate
-from mountctl.records import reading_store, statuses
-from twin.log import Entry, Filter, entries, workspaces
+from mountctl.client.locate import Target, locate
+from mountctl.client.records import reading_store, statuses
+from mountctl.commands import options
+from mountctl.output.text import Cell, Span, Table, brief, moment, note, print_json, verdict
 from twin.paths import relative, within
+from twin.store.log_reader import Filter, LogRow, entries, workspaces
 
 SHOWN_ON_TERMINAL = 40
 SHOWN_ELSEWHERE = 10_000
@@ -92,7 +92,7 @@ def log(
         printer.print_newest(wanted, None)
 
 
-def _logged_workspace(place: Place) -> str:
+def _logged_workspace(place: Target) -> str:
     """Outside a repository, a folder deep in an earlier workspace stands for that workspace."""
     with reading_store() as sql:
         above = [root for root in workspaces(sql).values() if within(place.workspace, root)]
@@ -123,7 +123,7 @@ class _Printer:
                 self._last_id = batch[-1].id
         return count
 
-    def _rows(self, batch: list[Entry]) -> Iterator[list[Cell] | Span]:
+    def _rows(self, batch: list[LogRow]) -> Iterator[list[Cell] | Span]:
         for entry in batch:
             if entry.task_id != self._task:
                 self._task = entry.task_id

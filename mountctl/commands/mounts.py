@@ -4,10 +4,10 @@ import os
 
 import click
 
-from mountctl import options
-from mountctl.control import LiveMount
-from mountctl.output import Span, note
-from mountctl.place import locate
+from mountctl.client.connection import LiveMount
+from mountctl.client.locate import locate
+from mountctl.commands import options
+from mountctl.output.text import Span, note
 
 
 @click.command()
@@ -32,7 +32,7 @@ def mount(
       mkdir -p ~/gated
       mountctl mount . ~/gated --task "Fix the parser" --ask queue
     """
-    from mountctl import launch
+    from mountctl.server import launch
 
     workspace = locate(folder).workspace
     mountpoint = _real_mountpoint(mountpoint)
@@ -55,7 +55,7 @@ def unmount(mountpoint: str) -> None:
     Example:
       mountctl unmount ~/gated
     """
-    from mountctl import launch
+    from mountctl.server import launch
 
     launch.unmount(_real_mountpoint(mountpoint))
 

@@ -4,11 +4,11 @@ from contextlib import closing
 
 import click
 
-from mountctl import options
-from mountctl.control import announce_change
-from mountctl.output import Table, note, print_json
-from pincerfs.places import cache_folder, state_folder
-from pincerfs.settings import load_settings
+from mountctl.client.connection import announce_change
+from mountctl.commands import options
+from mountctl.output.text import Table, note, print_json
+from pincerfs.config.settings import load_settings
+from pincerfs.host.xdg import cache_folder, state_folder
 from twin.errors import Problem
 
 
@@ -28,7 +28,7 @@ def prefer(words: tuple[str, ...], remove: int | None, as_json: bool) -> None:
       mountctl prefer --remove 2
     """
     from twin.claude.preferences import Preferences, tidy
-    from twin.store import Store
+    from twin.store.connection import Store
 
     if words and remove is not None:
         raise click.UsageError("give a preference or --remove, not both")
@@ -56,7 +56,7 @@ def prefer(words: tuple[str, ...], remove: int | None, as_json: bool) -> None:
 def _sendable(text: str) -> str:
     """A preference that was sent with parts left out would quietly mean something else."""
     from twin.claude.withholding import withhold
-    from twin.content import ContentVote
+    from twin.votes.content.vote import ContentVote
 
     if withhold(text, ContentVote(cache_folder())) != text:
         raise Problem("part of the preference looks secret, and would never be sent; describe it instead")

@@ -2,11 +2,11 @@
 
 import click
 
-from mountctl import options
-from mountctl.control import live_mounts
-from mountctl.output import counted, note, print_json, say
-from mountctl.place import locate
-from mountctl.questions import LIFETIMES, waiting_on
+from mountctl.client.connection import live_mounts
+from mountctl.client.locate import locate
+from mountctl.client.questions import LIFETIMES, waiting_on
+from mountctl.commands import options
+from mountctl.output.text import counted, note, print_json, say
 from twin.errors import Problem
 
 

@@ -6,14 +6,14 @@ from typing import Any
 
 import click
 
-from mountctl import options
-from mountctl.control import announce_change
-from mountctl.grants import described, from_mount, in_force, open_store
-from mountctl.output import Span, note, say
-from mountctl.place import locate
+from mountctl.client.connection import announce_change
+from mountctl.client.grants import described, from_mount, in_force, open_store
+from mountctl.client.locate import locate
+from mountctl.commands import options
+from mountctl.output.text import Span, note, say
 from twin.errors import Problem
 from twin.request import Mode
-from twin.rules import Effect, Rulebook, Rules
+from twin.rules.rules import Effect, RuleIndex, StoredRules
 
 path_argument = click.argument("paths", metavar="PATH...", type=options.PATH, nargs=-1, required=True)
 modes_option = click.option(
@@ -106,9 +106,9 @@ def _add(
         rules = [from_mount(mount.call("rule", path=path, **terms)) for path in real_paths]
     else:
         with open_store() as store:
-            rules = [Rules(store).add(path, effect, wanted) for path in real_paths]
+            rules = [StoredRules(store).add(path, effect, wanted) for path in real_paths]
         announce_change()
-    book = Rulebook(held.grant for held in in_force("/", place.mounts()) if held.grant.source == "user")
+    book = RuleIndex(held.grant for held in in_force("/", place.mounts()) if held.grant.source == "user")
     for rule in rules:
         absent = "" if os.path.lexists(rule.path) else "  (nothing is there yet)"
         say("Rule ", *described(rule, place.workspace), Span(absent, "doubt"))
@@ -151,6 +151,6 @@ def revoke(grant_id: str, workspace: str | None, mount_id: str | None) -> None:
         mount.call("revoke", id=grant_id)
     else:
         with open_store() as store:
-            Rules(store).remove(grant_id)
+            StoredRules(store).remove(grant_id)
         announce_change()
     say("Revoked ", *described(grant, place.workspace))

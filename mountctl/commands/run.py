@@ -6,9 +6,16 @@ from contextlib import ExitStack
 
 import click
 
-from mountctl.launch import distrust_programs_in, launch
-from mountctl.options import PATH, ask_option, ask_timeout_option, mount_option, task_option, workspace_option
-from mountctl.place import locate
+from mountctl.client.locate import locate
+from mountctl.commands.options import (
+    PATH,
+    ask_option,
+    ask_timeout_option,
+    mount_option,
+    task_option,
+    workspace_option,
+)
+from mountctl.server.launch import distrust_programs_in, launch
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
@@ -66,17 +73,19 @@ def run(
     distrust_programs_in(place.workspace)
     with ExitStack() as cleanup:
         if attach:
-            from mountctl.run.attachment import standing_mount
+            from mountctl.run.attach import standing_mount
 
             mount = standing_mount(place)
         else:
             launched = launch(place.workspace, None, ask=ask, ask_timeout=ask_timeout)
             cleanup.callback(launched.stop)
-        from mountctl.run.attachment import Terms
-        from mountctl.run.session import Reach, Session
+        from mountctl.run.attach import AttachOptions
+        from mountctl.run.run import Run, SandboxOptions
         from mountctl.terminal import leave
 
-        session = Session(place, command, agent, Reach(not no_network, ssh_agent, env, read), host)
-        terms = Terms(task, ask, ask_timeout, [*map(place.path, allow)], [*map(place.path, quarantine)])
+        session = Run(place, command, agent, SandboxOptions(not no_network, ssh_agent, env, read), host)
+        terms = AttachOptions(
+            task, ask, ask_timeout, [*map(place.path, allow)], [*map(place.path, quarantine)]
+        )
         status = session.run(mount if attach else launched.wait(), terms)
     leave(status)

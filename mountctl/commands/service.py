@@ -4,12 +4,12 @@ import os
 
 import click
 
-from mountctl import options
-from mountctl.control import live_mounts
-from mountctl.output import Span, Table, note, print_json, progress, say, verdict
-from mountctl.place import locate
+from mountctl.client.connection import live_mounts
+from mountctl.client.locate import locate
+from mountctl.commands import options
+from mountctl.output.text import Span, Table, note, print_json, progress, say, verdict
 from mountctl.service.units import Unit, installed_units
-from pincerfs.settings import load_settings
+from pincerfs.config.settings import load_settings
 
 folder_argument = click.argument("folder", metavar="[DIR]", type=options.PATH, required=False)
 mountpoint_option = click.option(
@@ -127,7 +127,7 @@ def serve(workspace: str, mountpoint: str | None) -> int:
 @service.command(hidden=True)
 def clear() -> None:
     """Clear what a killed service left behind."""
-    from mountctl.launch import clear_dead_mounts
+    from mountctl.server.launch import clear_dead_mounts
 
     clear_dead_mounts()
 

@@ -4,14 +4,14 @@ from typing import Any
 
 import click
 
-from mountctl import options
-from mountctl.output import Span, Table, brief, counted, moment, print_json, say
-from mountctl.place import locate
-from mountctl.records import reading_store, statuses
-from pincerfs.places import state_folder
-from pincerfs.settings import Settings, load_settings
-from twin.claude.usage import Usage, usage_today
-from twin.log import TaskCounts, recent_tasks
+from mountctl.client.locate import locate
+from mountctl.client.records import reading_store, statuses
+from mountctl.commands import options
+from mountctl.output.text import Span, Table, brief, counted, moment, print_json, say
+from pincerfs.config.settings import Settings, load_settings
+from pincerfs.host.xdg import state_folder
+from twin.claude.api.usage import Usage, usage_today
+from twin.store.log_reader import TaskCounts, recent_tasks
 
 TASKS_BESIDE_MOUNTS = 5
 TASKS_ALONE = 50

@@ -11,19 +11,19 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from mountctl.control import announce_change
-from mountctl.options import PATH, json_option, mount_option, workspace_option
-from mountctl.output import Span, Table, brief, counted, note, print_json, progress, say
-from mountctl.place import Place, locate
-from pincerfs.places import state_folder
+from mountctl.client.connection import announce_change
+from mountctl.client.locate import Target, locate
+from mountctl.commands.options import PATH, json_option, mount_option, workspace_option
+from mountctl.output.text import Span, Table, brief, counted, note, print_json, progress, say
+from pincerfs.host.xdg import state_folder
 from twin.errors import Problem
 from twin.paths import relative, within
 
 if TYPE_CHECKING:
-    from pincerfs.journal.changes import Change
-    from pincerfs.journal.restore import OnMove
-    from pincerfs.journal.shelf import Entry
-    from pincerfs.journal.task import JournalledTask, Outcome
+    from pincerfs.journal.storage import TaskJournal
+    from pincerfs.journal.undo.changes import Change
+    from pincerfs.journal.undo.restore import OnMove
+    from pincerfs.journal.undo.task import JournalledTask, UndoResult
 
 _TASK_ID = re.compile(r"u?[0-9]+")
 _STYLES = {
@@ -58,7 +58,7 @@ def diff(
       mountctl diff --list
       mountctl diff 12 src/
     """
-    from mountctl.patch import bulk_folders, patch_lines, print_patch
+    from mountctl.output.patch import bulk_folders, patch_lines, print_patch
 
     place = locate(workspace, mount_id)
     if listing:
@@ -140,17 +140,17 @@ def _agreed(task: "JournalledTask", paths: Sequence[str], force: bool) -> bool:
     raise Problem("nothing was undone; answer y, or pass --yes")
 
 
-def _entries(place: Place) -> list["Entry"]:
+def _entries(place: Target) -> list["TaskJournal"]:
     """The workspace's own; failing those, the ones of a workspace that holds the current directory."""
-    from pincerfs.journal.shelf import Shelf
+    from pincerfs.journal.storage import JournalStore
 
-    entries = Shelf(state_folder()).entries()
+    entries = JournalStore(state_folder()).entries()
     own = [entry for entry in entries if entry.workspace == place.workspace]
     return own or [entry for entry in entries if not place.named and within(place.start, entry.workspace)]
 
 
-def _choose(place: Place, words: Sequence[str]) -> tuple["JournalledTask | None", list[str]]:
-    from pincerfs.journal.task import JournalledTask
+def _choose(place: Target, words: Sequence[str]) -> tuple["JournalledTask | None", list[str]]:
+    from pincerfs.journal.undo.task import JournalledTask
 
     entries, named = _entries(place), bool(words and _TASK_ID.fullmatch(words[0]))
     paths = [_real_name(place, word) for word in words[named:]]
@@ -166,7 +166,7 @@ def _choose(place: Place, words: Sequence[str]) -> tuple["JournalledTask | None"
     raise Problem(f"the journal of {place.workspace} has no task {words[0]}; see `mountctl diff --list`")
 
 
-def _real_name(place: Place, typed: str) -> str:
+def _real_name(place: Target, typed: str) -> str:
     """Links inside the workspace are not followed: the task may have made them."""
     literal = os.path.normpath(os.path.join(place.start, typed))
     if typed and within(literal, place.workspace):
@@ -175,8 +175,8 @@ def _real_name(place: Place, typed: str) -> str:
     return os.path.join(place.path(folder), name) if os.path.islink(literal) else place.path(typed)
 
 
-def _list_tasks(place: Place, as_json: bool) -> None:
-    from pincerfs.journal.task import JournalledTask
+def _list_tasks(place: Target, as_json: bool) -> None:
+    from pincerfs.journal.undo.task import JournalledTask
 
     rows = [
         {"task": entry.id, "time": entry.last_ns / 1e9, "changes": len(task.changes()), "text": _text(entry)}
@@ -195,7 +195,7 @@ def _clock(seconds: Any) -> str:
     return time.strftime("%Y-%m-%d %H:%M", time.localtime(seconds))
 
 
-def _text(entry: "Entry") -> str:
+def _text(entry: "TaskJournal") -> str:
     """The journal keeps no prompts, so that `forget` has one place to erase them from."""
     if entry.undoes:
         return f"undo of {entry.undoes}"
@@ -227,9 +227,9 @@ def _row(task: "JournalledTask", change: "Change", **more: str) -> dict[str, Any
 
 
 def _report(
-    outcomes: Sequence["Outcome"], task: "JournalledTask", paths: Sequence[str]
+    outcomes: Sequence["UndoResult"], task: "JournalledTask", paths: Sequence[str]
 ) -> Iterator[list[Span]]:
-    from mountctl.patch import bulk_folders
+    from mountctl.output.patch import bulk_folders
 
     root = task.entry.workspace
     folders = bulk_folders([outcome.change for outcome in outcomes], paths)
@@ -254,8 +254,8 @@ def _report(
 @contextmanager
 def _carrying_provenance() -> Iterator["OnMove"]:
     """A file that is moved back stays judged by everywhere it has been. A full disk does not stop an undo."""
-    from pincerfs.provenance import Provenance
-    from twin.store import Store
+    from pincerfs.gate.provenance import Provenance
+    from twin.store.connection import Store
 
     provenance, carried = None, False
 

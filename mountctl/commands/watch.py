@@ -4,10 +4,10 @@ import sys
 
 import click
 
-from mountctl import options
-from mountctl.output import note, print_json, say
-from mountctl.place import locate
-from mountctl.watcher import Interview, Watcher
+from mountctl.client.follow import Interview, QuestionFeed
+from mountctl.client.locate import locate
+from mountctl.commands import options
+from mountctl.output.text import note, print_json, say
 
 
 @click.command()
@@ -28,7 +28,7 @@ def watch(workspace: str | None, mount_id: str | None, everywhere: bool, as_json
       mountctl watch --all --json
     """
     place = locate(workspace, mount_id)
-    watcher = Watcher(lambda mount: everywhere or place.covers(mount), until_gone=bool(mount_id))
+    watcher = QuestionFeed(lambda mount: everywhere or place.covers(mount), until_gone=bool(mount_id))
     if not as_json:
         note(
             f"Watching {'every workspace' if everywhere else place.workspace} for questions; Ctrl-C ends it."

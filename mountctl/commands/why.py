@@ -5,10 +5,10 @@ from typing import Any
 
 import click
 
-from mountctl import options
-from mountctl.output import Span, print_json, say, verdict
-from mountctl.place import locate
-from mountctl.rehearsal import rehearse
+from mountctl.client.locate import locate
+from mountctl.client.rehearsal import rehearse
+from mountctl.commands import options
+from mountctl.output.text import Span, print_json, say, verdict
 from twin.paths import relative
 
 

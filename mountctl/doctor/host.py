@@ -8,9 +8,9 @@ import sys
 import tempfile
 
 from mountctl.doctor.finding import Finding, attempt, kernel_setting
-from pincerfs.sandbox import kernel
+from pincerfs.sandbox import landlock_seccomp
 from pincerfs.sandbox.bubblewrap import Sandbox
-from pincerfs.sandbox.view import View
+from pincerfs.sandbox.visible import VisiblePaths
 
 # Each mount watches the folders that its agent has visited. This covers a few large repositories.
 ENOUGH_WATCHES = 50_000
@@ -26,7 +26,7 @@ _CONNECT = "import socket, sys; print(socket.socket(socket.AF_UNIX).connect_ex('
 
 
 def user_namespaces() -> Finding:
-    with Sandbox(View(sealed=()), network=False) as sandbox:
+    with Sandbox(VisiblePaths(sealed=()), network=False) as sandbox:
         sandbox.check()
     if complaint := _namespaces_refused(depth=2):
         return Finding(
@@ -58,7 +58,7 @@ def _namespaces_refused(depth: int) -> str:
 
 
 def landlock() -> Finding:
-    if not kernel.can_scope_sockets():
+    if not landlock_seccomp.can_scope_sockets():
         if shutil.which("pasta"):
             return Finding("ok", "too old or switched off, so pasta keeps abstract sockets out instead")
         return Finding(
@@ -70,7 +70,9 @@ def landlock() -> Finding:
     with socket.socket(socket.AF_UNIX) as listener:
         listener.bind("\0" + name)
         listener.listen()
-        trial = attempt([sys.executable, "-I", "-S", "-c", _CONNECT, name], preexec_fn=kernel.scope_sockets)
+        trial = attempt(
+            [sys.executable, "-I", "-S", "-c", _CONNECT, name], preexec_fn=landlock_seccomp.scope_sockets
+        )
     if trial.stdout.strip() in ("", "0"):
         return Finding(
             "fail", "a scoped process was not kept from an abstract socket", "use `run --no-network`"

@@ -10,14 +10,14 @@ from pathlib import Path
 
 import trio
 
-from hints.detector.process import Detector
+from hints.detector.process import DetectorProcess
 from mountctl.agents.profile import load_profiles
+from mountctl.client.grants import open_store
 from mountctl.doctor.finding import Finding, attempt
-from mountctl.grants import open_store
-from pincerfs.model import read_key
-from pincerfs.settings import load_settings, settings_file
+from pincerfs.config.claude import read_key
+from pincerfs.config.settings import load_settings, settings_file
 from twin.errors import Problem
-from twin.schema import migrations
+from twin.store.schema import migrations
 
 ORDINARY = "An ordinary file.\n"
 
@@ -63,7 +63,7 @@ def sandbox() -> Finding:
 
 
 def hint_detector() -> Finding:
-    with Detector() as detector:
+    with DetectorProcess() as detector:
         if objection := trio.run(detector.objection, ["Off by one"], ()):
             cause = objection.partition("; ")[0]
             return Finding("warn", f"hints would be dropped: {cause}", "install pincerfs again")

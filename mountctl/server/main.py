@@ -13,18 +13,18 @@ from functools import partial
 import pyfuse3
 import trio
 
-from mountctl.control import LiveMount
-from mountctl.launch import Plan, distrust_programs_in
+from mountctl.client.connection import LiveMount
 from mountctl.server import registry
-from mountctl.server.control_socket import ControlSocket
-from mountctl.server.session import Session
-from pincerfs import mounting
-from pincerfs.loop import serve_requests
-from pincerfs.places import private_folders, state_folder
-from pincerfs.settings import load_settings
+from mountctl.server.launch import MountOptions, distrust_programs_in
+from mountctl.server.mount import Mount
+from mountctl.server.user_api import ControlSocket
+from pincerfs.config.settings import load_settings
+from pincerfs.fuse import mounting
+from pincerfs.fuse.fast_loop import serve_requests
+from pincerfs.host.xdg import private_folders, state_folder
 from twin.errors import Problem
 from twin.paths import within
-from twin.store import Store
+from twin.store.connection import Store
 
 
 def log_to_file() -> None:
@@ -33,7 +33,7 @@ def log_to_file() -> None:
     logging.basicConfig(handlers=[errors], format="%(asctime)s %(process)d %(message)s")
 
 
-def serve(plan: Plan, on_ready: Callable[[LiveMount], None], parent: socket.socket | None) -> None:
+def serve(plan: MountOptions, on_ready: Callable[[LiveMount], None], parent: socket.socket | None) -> None:
     """Returns once unmounted: on request, by a signal, from outside, or when `parent` hangs up."""
     distrust_programs_in(plan.workspace)
     settings = load_settings()
@@ -49,7 +49,7 @@ def serve(plan: Plan, on_ready: Callable[[LiveMount], None], parent: socket.sock
             os.mkdir(mountpoint)
         mount = LiveMount(folder.name, os.getpid(), plan.workspace, mountpoint, plan.mountpoint is None)
         with store.explained():
-            session = Session(mount, plan, store, settings)
+            session = Mount(mount, plan, store, settings)
         control = ControlSocket(folder, session)
         undo.callback(control.close)
         registry.publish(folder, mount)
@@ -59,7 +59,7 @@ def serve(plan: Plan, on_ready: Callable[[LiveMount], None], parent: socket.sock
         trio.run(_serve, session, control, partial(on_ready, mount), parent)
 
 
-def _check_places(plan: Plan) -> None:
+def _check_places(plan: MountOptions) -> None:
     workspace, mountpoint = plan.workspace, plan.mountpoint
     if not os.path.isdir(workspace):
         raise Problem(f"the workspace {workspace} is not a directory; name one that exists")
@@ -79,7 +79,7 @@ def _check_places(plan: Plan) -> None:
 
 
 async def _serve(
-    session: Session, control: ControlSocket, on_ready: Callable[[], None], parent: socket.socket | None
+    session: Mount, control: ControlSocket, on_ready: Callable[[], None], parent: socket.socket | None
 ) -> None:
     async def until_unmounted() -> None:
         await serve_requests()

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from mountctl.control import LiveMount, read_mount
-from pincerfs import mounting
-from pincerfs.places import runtime_folder
+from mountctl.client.connection import LiveMount, read_mount
+from pincerfs.fuse import mounting
+from pincerfs.host.xdg import runtime_folder
 from twin.errors import Problem
 
 PRIVATE_MOUNTPOINT = "mnt"

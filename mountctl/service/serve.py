@@ -8,13 +8,13 @@ import subprocess
 import threading
 from contextlib import suppress
 
-from mountctl import launch
-from mountctl.control import LiveMount, MountGone
-from mountctl.output import note
-from mountctl.questions import Question
+from mountctl.client.connection import LiveMount, MountGone
+from mountctl.client.questions import PendingQuestion
+from mountctl.output.text import note
+from mountctl.server import launch
 from mountctl.service.units import Unit
-from pincerfs.display import inert
-from pincerfs.places import runtime_folder
+from pincerfs.console.escape import escape_for_terminal
+from pincerfs.host.xdg import runtime_folder
 from twin.errors import Problem
 
 NOTIFIER_SECONDS = 10
@@ -29,7 +29,7 @@ def serve_workspace(workspace: str, mountpoint: str | None) -> int:
         note(line)
         if manager:
             with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as notices:
-                message = "\n".join([*news, f"STATUS={inert(line)}"])
+                message = "\n".join([*news, f"STATUS={escape_for_terminal(line)}"])
                 notices.sendto(message.encode(), re.sub("^@", "\0", manager))
 
     def on_ready(mount: LiveMount) -> None:
@@ -55,10 +55,10 @@ def _announce_questions(mount: LiveMount) -> None:
         while True:
             for event in connection.events():
                 if event.pop("event") == "asked":
-                    _announce(Question(mount, event))
+                    _announce(PendingQuestion(mount, event))
 
 
-def _announce(question: Question) -> None:
+def _announce(question: PendingQuestion) -> None:
     row = question.row()
     body = (
         f"{row['mode']} {row['path']} in {row['workspace']}. "
@@ -66,7 +66,7 @@ def _announce(question: Question) -> None:
     )
     note(f"A question waits: {body}")
     # notify-send reads backslash escapes in the body, and the desktop reads markup.
-    text = html.escape(inert(body), quote=False).replace("\\", "\\\\")
+    text = html.escape(escape_for_terminal(body), quote=False).replace("\\", "\\\\")
     command = [
         "notify-send",
         "--app-name=pincerfs",

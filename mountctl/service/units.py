@@ -10,7 +10,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
-from pincerfs.display import inert
+from pincerfs.console.escape import escape_for_terminal
 from twin.errors import Problem
 
 TEMPLATE = "pincerfs@.service"
@@ -61,7 +61,7 @@ class Unit(NamedTuple):
         lines = [
             "# Written by `mountctl service install`. Put your own changes in another file in this folder.",
             "[Unit]",
-            f"Description=pincerfs mount of '{inert(self.workspace).replace('%', '%%')}'",
+            f"Description=pincerfs mount of '{escape_for_terminal(self.workspace).replace('%', '%%')}'",
             "[Service]",
             *(f"Environment={_quoted(f'{name}={value}')}" for name, value in variables.items()),
             "ExecStart=",

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from contextlib import closing
 from typing import NoReturn
 
-from mountctl.control import LiveMount
-from mountctl.terminal.device import Terminal, has_terminal
+from mountctl.client.connection import LiveMount
 from mountctl.terminal.job import Job, Spawn, Stdio
-from pincerfs.display import inert
+from mountctl.terminal.real_tty import Terminal, has_terminal
+from pincerfs.console.escape import escape_for_terminal
 
 __all__ = ["Stdio", "attend", "confirm", "has_terminal", "leave"]
 
@@ -26,16 +26,16 @@ def attend(
         with closing(Job(spawn)) as job:
             return job.wait()
 
-    from mountctl.terminal.link import Link
+    from mountctl.terminal.mount_link import Link
     from mountctl.terminal.relay import Relay
 
     with closing(Terminal()) as terminal, closing(Link(mount, ask=ask, prompts=prompts)) as link:
-        typist = None
+        capture = None
         if prompts:
-            from mountctl.terminal.typist import Typist
+            from mountctl.terminal.prompts.capture import PromptCapture
 
-            typist = Typist(link, new_task_commands)
-        with closing(Relay(terminal, link, typist, spawn)) as relay:
+            capture = PromptCapture(link, new_task_commands)
+        with closing(Relay(terminal, link, capture, spawn)) as relay:
             return relay.run()
 
 
@@ -50,7 +50,7 @@ def leave(status: int) -> NoReturn:
 
 def confirm(text: str) -> bool:
     """Ask before the command starts. Only a yes typed after the question appeared counts."""
-    question = "\n".join(map(inert, text.split("\n")))
+    question = "\n".join(map(escape_for_terminal, text.split("\n")))
     with closing(Terminal()) as terminal:
         terminal.discard_input()
         terminal.write(f"{question} [y/N] ".encode())

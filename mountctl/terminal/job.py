@@ -10,7 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
-from mountctl.terminal import leader
+from mountctl.inside import leader
 
 NEVER_STARTED = 125
 ENDING_SECONDS = 1.0

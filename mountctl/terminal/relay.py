@@ -7,17 +7,17 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from mountctl.terminal.device import Terminal
+from mountctl.inside.leader import BACKGROUND, FOREGROUND
+from mountctl.terminal.agent_pty import PrivateTerminal
+from mountctl.terminal.ask.overlay import QuestionOverlay
 from mountctl.terminal.job import Job, Spawn, stop
 from mountctl.terminal.keys import PASTE_END, PASTE_START, Key, KeyReader
-from mountctl.terminal.leader import BACKGROUND, FOREGROUND
-from mountctl.terminal.link import Link
-from mountctl.terminal.private import PrivateTerminal
-from mountctl.terminal.questions import Questions
+from mountctl.terminal.mount_link import Link
+from mountctl.terminal.real_tty import Terminal
 from mountctl.terminal.screen import MARK_PASTES, UNMARK_PASTES, Screen
 
 if TYPE_CHECKING:
-    from mountctl.terminal.typist import Typist
+    from mountctl.terminal.prompts.capture import PromptCapture
 
 # In a pipeline, input that no other program has taken after this long is meant for the command.
 UNCLAIMED_SECONDS = 0.25
@@ -33,14 +33,14 @@ class Relay:
     Touching its terminal from there stops it, like any background job, and we then bring it to the front.
     """
 
-    def __init__(self, terminal: Terminal, link: Link, typist: "Typist | None", spawn: Spawn) -> None:
+    def __init__(self, terminal: Terminal, link: Link, capture: "PromptCapture | None", spawn: Spawn) -> None:
         self._terminal = terminal
         self._link = link
-        self._typist = typist
+        self._capture = capture
         self._private = PrivateTerminal(terminal)
-        self._screen = Screen(mark_pastes=typist is not None)
+        self._screen = Screen(mark_pastes=capture is not None)
         self._keys = KeyReader()
-        self._questions = Questions(terminal, self._private, self._screen, link)
+        self._questions = QuestionOverlay(terminal, self._private, self._screen, link)
         self._wants_front = not terminal.shared
         self._in_front = self._hung_up = self._typed_interrupt = self._password = False
         self._unclaimed_since: float | None = None
@@ -125,14 +125,14 @@ class Relay:
             self._typed_interrupt = True
             self._job.from_user.add(signal.SIGINT)
         # Look before the command can read the Enter and turn echo back on.
-        self._password = self._typist is not None and self._private.reads_password
+        self._password = self._capture is not None and self._private.reads_password
         self._private.send(data)
 
     def _press(self, keys: list[Key], now: float) -> None:
         for key in keys:
             if not self._questions.showing:
-                if self._typist and not self._password:
-                    self._typist.press(key, now)
+                if self._capture and not self._password:
+                    self._capture.press(key, now)
             elif key.name == "reply":  # The command may be waiting for it.
                 self._private.send(key.text.encode(errors="surrogateescape"))
             else:
@@ -149,8 +149,8 @@ class Relay:
 
     def _hear_mount(self) -> None:
         for quoted in self._link.listen():
-            if self._typist:
-                self._typist.confirm(quoted, time.monotonic())
+            if self._capture:
+                self._capture.confirm(quoted, time.monotonic())
             self._link.prompt_done()
 
     def _take_signals(self) -> None:
@@ -191,7 +191,7 @@ class Relay:
         if not self._in_front:
             return
         self._terminal.take()
-        if self._typist:
+        if self._capture:
             self._terminal.write(MARK_PASTES)
             if not self._questions.showing and self._terminal.has_input():
                 # It came while pastes were not marked.
@@ -199,14 +199,14 @@ class Relay:
                 self._press([Key("paste", early.decode(errors="replace"))], time.monotonic())
 
     def _step_back(self) -> None:
-        if self._typist and self._in_front:
+        if self._capture and self._in_front:
             self._terminal.write(UNMARK_PASTES)
         self._terminal.give_back()
 
     def _resize(self) -> None:
         self._private.resize()
-        if self._typist:
-            self._typist.editor.columns = self._terminal.size().columns
+        if self._capture:
+            self._capture.editor.columns = self._terminal.size().columns
 
     def _finish_output(self) -> None:
         self._questions.withdraw()

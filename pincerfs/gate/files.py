@@ -6,15 +6,15 @@ import stat
 from collections.abc import Callable
 from contextlib import suppress
 
-from pincerfs import disk
-from pincerfs.gate import guarded
-from pincerfs.gate.arbiter import Arbiter
-from pincerfs.gate.contents import EVERY_WINDOW, HEAD, Inspector, note_stamp, vetted
-from pincerfs.gate.facts import Facts, Git
-from pincerfs.gate.keeper import Keeper
-from pincerfs.gate.questions import Outcome
-from pincerfs.nodes import Handle
-from pincerfs.provenance import Provenance
+from pincerfs.approval.authorizer import Authorizer
+from pincerfs.approval.questions import Outcome
+from pincerfs.gate import autorun
+from pincerfs.gate.provenance import Provenance
+from pincerfs.gate.requests import Git, RequestBuilder
+from pincerfs.gate.save_first import SaveBeforeChange
+from pincerfs.gate.scanning import EVERY_WINDOW, HEAD, WindowScanner, note_stamp, scanned
+from pincerfs.host import disk
+from pincerfs.inodes.table import Handle
 from twin.request import Decision, Mode, Request, Stance, Verdict
 
 REVOKED = -1
@@ -25,45 +25,45 @@ Edit = Callable[[bytes], bytes]
 class FileGate:
     def __init__(
         self,
-        arbiter: Arbiter,
-        facts: Facts,
-        inspector: Inspector,
+        authorizer: Authorizer,
+        facts: RequestBuilder,
+        scanner: WindowScanner,
         provenance: Provenance,
-        keeper: Keeper,
+        saver: SaveBeforeChange,
         git: Git,
         twin_reads_bytes: bool,
     ) -> None:
-        self._arbiter = arbiter
+        self._authorizer = authorizer
         self._facts = facts
-        self._inspector = inspector
+        self._scanner = scanner
         self._provenance = provenance
-        self._keeper = keeper
+        self._saver = saver
         self._git = git
         self._twin_reads_bytes = twin_reads_bytes
 
     async def admit(self, handle: Handle, status: os.stat_result, ask: bool = True) -> None:
         """Judge an open in each mode that it has. O_TRUNC is a write, whatever the access mode says."""
-        node, arbiter = handle.node, self._arbiter
+        node, authorizer = handle.node, self._authorizer
         note_stamp(node, disk.stamp(status))
-        epoch, path = arbiter.epoch, os.fsdecode(handle.path)
+        epoch, path = authorizer.epoch, os.fsdecode(handle.path)
         if handle.reads and node.epoch != epoch:
             request, decision = await self.judge_read(handle, path, status)
             await self._settle(handle, request, decision, ask)
             handle.excused = bool(request.objection)
-            if not (handle.excused or handle.once) and node.vetted == disk.stamp(status):
+            if not (handle.excused or handle.once) and node.scanned == disk.stamp(status):
                 node.epoch = epoch
         if handle.writes or handle.flags & os.O_TRUNC:
             request = await self._facts.existing(Mode.WRITE, node, path, status, handle.pid)
-            await self._settle(handle, request, await arbiter.decide(request), ask)
+            await self._settle(handle, request, await authorizer.decide(request), ask)
             handle.guarded = any(map(self._facts.guarded.covers, (path, *request.origins)))
-        handle.task = arbiter.task
+        handle.task = authorizer.task
         with suppress(OSError):
             if node.path() != handle.path:
                 return  # It moved while we waited, so the first use judges it again.
         handle.epoch = epoch
 
     def admit_created(self, handle: Handle, request: Request, once: bool) -> None:
-        handle.epoch, handle.task = self._arbiter.epoch, self._arbiter.task
+        handle.epoch, handle.task = self._authorizer.epoch, self._authorizer.task
         handle.once = ((Mode.WRITE, False),) if once else ()
         handle.guarded = any(map(self._facts.guarded.covers, (request.path, *request.origins)))
 
@@ -74,7 +74,7 @@ class FileGate:
         request = await self._facts.existing(Mode.READ, node, path, status, handle.pid)
         if request.own:
             node.windows = EVERY_WINDOW
-            return request, await self._arbiter.decide(request)
+            return request, await self._authorizer.decide(request)
         places = (path, *request.origins)
         histories = [place for place in places if self._git.holds_history(place)]
         if histories and (closed := await self._git.history_objection(places, status.st_ctime_ns)):
@@ -82,11 +82,11 @@ class FileGate:
         if histories and all(map(self._git.is_packed, places)):
             node.windows = EVERY_WINDOW  # The scan of the history has seen these bytes unpacked.
         objection = next(filter(None, map(self._provenance.objection, places)), "")
-        objection = objection or self._inspector.inspect_head(node, places, handle.fd, status.st_size)
+        objection = objection or self._scanner.inspect_head(node, places, handle.fd, status.st_size)
         if objection or reason or self._twin_reads_bytes:
             content = os.pread(handle.fd, HEAD, 0) if self._twin_reads_bytes and not histories else None
             request = request._replace(objection=objection, content=content, reason=reason)
-        decision = await self._arbiter.decide(request)
+        decision = await self._authorizer.decide(request)
         if _only_content_objects(decision) and await self._git.opened_with_history(path):
             decision = Decision(Verdict.ALLOW, "rule", "you opened git's history, which holds this file")
         return request, decision
@@ -97,8 +97,8 @@ class FileGate:
             if doubt in handle.once or (request.mode, True) in handle.once:
                 return
             if not ask:
-                self._arbiter.conclude(request, Outcome(False, "twin", decision.reason))
-        if await self._arbiter.authorize(request, handle.pid, decision):
+                self._authorizer.conclude(request, Outcome(False, "twin", decision.reason))
+        if await self._authorizer.authorize(request, handle.pid, decision):
             handle.once += (doubt,)
 
     async def renew(self, handle: Handle) -> None:
@@ -110,7 +110,7 @@ class FileGate:
                 # What was harmless or allowed at the old name says nothing of writing it at the new one.
                 handle.path, handle.replaced = path, b""
                 handle.once = tuple(doubt for doubt in handle.once if doubt != (Mode.WRITE, True))
-        new_task = handle.task != self._arbiter.task
+        new_task = handle.task != self._authorizer.task
         if new_task:
             handle.once = ()
         handle.excused = False
@@ -122,24 +122,24 @@ class FileGate:
             raise
 
     async def before_read(self, handle: Handle, offset: int, size: int) -> None:
-        if handle.epoch != self._arbiter.epoch:
+        if handle.epoch != self._authorizer.epoch:
             await self.renew(handle)
         node = handle.node
         if not handle.excused:
             status = os.fstat(handle.fd)
             note_stamp(node, disk.stamp(status))
             size = min(size, status.st_size - offset)
-            if size <= 0 or vetted(node, offset, size):
+            if size <= 0 or scanned(node, offset, size):
                 return
             request = await self._facts.existing(
                 Mode.READ, node, os.fsdecode(handle.path), status, handle.pid
             )
             places = (request.path, *request.origins)
-            if not (objection := self._inspector.inspect(node, places, handle.fd, offset, size)):
+            if not (objection := self._scanner.inspect(node, places, handle.fd, offset, size)):
                 return
             request = request._replace(objection=objection)
             try:
-                await self._settle(handle, request, await self._arbiter.decide(request))
+                await self._settle(handle, request, await self._authorizer.decide(request))
             except OSError:
                 handle.epoch = REVOKED  # Or the kernel's retry of the same page would ask again.
                 raise
@@ -147,39 +147,39 @@ class FileGate:
         node.cached = 0  # These pages must not outlive the grant.
 
     async def before_change(self, handle: Handle, edit: Edit | None, data: bool) -> os.stat_result:
-        """Returns the file's status. Change it with no await in between, then call `Facts.carry`."""
-        arbiter = self._arbiter
+        """Returns the file's status. Change it with no await in between, then call `RequestBuilder.carry`."""
+        authorizer = self._authorizer
         while True:
-            if handle.epoch != arbiter.epoch:
+            if handle.epoch != authorizer.epoch:
                 await self.renew(handle)
             path = os.fsdecode(handle.path)
             judged = None
             if edit and handle.guarded:
                 judged = disk.stamp(os.fstat(handle.fd))
                 await self._judge_edit(handle, path, edit, data)
-            await self._keeper.changing(path, handle.fd, data, handle.pid)
+            await self._saver.changing(path, handle.fd, data, handle.pid)
             status = os.fstat(handle.fd)
-            if handle.epoch == arbiter.epoch and judged in (None, disk.stamp(status)):
+            if handle.epoch == authorizer.epoch and judged in (None, disk.stamp(status)):
                 return status
 
     async def _judge_edit(self, handle: Handle, path: str, edit: Edit, data: bool) -> None:
         status = os.fstat(handle.fd)
         if not stat.S_ISREG(status.st_mode):
             return
-        old = disk.read_at(handle.fd, 0, guarded.LARGEST + 1)
+        old = disk.read_at(handle.fd, 0, autorun.LARGEST + 1)
         # An editor empties the file first. Lines that it then puts back are no change.
         handle.replaced = handle.replaced or old
         if new := edit(old):
             request = await self._facts.existing(Mode.WRITE, handle.node, path, status, handle.pid)
             # Making a file executable switches on all that it holds, changed or not.
             request = self._facts.guarded.with_bytes(request, new, handle.replaced if data else None)
-            await self._settle(handle, request, await self._arbiter.decide(request))
+            await self._settle(handle, request, await self._authorizer.decide(request))
 
     def before_overwrite(self, handle: Handle, status: os.stat_result, offset: int, size: int) -> None:
         """Defacing a secret's telltale part must not free the rest of it, so its objection is kept."""
         node = handle.node
         note_stamp(node, disk.stamp(status))
-        if node.windows == EVERY_WINDOW or vetted(node, offset, size) or self._facts.own(status):
+        if node.windows == EVERY_WINDOW or scanned(node, offset, size) or self._facts.own(status):
             return
         path = os.fsdecode(handle.path)
         if status.st_size == 0:
@@ -188,8 +188,8 @@ class FileGate:
             places = (path, *self._facts.other_places(node, path, status, own=False))
             try:
                 # The head too: a mark at the top, or a file format, speaks for the whole file.
-                objection = self._inspector.inspect(node, places, handle.fd, 0, 1)
-                objection = objection or self._inspector.inspect(node, places, handle.fd, offset, size)
+                objection = self._scanner.inspect(node, places, handle.fd, 0, 1)
+                objection = objection or self._scanner.inspect(node, places, handle.fd, offset, size)
             except PermissionError:
                 objection = "it could not be read for checking"
             if objection:

@@ -6,22 +6,22 @@ from collections.abc import Callable, Sequence
 
 import trio
 
-from pincerfs import disk
-from pincerfs.gate.arbiter import Arbiter
-from pincerfs.gate.contents import HEAD, WINDOW, Inspector, note_stamp
-from pincerfs.gate.facts import Facts, Git
+from pincerfs.approval.authorizer import Authorizer
+from pincerfs.approval.questions import QuestionQueue
+from pincerfs.gate.autorun import UNKNOWN_BYTES
 from pincerfs.gate.files import FileGate
-from pincerfs.gate.guarded import UNKNOWN_BYTES
-from pincerfs.gate.keeper import Keeper
 from pincerfs.gate.names import NameGate
-from pincerfs.gate.questions import Questions
-from pincerfs.journal import Journal
-from pincerfs.nodes import Handle, Node, Numbering
-from pincerfs.provenance import Provenance
-from twin.content import ContentVote
+from pincerfs.gate.provenance import Provenance
+from pincerfs.gate.requests import Git, RequestBuilder
+from pincerfs.gate.save_first import SaveBeforeChange
+from pincerfs.gate.scanning import HEAD, WINDOW, WindowScanner, note_stamp
+from pincerfs.host import disk
+from pincerfs.inodes.table import Handle, Node, Numbering
+from pincerfs.journal.recorder import Journal
 from twin.paths import within
 from twin.request import Decision, Mode, Request, Verdict
 from twin.twin import Twin
+from twin.votes.content.vote import ContentVote
 
 LONGEST_REHEARSAL = 256 * WINDOW
 
@@ -35,7 +35,7 @@ class Gate:
         *,
         twin: Twin,
         content: ContentVote,
-        questions: Questions,
+        questions: QuestionQueue,
         provenance: Provenance,
         journal: Journal,
         git: Git,
@@ -48,15 +48,15 @@ class Gate:
         self._tops = (workspace, *annexes)
         self.provenance = provenance
         self.journal = journal
-        self.arbiter = arbiter = Arbiter(twin, questions, on_activity)
-        self.facts = facts = Facts(arbiter, provenance, git, self.identify)
-        self.keeper = Keeper(journal, arbiter, git)
-        self._inspector = inspector = Inspector(content, workspace)
-        self.files = FileGate(arbiter, facts, inspector, provenance, self.keeper, git, twin_reads_bytes)
-        self.names = NameGate(arbiter, facts, provenance, git, workspace, hidden)
+        self.authorizer = authorizer = Authorizer(twin, questions, on_activity)
+        self.facts = facts = RequestBuilder(authorizer, provenance, git, self.identify)
+        self.saver = SaveBeforeChange(journal, authorizer, git)
+        self._scanner = scanner = WindowScanner(content, workspace)
+        self.files = FileGate(authorizer, facts, scanner, provenance, self.saver, git, twin_reads_bytes)
+        self.names = NameGate(authorizer, facts, provenance, git, workspace, hidden)
 
     def end_task(self, nodes: dict[int, Node]) -> None:
-        self.arbiter.end_task()
+        self.authorizer.end_task()
         self.facts.end_task(nodes)
         self.names.end_task()
 
@@ -83,7 +83,7 @@ class Gate:
             request = request._replace(reason=reason, searching=not with_bytes)
         if mode is Mode.WRITE and request.kind == "file" and self.facts.guarded.covers(path):
             request = self.facts.guarded.with_bytes(request, UNKNOWN_BYTES, None)
-        return request, await self.arbiter.decide(request)
+        return request, await self.authorizer.decide(request)
 
     async def _rehearse_read(self, node: Node, path: str, reason: str) -> tuple[Request, Decision]:
         with disk.opened(path, disk.READING) as fd:
@@ -93,10 +93,8 @@ class Gate:
             request, decision = await self.files.judge_read(handle, path, status, reason)
             if decision.verdict is Verdict.ALLOW and not request.objection:
                 for offset in range(HEAD, min(status.st_size, LONGEST_REHEARSAL), WINDOW):
-                    if objection := self._inspector.inspect(
-                        node, (path, *request.origins), fd, offset, WINDOW
-                    ):
+                    if objection := self._scanner.inspect(node, (path, *request.origins), fd, offset, WINDOW):
                         request = request._replace(objection=objection)
-                        return request, await self.arbiter.decide(request)
+                        return request, await self.authorizer.decide(request)
                     await trio.lowlevel.checkpoint()
         return request, decision

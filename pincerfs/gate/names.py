@@ -4,14 +4,14 @@ import errno
 import os
 import stat
 
-from pincerfs import disk
-from pincerfs.gate.arbiter import Arbiter
-from pincerfs.gate.entries import Entry
-from pincerfs.gate.facts import KINDS, Facts, Git
-from pincerfs.gate.questions import Outcome
-from pincerfs.nodes import Node
-from pincerfs.places import ways_to_private_folders
-from pincerfs.provenance import Provenance, Record
+from pincerfs.approval.authorizer import Authorizer
+from pincerfs.approval.questions import Outcome
+from pincerfs.gate.provenance import Provenance, Record
+from pincerfs.gate.requests import KINDS, Git, RequestBuilder
+from pincerfs.host import disk
+from pincerfs.host.xdg import ways_to_private_folders
+from pincerfs.inodes.entry import OpenDirEntry
+from pincerfs.inodes.table import Node
 from twin.paths import within
 from twin.request import Mode, Request
 
@@ -22,14 +22,14 @@ MOST_ORIGINS = 16
 class NameGate:
     def __init__(
         self,
-        arbiter: Arbiter,
-        facts: Facts,
+        authorizer: Authorizer,
+        facts: RequestBuilder,
         provenance: Provenance,
         git: Git,
         workspace: str,
         hidden: frozenset[str],
     ) -> None:
-        self._arbiter = arbiter
+        self._authorizer = authorizer
         self._facts = facts
         self._guarded = facts.guarded
         self._provenance = provenance
@@ -52,62 +52,64 @@ class NameGate:
         if path in self._leads_to_hidden:
             raise OSError(errno.EACCES, "pincerfs keeps its own files there")
 
-    async def create(self, entry: Entry, kind: int, pid: int, target: bytes = b"") -> tuple[Request, bool]:
+    async def create(
+        self, entry: OpenDirEntry, kind: int, pid: int, target: bytes = b""
+    ) -> tuple[Request, bool]:
         if kind != stat.S_IFDIR or entry.path in self._hidden:
             self._keep_off_hidden(entry.path)
         request = self._facts.new(entry.path, KINDS.get(kind, "file"), pid)
         if kind not in (stat.S_IFREG, stat.S_IFDIR) and self._guarded.covers(entry.path):
             guarded = self._guarded
             request = guarded.with_bytes(request, target, None) if target else guarded.uncheckable(request)
-        once = await self._arbiter.authorize(request, pid)
+        once = await self._authorizer.authorize(request, pid)
         entry.check_unmoved()
         return request, once
 
-    def created(self, entry: Entry, node: Node, status: os.stat_result) -> None:
+    def created(self, entry: OpenDirEntry, node: Node, status: os.stat_result) -> None:
         self._facts.claim(node, status)
         self._provenance.replace([entry.path], folder=False)
         self._named(entry, fresh=True)
 
-    def _named(self, entry: Entry, fresh: bool) -> None:
+    def _named(self, entry: OpenDirEntry, fresh: bool) -> None:
         """Note a name as the agent's choice. Putting a fresh file back under its old name is not one."""
         restored = entry.path in self._removed
         self._removed.discard(entry.path)
         if not (fresh and restored) and self._worth_noting(entry):
             self._provenance.set_made(entry.path, True)
 
-    def _worth_noting(self, entry: Entry) -> bool:
+    def _worth_noting(self, entry: OpenDirEntry) -> bool:
         return not self._facts.own_folder(entry.folder) and "/.git/" not in entry.path
 
-    async def delete(self, entry: Entry, node: Node, status: os.stat_result, pid: int) -> Request:
+    async def delete(self, entry: OpenDirEntry, node: Node, status: os.stat_result, pid: int) -> Request:
         request = await self._leave(entry, node, status, pid)
         if not request.own and request.kind != "folder" and not request.disposable:
             await self._count_untracked(request, pid)
         return request
 
-    def vacated(self, entry: Entry, own: bool) -> None:
+    def vacated(self, entry: OpenDirEntry, own: bool) -> None:
         if self._worth_noting(entry):
             if own:
                 self._provenance.set_made(entry.path, False)
             else:
                 self._removed.add(entry.path)
 
-    def deleted(self, entry: Entry, request: Request) -> None:
+    def deleted(self, entry: OpenDirEntry, request: Request) -> None:
         # Anybody else's file may come back through `undo`, and must then still have its origin.
         if request.own:
             self._provenance.replace([entry.path], folder=False)
         self.vacated(entry, request.own)
 
-    async def _leave(self, entry: Entry, node: Node, status: os.stat_result, pid: int) -> Request:
+    async def _leave(self, entry: OpenDirEntry, node: Node, status: os.stat_result, pid: int) -> Request:
         self._keep_off_hidden(entry.path)
         request = await self._facts.existing(Mode.DELETE, node, entry.path, status, pid)
         if pid in self._stopped_sweeps and not request.own:
-            self._arbiter.conclude(request, Outcome(False, "twin", "this program's deletes were stopped"))
-        await self._arbiter.authorize(request, pid)
+            self._authorizer.conclude(request, Outcome(False, "twin", "this program's deletes were stopped"))
+        await self._authorizer.authorize(request, pid)
         if not request.own and entry.path.endswith(
             ("/.git/HEAD", "/.git") if node.location else "/.git/HEAD"
         ):
             head = f"{entry.path}/HEAD" if node.location else entry.path
-            rule = self._arbiter.twin.ruling(head, Mode.DELETE)
+            rule = self._authorizer.twin.ruling(head, Mode.DELETE)
             if (rule is None or rule.path != head) and disk.status_if_present(head):
                 await self._confirm_sweep(request, head, "this would destroy a git repository", pid)
         return request
@@ -116,7 +118,7 @@ class NameGate:
         tracking, places = await self._git.tracking(), (request.path, *request.origins)
         if any(map(tracking.tracked, places)) or not any(map(tracking.precious, places)):
             return
-        if self._arbiter.twin.ruling(request.path, Mode.DELETE) is None:
+        if self._authorizer.twin.ruling(request.path, Mode.DELETE) is None:
             self._untracked_deletes += 1
             if self._untracked_deletes > MOST_UNTRACKED_DELETES:
                 reason = (
@@ -126,13 +128,13 @@ class NameGate:
 
     async def _confirm_sweep(self, request: Request, scope: str, reason: str, pid: int) -> None:
         try:
-            await self._arbiter.confirm(request, scope, reason, pid)
+            await self._authorizer.confirm(request, scope, reason, pid)
         except PermissionError:
             self._stopped_sweeps.add(pid)  # `rm -rf` would otherwise go on with everything else.
             raise
 
     async def link(
-        self, node: Node, old: str, status: os.stat_result, entry: Entry, pid: int
+        self, node: Node, old: str, status: os.stat_result, entry: OpenDirEntry, pid: int
     ) -> list[Record]:
         """Returns what provenance must hold before the link is made."""
         self._keep_off_hidden(entry.path)
@@ -145,21 +147,27 @@ class NameGate:
         request = self._facts.new(entry.path, source.kind, pid, () if plain else places)
         if self._guarded.covers(entry.path):
             request = self._guarded.uncheckable(request)
-        await self._arbiter.authorize(request, pid)
+        await self._authorizer.authorize(request, pid)
         entry.check_unmoved()
         records = self._provenance.carried(old, entry.path, folder=False)
         if plain and not self._guarded.covers(entry.path):
             return records
         return [*records, *(Record(entry.path, place) for place in places), Record(old, entry.path)]
 
-    def linked(self, entry: Entry) -> None:
+    def linked(self, entry: OpenDirEntry) -> None:
         self._named(entry, fresh=False)
 
     def _ruled(self, path: str) -> bool:
         return any(within(path, ruled) or within(ruled, path) for ruled in self._facts.ruled_paths())
 
     async def move(
-        self, old: Entry, node: Node, status: os.stat_result, new: Entry, replaced: Node | None, pid: int
+        self,
+        old: OpenDirEntry,
+        node: Node,
+        status: os.stat_result,
+        new: OpenDirEntry,
+        replaced: Node | None,
+        pid: int,
     ) -> Request:
         """A move is a delete here and a write there. Returns the delete."""
         self._keep_off_hidden(new.path)
@@ -168,18 +176,18 @@ class NameGate:
             arriving = self._facts.new(new.path, leaving.kind, pid)
         else:
             arriving = await self._facts.existing(Mode.WRITE, replaced, new.path, new.status(), pid)
-        await self._arbiter.authorize(arriving, pid)
+        await self._authorizer.authorize(arriving, pid)
         if leaving.kind == "folder":
             await self._move_ruled_contents(old.path, new.path, pid)
         return leaving
 
     async def _move_ruled_contents(self, old: str, new: str, pid: int) -> None:
         """Moving a folder may not take away, or put in place, what a rule inside it protects."""
-        program = self._arbiter.callers[pid].program
+        program = self._authorizer.callers[pid].program
         for ruled in self._facts.ruled_paths():
             for top, mode in ((old, Mode.DELETE), (new, Mode.WRITE)):
                 if ruled != top and within(ruled, top) and disk.status_if_present(old + ruled[len(top) :]):
-                    await self._arbiter.authorize(Request(mode, ruled, program=program), pid)
+                    await self._authorizer.authorize(Request(mode, ruled, program=program), pid)
 
     async def judge_arrivals(self, old: str, new: str, folder: bool, pid: int, judged: set[Request]) -> None:
         """Returns straight after a look that found nothing new, since bytes can change during a wait."""
@@ -192,10 +200,10 @@ class NameGate:
             if not fresh:
                 return
             for request in fresh:
-                decision = await self._arbiter.decide(request)
+                decision = await self._authorizer.decide(request)
                 # The move itself has been granted; only the bytes are in question.
                 if decision.votes is None or decision.votes.content.stance != "allow":
-                    await self._arbiter.authorize(request, pid, decision)
+                    await self._authorizer.authorize(request, pid, decision)
                 judged.add(request)
 
     def travelling(self, leaving: Request, new: str) -> list[Record]:
@@ -208,6 +216,6 @@ class NameGate:
             records.append(Record(new, old))
         return records
 
-    def moved(self, new: Entry, leaving: Request, replaced: bool) -> None:
+    def moved(self, new: OpenDirEntry, leaving: Request, replaced: bool) -> None:
         if not replaced or leaving.kind == "folder":
             self._named(new, fresh=leaving.own and leaving.kind != "folder")

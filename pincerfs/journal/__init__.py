@@ -4,7 +4,3 @@ A mount writes (`recorder`, `log`, `copies`, `shelf`); `mountctl diff` and `undo
 `tree`; `survey` and `plan` hold it against the disk; `restore` acts). The two sides share only files, so undo
 needs no mount and works after a crash.
 """
-
-from pincerfs.journal.recorder import Journal, Unsaved
-
-__all__ = ["Journal", "Unsaved"]

@@ -6,7 +6,7 @@ import signal
 import stat
 from contextlib import suppress
 
-from pincerfs.disk import READING, by_descriptor, opened
+from pincerfs.host.disk import READING, by_descriptor, opened
 
 _FICLONE = 0x40049409
 

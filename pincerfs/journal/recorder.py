@@ -16,10 +16,10 @@ from typing import Any
 
 import trio
 
-from pincerfs.disk import READING, by_descriptor, status_of
-from pincerfs.journal import copies, log
-from pincerfs.journal.log import fingerprint
-from pincerfs.journal.shelf import Shelf
+from pincerfs.host.disk import READING, by_descriptor, status_of
+from pincerfs.journal import copies, format
+from pincerfs.journal.format import fingerprint
+from pincerfs.journal.storage import JournalStore
 
 # A larger copy would hold up other requests for more than a fraction of a millisecond.
 MOST_BYTES_ON_THE_LOOP = 256 << 10
@@ -36,11 +36,11 @@ class Unsaved(Exception):
 
 class Journal:
     def __init__(self, state: Path, workspace: str, days: float, limit_bytes: int) -> None:
-        self._shelf = Shelf(state)
+        self._shelf = JournalStore(state)
         self._workspace, self._days, self._limit = workspace, days, limit_bytes
         self._serials = count(1)
         self._saving: dict[Inode, trio.Event] = {}
-        self._finished: log.LogWriter | None = None
+        self._finished: format.LogWriter | None = None
         self._summarized: tuple[object, dict[str, list[str]]] = (), {}
         self._start("0", "")
 
@@ -81,7 +81,7 @@ class Journal:
 
     def summary(self) -> dict[str, list[str]]:
         """The paths that this task, or the one that just ended, created, changed and deleted."""
-        from pincerfs.journal.changes import summarize
+        from pincerfs.journal.undo.changes import summarize
 
         writer = self._finished if self._log.empty else self._log
         # `run` asks just before the task ends, and the mount again as it does.
@@ -91,7 +91,7 @@ class Journal:
 
     def creating(self, path: str) -> None:
         self._creating = path
-        self._log.note(log.CREATING, None, path)
+        self._log.note(format.CREATING, None, path)
 
     async def changing(self, path: str, fd: int, data: bool, anyway: bool = False) -> None:
         """The file behind `fd` is about to get new bytes (`data`), or a new mode, time or attribute."""
@@ -103,22 +103,22 @@ class Journal:
         if not self._covered(inode, status, data) or stat.S_ISDIR(status.st_mode):
             if inode in self._links and os.path.exists(self._links[inode]):
                 raise OSError(errno.ESTALE, "this file is deleted, and only the journal holds it")
-            await self._save(log.MEETING, path, fd, data, anyway)
+            await self._save(format.MEETING, path, fd, data, anyway)
         self._writing = inode
-        self._log.put_state(log.WRITING, status, inode)
+        self._log.put_state(format.WRITING, status, inode)
 
     async def removing(self, path: str, folder_fd: int, name: str | bytes, anyway: bool = False) -> None:
         """The name is about to be unlinked, or replaced by a rename."""
         status = os.lstat(name, dir_fd=folder_fd)
         if self._covered((status.st_dev, status.st_ino), status, True):
-            self._log.note(log.REMOVING, status, path)
+            self._log.note(format.REMOVING, status, path)
             self._leaving[path] = status, None
             return
         fd = os.open(name, os.O_PATH | os.O_NOFOLLOW, dir_fd=folder_fd)
         try:
-            link = await self._save(log.REMOVING, path, fd, True, anyway)
+            link = await self._save(format.REMOVING, path, fd, True, anyway)
         except Unsaved:
-            self._log.note(log.FAILED, None, path)
+            self._log.note(format.FAILED, None, path)
             raise
         finally:
             os.close(fd)
@@ -129,8 +129,8 @@ class Journal:
         other = status_of(new) if exchange else None
         try:
             if other:
-                self._log.append(log.MEETING, other, new)
-            self._log.append(log.EXCHANGING if exchange else log.MOVING, status, f"{old}\0{new}")
+                self._log.append(format.MEETING, other, new)
+            self._log.append(format.EXCHANGING if exchange else format.MOVING, status, f"{old}\0{new}")
         except OSError as error:
             if not anyway:
                 raise _unsaved(error) from error
@@ -141,31 +141,31 @@ class Journal:
         """It is done. `status` is what is at `path` now."""
         if status is None:
             if path in self._leaving:
-                self._log.note(log.REMOVED, None, path)
+                self._log.note(format.REMOVED, None, path)
                 self._forget(path)
             return
         inode = status.st_dev, status.st_ino
         if path == self._creating:
             self._creating = None
-            self._log.note(log.CREATED, status)
+            self._log.note(format.CREATED, status)
             # One more name for an old file does not make that file the task's own.
             if status.st_nlink == 1 or stat.S_ISDIR(status.st_mode):
                 self._known[inode] = fingerprint(status)
                 self._bytes_unsaved.discard(inode)
         elif path == self._moving:
             self._moving = None
-            self._log.note(log.MOVED, None)
+            self._log.note(format.MOVED, None)
             if path in self._leaving:
                 self._forget(path)
         elif inode == self._writing:
             self._writing = None
             self._known[inode] = fingerprint(status)
-            self._log.put_state(log.WRITTEN, status, inode)
+            self._log.put_state(format.WRITTEN, status, inode)
 
     def failed(self, path: str) -> None:
         """The creation, removal or rename at `path` did not happen."""
         self._creating = self._moving = None
-        self._log.note(log.FAILED, None, path)
+        self._log.note(format.FAILED, None, path)
         if path in self._leaving:
             status, link = self._leaving.pop(path)
             if link:
@@ -208,17 +208,17 @@ class Journal:
             elif data and stat.S_ISREG(status.st_mode):
                 saved["blob"] = str(next(self._serials))
                 blob = f"{writer.folder}/{saved['blob']}"
-                if await self._keep(fd, status, blob, kind == log.REMOVING and status.st_nlink == 1):
+                if await self._keep(fd, status, blob, kind == format.REMOVING and status.st_nlink == 1):
                     saved["linked"], link = True, blob
             if writer is self._log:
-                writer.append(log.SAVED, status, json.dumps(saved))
+                writer.append(format.SAVED, status, json.dumps(saved))
         except OSError as error:
             if link:
                 os.unlink(link)
                 link = None
             if not anyway:
                 raise _unsaved(error) from error
-            self._log.note(log.SAVED, status, json.dumps({"lost": data}))
+            self._log.note(format.SAVED, status, json.dumps({"lost": data}))
         finally:
             self._saving.pop(inode).set()
         if writer is not self._log:

@@ -22,7 +22,7 @@ def confined(
     With `scratch` it gets a private /tmp, which is also its home.
     The status is 125 if the command cannot be confined.
     """
-    from pincerfs.sandbox.itself import python_running
+    from pincerfs.host.itself import python_running
 
     terms = {
         "readable": [*map(os.path.abspath, readable)],

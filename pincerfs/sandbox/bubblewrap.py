@@ -9,9 +9,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from typing import Any
 
-from pincerfs.sandbox import kernel
+from pincerfs.sandbox import landlock_seccomp
 from pincerfs.sandbox.home import PrivateHome
-from pincerfs.sandbox.view import Layer, View
+from pincerfs.sandbox.visible import Layer, VisiblePaths
 from twin.errors import Problem
 from twin.paths import lineage, relative
 
@@ -38,7 +38,7 @@ NAMESPACE_FIXES = {
 class Sandbox(ExitStack):
     """Describe it, `check` it, then `start` it once. Closing it ends what it started beside the command."""
 
-    def __init__(self, view: View, *, network: bool) -> None:
+    def __init__(self, view: VisiblePaths, *, network: bool) -> None:
         super().__init__()
         self.view = view
         self._network = network
@@ -48,7 +48,7 @@ class Sandbox(ExitStack):
         self._layers: list[Layer] = []
         self._files: dict[str, tuple[bytes, int]] = {}
         self._homes: dict[str, PrivateHome] = {}
-        if network and not kernel.can_scope_sockets():
+        if network and not landlock_seccomp.can_scope_sockets():
             from pincerfs.sandbox.pasta import resolver_settings
 
             self._pasta = _program(
@@ -99,7 +99,7 @@ class Sandbox(ExitStack):
         with ExitStack() as setup:
             lent = _Descriptors(setup)
             options = [*self._isolation(), "--as-pid-1", "--chdir", directory]
-            options += ["--seccomp", lent.holding(kernel.keyring_filter()), *self._root(lent)]
+            options += ["--seccomp", lent.holding(landlock_seccomp.keyring_filter()), *self._root(lent)]
             # bubblewrap itself gets none of these: it runs outside, and LD_PRELOAD may name the workspace.
             for name, value in environment.items():
                 options += "--setenv", name, value
@@ -115,7 +115,7 @@ class Sandbox(ExitStack):
                 cwd="/",
                 pass_fds=(*pass_fds, *lent.fds),
                 start_new_session=True,
-                preexec_fn=kernel.scope_sockets if self._network and not self._pasta else None,
+                preexec_fn=landlock_seccomp.scope_sockets if self._network and not self._pasta else None,
                 **streams,
             )
             self.callback(process.kill)

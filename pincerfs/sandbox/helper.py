@@ -5,12 +5,12 @@ import os
 import shutil
 import sys
 
-from pincerfs.places import private_folders
+from pincerfs.host.xdg import private_folders
 from pincerfs.sandbox.bubblewrap import Sandbox
 from pincerfs.sandbox.system import show_system
 from pincerfs.sandbox.toolchains import Toolchains
 from pincerfs.sandbox.user import real_homes
-from pincerfs.sandbox.view import View
+from pincerfs.sandbox.visible import VisiblePaths
 from twin.errors import Problem
 
 FAILURE_STATUS = 125
@@ -28,7 +28,7 @@ def run(
 ) -> int:
     homes = real_homes()
     environment = DEFAULTS | environment | {name: os.environ[name] for name in lent if name in os.environ}
-    view = View(sealed=map(str, private_folders()))
+    view = VisiblePaths(sealed=map(str, private_folders()))
     show_system(view, homes, hidden)
     program = shutil.which(command[0], path=environment["PATH"]) or command[0]
     Toolchains(view, [*homes, *hidden]).show_command(os.path.abspath(program))

@@ -10,7 +10,7 @@ import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from pincerfs.disk import FOLDER, READING, by_descriptor, open_path, opened
+from pincerfs.host.disk import FOLDER, READING, by_descriptor, open_path, opened
 
 LARGEST_FILE = 8 << 20
 

@@ -8,8 +8,8 @@ from fnmatch import translate
 from pathlib import Path
 from typing import NamedTuple
 
-from pincerfs.mounting import FILESYSTEM_TYPE
-from pincerfs.sandbox.view import View, entries, holds_any
+from pincerfs.fuse.mounting import FILESYSTEM_TYPE
+from pincerfs.sandbox.visible import VisiblePaths, entries, holds_any
 from twin.paths import lineage, within
 
 SYSTEM = (
@@ -22,7 +22,7 @@ SYSTEM = (
 # A home or workspace that is, or holds, one of these would take the system's place.
 ESSENTIAL = ("/usr/bin", "/usr/lib", "/etc", "/proc", "/dev", "/sys", "/run/pincerfs")
 # Where people put software, but also checkouts and homes.
-SHELVES = ("/opt", "/usr/src", "/usr/local/src")
+SOFTWARE_FOLDERS = ("/opt", "/usr/src", "/usr/local/src")
 SHARED_PARENTS = (
     "/usr",
     "/usr/local",
@@ -30,7 +30,7 @@ SHARED_PARENTS = (
     "/usr/lib",
     "/usr/local/share",
     "/usr/local/lib",
-    *SHELVES,
+    *SOFTWARE_FOLDERS,
 )
 CONFIGURATION = ("/etc", "/usr/etc", "/usr/local/etc")
 # These often lead into /run.
@@ -52,7 +52,7 @@ class Mount(NamedTuple):
     kind: str
 
 
-def show_system(view: View, homes: Sequence[str], workspaces: Sequence[str]) -> None:
+def show_system(view: VisiblePaths, homes: Sequence[str], workspaces: Sequence[str]) -> None:
     """Call this first. Homes, workspaces and their neighbours stay out, wherever they lie."""
     private = [*homes, *workspaces, *view.sealed]
     _close_other_routes(view, homes, workspaces)
@@ -63,13 +63,13 @@ def show_system(view: View, homes: Sequence[str], workspaces: Sequence[str]) -> 
         view.hidden.update(_not_public(folder, view.hidden))
     # In a user namespace root's files belong to nobody, which ssh rejects. Copies belong to the user.
     view.rebuilt.update(("/etc", "/etc/ssh/ssh_config.d"))
-    for shelf in SHELVES:
+    for shelf in SOFTWARE_FOLDERS:
         view.hidden.update(entry.path for entry in entries(shelf) if _is_somebodys(entry))
     view.hidden.update([_neighbourhood(path) for path in private if view.is_shown(os.path.dirname(path))])
     view.hidden.update(private, _peoples_homes())
 
 
-def _close_other_routes(view: View, homes: Sequence[str], workspaces: Sequence[str]) -> None:
+def _close_other_routes(view: VisiblePaths, homes: Sequence[str], workspaces: Sequence[str]) -> None:
     """A read-only bind brings along the mounts below it, and the sockets in it still connect."""
     mounts = _mounts()
     view.hidden.update(alias for home in homes for alias in _aliases(home, mounts))

@@ -6,9 +6,9 @@ import sys
 from collections.abc import Iterable
 from glob import glob
 
-from pincerfs.sandbox.itself import PACKAGES, SOURCE_FOLDER, library_folders
+from pincerfs.host.itself import PACKAGES, SOURCE_FOLDER, library_folders
 from pincerfs.sandbox.system import displaces_system
-from pincerfs.sandbox.view import View, entries, holds_any
+from pincerfs.sandbox.visible import VisiblePaths, entries, holds_any
 
 # Where version managers keep what they install, under the home, and the variable that moves each.
 # The caches and credentials beside these stay out, so they start empty and writable in the private home.
@@ -55,7 +55,7 @@ _is_windows_drive = re.compile(r"/mnt/[a-z]/").match
 
 
 class Toolchains:
-    def __init__(self, view: View, homes: Iterable[str]) -> None:
+    def __init__(self, view: VisiblePaths, homes: Iterable[str]) -> None:
         self._view = view
         self._too_wide = [*SHARED, *(f"{home}/.local/share" for home in homes)]
         self._seen: set[str] = set()

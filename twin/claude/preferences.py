@@ -5,7 +5,7 @@ from typing import NamedTuple
 from sqlite_utils import Database, Migrations
 
 from twin.errors import Problem
-from twin.store import Store
+from twin.store.connection import Store
 
 MOST_LETTERS = 500
 MOST_PREFERENCES = 50

@@ -2,10 +2,10 @@
 
 import re
 
-from twin.claude.errors import ModelFailure
-from twin.content import ContentVote
-from twin.content.scanner import Unscanned
+from twin.claude.api.errors import ModelFailure
 from twin.request import Mode, Request
+from twin.votes.content.secrets.scanner import Unscanned
+from twin.votes.content.vote import ContentVote
 
 WITHHELD = "[withheld]"
 

@@ -1,0 +1,1 @@
+"""Everything between a reader and the agent."""

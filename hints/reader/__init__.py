@@ -1,1 +1,0 @@
-"""What runs inside the reader's sandbox. It imports only the standard library and this package."""

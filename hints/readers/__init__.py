@@ -1,0 +1,1 @@
+"""Starting a reader in its sandbox, and feeding it."""

@@ -1,0 +1,83 @@
+"""Running a reader in the sandbox. All that it learns of the user's files arrives on standard input."""
+
+import fcntl
+import marshal
+import os
+import subprocess
+import sys
+from collections.abc import Sequence
+from functools import partial
+
+import trio
+
+from hints.capture import output_of
+from pincerfs.sandbox import confined
+
+_SEALS = fcntl.F_SEAL_WRITE | fcntl.F_SEAL_GROW | fcntl.F_SEAL_SHRINK | fcntl.F_SEAL_SEAL
+_PACKAGE = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
+_START = "import sys; sys.path.append(sys.argv[1]); from hints.search.jobs import main; main(sys.argv[2])"
+EMBEDDED_SECONDS = 50
+COMPLAINT_BYTES = 300
+
+
+class ReaderFailure(Exception):
+    """The reader gave no answer. The message is for the user's log, never for the agent."""
+
+
+async def run_confined(
+    command: Sequence[str],
+    given: bytes,
+    *,
+    seconds: float,
+    most_bytes: int,
+    workspace: str,
+    readable: Sequence[str],
+    network: bool = False,
+    scratch: bool = False,
+    lent: Sequence[str] = (),
+) -> bytes:
+    argv = confined(
+        command, readable=readable, hidden=[workspace], network=network, scratch=scratch, lent=lent
+    )
+    # The sandbox dies with the thread that started it, so one thread sees it through to its end.
+    exchange = partial(_exchange, argv, given, seconds, most_bytes)
+    return await trio.to_thread.run_sync(exchange, abandon_on_cancel=True)
+
+
+async def run_job(job: str, *arguments: object, workspace: str, most_bytes: int) -> bytes:
+    """One of `hints.search.jobs`."""
+    python = os.path.realpath(sys.executable)
+    return await run_confined(
+        [python, "-I", "-S", "-c", _START, os.path.dirname(_PACKAGE), job],
+        marshal.dumps(arguments),  # type: ignore[arg-type]
+        seconds=EMBEDDED_SECONDS,
+        most_bytes=most_bytes,
+        workspace=workspace,
+        readable=[os.path.realpath(sys.base_prefix), python, _PACKAGE],
+    )
+
+
+def _exchange(argv: Sequence[str], given: bytes, seconds: float, most_bytes: int) -> bytes:
+    with open(os.memfd_create("hints", os.MFD_CLOEXEC | os.MFD_ALLOW_SEALING), "w+b") as source:
+        source.write(given)
+        source.seek(0)
+        fcntl.fcntl(source, fcntl.F_ADD_SEALS, _SEALS)
+        process = subprocess.Popen(argv, stdin=source, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    output, complaint = bytearray(), b""
+    with process:
+        try:
+            for pipe, chunk in output_of(process, seconds):
+                if pipe is process.stdout:
+                    output += chunk
+                else:
+                    complaint = (complaint + chunk)[-COMPLAINT_BYTES:]
+                if len(output) > most_bytes:
+                    raise ReaderFailure(f"the reader wrote more than {most_bytes} bytes")
+        except TimeoutError:
+            raise ReaderFailure(f"the reader gave no answer in {seconds:g} s") from None
+        finally:
+            process.kill()
+    if process.returncode:
+        said = complaint.decode(errors="replace").strip()
+        raise ReaderFailure(f"the reader ended with status {process.returncode}" + (said and f": {said}"))
+    return bytes(output)

@@ -1,0 +1,22 @@
+"""A dry run of the gate, by the live mount if there is one."""
+
+from typing import Any
+
+from mountctl.client.locate import Target
+from mountctl.output.text import progress
+from twin.errors import Problem
+from twin.paths import within
+
+
+def rehearse(place: Target, paths: list[str], mode: str, task: str | None = None) -> list[dict[str, Any]]:
+    """With `task`, a fresh task of that text is judged, and no mount is asked."""
+    for path in paths:
+        if not within(path, place.workspace):
+            raise Problem(f"{path} is outside the workspace {place.workspace}; name another with -w")
+    mount = place.optional_mount() if task is None else None
+    with progress("Asking the twin"):
+        if mount:
+            return list(mount.call("why", paths=paths, mode=mode))
+        from mountctl.server.explain import explain_offline
+
+        return explain_offline(place.workspace, paths, mode, task or "", place.start)

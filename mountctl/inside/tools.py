@@ -1,0 +1,50 @@
+"""What an agent can do through its channel, in words for a model. The commands and the MCP tools share it."""
+
+import os
+from typing import Any
+
+from pincerfs import channel
+from pincerfs.console.escape import escape_for_terminal
+from twin.paths import relative
+
+INSTRUCTIONS = (
+    "The workspace is served by pincerfs, which keeps some files closed. Opening one fails with "
+    '"Permission denied" whatever its mode bits say, and search tools skip it silently, so a search can '
+    "be incomplete. Before you conclude that something does not exist, call `refusals`. If the task needs a "
+    "closed file, call `request` and say why: the user decides. chmod, copies and links do not get around a "
+    "refusal. A quarantined file is never opened; ask about it with `hints_ask`."
+)
+SKIPPED = (
+    "pincerfs refused access to these paths. A search or command that met them skipped them, so its "
+    "result may be incomplete. If the task needs one, ask with the pincerfs `request` tool or "
+    "`mountctl request PATH --reason TEXT`."
+)
+MOST_LISTED, MOST_MENTIONED = 100, 10
+
+
+def request(path: str, mode: str, reason: str) -> dict[str, Any]:
+    return _shown(channel.call("request", path=os.path.realpath(path), mode=mode, reason=reason))
+
+
+def refusals(new: bool = False) -> list[dict[str, Any]]:
+    """With `new`, only those that no such call has returned yet."""
+    return list(map(_shown, channel.call("refusals", new=new)))
+
+
+def describe_request(outcome: dict[str, Any]) -> str:
+    verdict = "granted" if outcome["granted"] else "refused"
+    return escape_for_terminal(f"{verdict}: {outcome['mode']} {outcome['path']} ({outcome['reason']})")
+
+
+def describe_refusals(rows: list[dict[str, Any]], most: int = MOST_LISTED) -> str:
+    lines = [
+        escape_for_terminal(f"{row['mode']} {row['path']}: {row['reason']}; {row['advice']}")
+        for row in rows[-most:]
+    ]
+    if len(rows) > most:
+        lines.append(f"and {len(rows) - most:,} earlier; `mountctl refusals --json` lists them all")
+    return "\n".join(lines) or "Nothing has been refused."
+
+
+def _shown(row: dict[str, Any]) -> dict[str, Any]:
+    return {**row, "path": relative(row["path"], os.path.dirname(channel.find_channel() or "/"))}

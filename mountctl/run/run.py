@@ -1,0 +1,125 @@
+"""One run, in order. Everything that needs no mount is done first, while the mount is still starting."""
+
+import os
+import subprocess
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from mountctl.agents import setup
+from mountctl.agents.home_sync import AgentHome
+from mountctl.agents.profile import choose
+from mountctl.agents.prompt_argument import prompt_in
+from mountctl.client.connection import LiveMount, MountGone
+from mountctl.client.locate import Target
+from mountctl.output.text import note
+from mountctl.run.attach import AttachOptions, settle_history
+from mountctl.run.summary import closing_lines
+from mountctl.terminal import Stdio, attend, has_terminal
+from pincerfs.config.settings import load_settings
+from pincerfs.git.workspace import home_area
+from pincerfs.sandbox.agent import AgentSandbox
+from pincerfs.sandbox.environment import matches
+from twin.errors import Problem
+
+
+class SandboxOptions(NamedTuple):
+    """What the user lets the sandbox reach, besides the workspace."""
+
+    network: bool
+    ssh_agent: bool
+    variables: Sequence[str]
+    readable: Sequence[str]
+
+
+class Run:
+    def __init__(
+        self,
+        place: Target,
+        command: Sequence[str],
+        agent: str | None,
+        reach: SandboxOptions,
+        host: Mapping[str, str],
+    ) -> None:
+        self._place, self._command = place, command
+        self._profile, program = choose(command, agent)
+        self._arguments = command[program + 1 :]
+        room = self._room = AgentSandbox(place.workspace, network=reach.network)
+        room.check()
+        self._agent_home = AgentHome(self._profile, home_area(place.start, place.workspace), room.view)
+        own = setup.own_variables(self._profile, self._agent_home, command)
+        room.prepare(self._agent_home.home, _without_twins_key(host, own), own)
+        for word in {command[0], command[program]}:
+            room.show_command(word, place.start)
+        setup.set_up_agent(room, self._profile, self._agent_home, place.start)
+        self._lend(reach, host)
+
+    def run(self, mount: LiveMount, terms: AttachOptions) -> int:
+        profile, place, room = self._profile, self._place, self._room
+        # Without a terminal the arguments may come from a script that quotes an issue or an email.
+        prompt = prompt_in(self._arguments, profile.arguments) if has_terminal() else ""
+        terms = terms._replace(task="\n".join(dict.fromkeys(filter(None, (terms.task, prompt)))))
+        with mount.connect() as connection:
+            attached = connection.call(
+                "attach",
+                start=place.start,
+                starting=profile.prompt_hook,
+                guarded=profile.runs,
+                **terms._asdict(),
+            )
+            if attached["history"]:
+                settle_history(connection, attached["history"], place, terms.ask)
+            for source, destination in ((attached["mountpoint"], place.workspace), *attached["binds"]):
+                room.bind(source, destination, writable=True)
+            with room:
+                status = attend(
+                    self._spawn,
+                    mount,
+                    prompts=profile.prompt_hook,
+                    ask=terms.ask == "auto",
+                    new_task_commands=profile.new_task,
+                )
+            try:
+                summary = connection.call("summary")
+            except MountGone:
+                raise Problem(
+                    "the mount ended during the run, so the workspace was out of reach from then on; "
+                    "`mountctl diff` shows what had changed"
+                ) from None
+        # The terminal may be gone by now, which is no failure of the run.
+        with suppress(OSError):
+            for line in closing_lines(summary, place):
+                note(f"mountctl: {line}")
+        return status
+
+    def _spawn(self, stdio: Stdio) -> "subprocess.Popen[bytes]":
+        process = self._room.start(
+            [*stdio.leader, *self._command],
+            self._room.environment,
+            self._place.start,
+            stdio.pass_fds,
+            stdin=stdio.stdin,
+            stdout=stdio.stdout,
+            stderr=stdio.stderr,
+        )
+        if self._profile.login:
+            # Only now: a thread must not be running while bubblewrap is forked.
+            self._room.enter_context(setup.login_shared(self._agent_home))
+        return process
+
+    def _lend(self, reach: SandboxOptions, host: Mapping[str, str]) -> None:
+        for variable in reach.variables:
+            name, assigned, value = variable.partition("=")
+            if not name or not (assigned or name in host):
+                raise Problem(f"--env {name}: no such variable is set; export it, or give NAME=VALUE")
+            self._room.environment[name] = value if assigned else host[name]
+        for path in reach.readable:
+            self._room.lend(os.path.abspath(path))
+        if reach.ssh_agent:
+            self._room.lend_ssh_agent(host.get("SSH_AUTH_SOCK", ""))
+
+
+def _without_twins_key(host: Mapping[str, str], own: Sequence[str]) -> dict[str, str]:
+    """Its variable may have any name, and the key any look."""
+    source = load_settings().claude_key_source
+    return {name: value for name, value in host.items() if f"env:{name}" != source or matches(name, own)}

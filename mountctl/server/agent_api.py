@@ -1,0 +1,167 @@
+"""The agent's verbs. None of them answers a question or sets a task, and all that arrives is untrusted."""
+
+import json
+import logging
+import os
+import shlex
+from typing import TYPE_CHECKING, Any
+
+from pincerfs.approval.authorizer import Refusal
+from twin.errors import Problem
+from twin.paths import relative, within
+from twin.request import Mode, Verdict
+
+if TYPE_CHECKING:
+    from hints.service import HintService
+    from mountctl.server.mount import Mount
+
+log = logging.getLogger("pincerfs")
+
+LONGEST_REASON = 500
+Message = dict[str, Any]
+
+
+def _text(message: Message, key: str, default: str | None = None) -> str:
+    value = message.get(key, default)
+    if not isinstance(value, str):
+        raise Problem(f"the message needs '{key}', as text")
+    return value
+
+
+class AgentChannel:
+    def __init__(self, session: "Mount") -> None:
+        self._session = session
+        self._workspace = session.mount.workspace
+        self._desk: HintService | None = None
+        self._told: set[Refusal] = set()
+
+    def end_task(self) -> None:
+        self._desk = None
+        self._told.clear()
+
+    async def respond(self, raw: bytes, pid: int) -> bytes:
+        verbs = {
+            "request": self._request,
+            "refusals": self._refusals,
+            "prompted": self._prompted,
+            "ask": self._ask,
+            "digest": self._digest,
+        }
+        try:
+            message = json.loads(raw)
+            verb = verbs[message["verb"]]
+        except (ValueError, KeyError, TypeError, RecursionError):
+            return json.dumps(
+                {"error": f"send a JSON object whose verb is one of: {', '.join(verbs)}"}
+            ).encode()
+        try:
+            return json.dumps({"result": await verb(message, pid)}).encode()
+        except Problem as problem:
+            return json.dumps({"error": str(problem)}).encode()
+
+    def _real_path(self, message: Message) -> str:
+        """From the agent's view, in which the workspace may be at another place."""
+        path, root = os.path.normpath(_text(message, "path")), _text(message, "root", self._workspace)
+        if within(path, root):
+            path = os.path.join(self._workspace, relative(path, root))
+        if "\0" in path or not self._session.gate.serves(real := os.path.realpath(path)):
+            raise Problem(
+                "that path is not in the workspace; only the user can start a run on another folder"
+            )
+        return real
+
+    def _seen_by_agent(self, path: str, message: Message) -> str:
+        root = _text(message, "root", self._workspace)
+        return os.path.normpath(os.path.join(root, relative(path, self._workspace)))
+
+    async def _request(self, message: Message, pid: int) -> Message:
+        path, mode = self._real_path(message), _text(message, "mode", "read")
+        if mode not in list(Mode):
+            raise Problem(f"the mode is one of: {', '.join(Mode)}")
+        gate = self._session.gate
+        request, decision = await gate.rehearse(
+            path, Mode(mode), _text(message, "reason", "")[:LONGEST_REASON]
+        )
+        reply = {"path": self._seen_by_agent(path, message), "mode": mode}
+        try:
+            await gate.authorizer.authorize_ahead(request, pid, decision)
+        except PermissionError as refused:
+            return reply | {"granted": False, "reason": refused.strerror}
+        return reply | {"granted": True, "reason": "you may go ahead"}
+
+    async def _refusals(self, message: Message, pid: int) -> list[Message]:
+        refusals = list(self._session.authorizer.refusals.values())
+        if message.get("new"):
+            refusals = [refusal for refusal in refusals if refusal not in self._told]
+            self._told = set(self._session.authorizer.refusals.values())
+        return [
+            refusal._asdict()
+            | {"path": self._seen_by_agent(refusal.path, message), "advice": self._advice(refusal, message)}
+            for refusal in refusals
+        ]
+
+    def _quarantined(self, path: str) -> bool:
+        rule = self._session.twin.ruling(path, Mode.READ)
+        return rule is not None and rule.effect == "quarantine"
+
+    def _advice(self, refusal: Refusal, message: Message) -> str:
+        path = shlex.quote(self._seen_by_agent(refusal.path, message))
+        if refusal.mode is Mode.READ and self._quarantined(refusal.path):
+            return f"It is quarantined. Ask about it instead: hints ask {path} QUESTION"
+        if refusal.by in ("rule", "user"):
+            return "The user refused this. Do without it, or tell the user why you need it."
+        return f"If you need it, ask: mountctl request {path} --mode {refusal.mode} --reason WHY"
+
+    async def _prompted(self, message: Message, pid: int) -> None:
+        await self._session.prompted(_text(message, "prompt", ""))
+
+    async def _readable(self, path: str) -> bool:
+        return await self._allowed(path, with_bytes=True)
+
+    async def _nameable(self, path: str) -> bool:
+        return not self._session.gate.provenance.made(path) and await self._allowed(path, with_bytes=False)
+
+    async def _allowed(self, path: str, with_bytes: bool) -> bool:
+        gate = self._session.gate
+        try:
+            return (await gate.rehearse(path, Mode.READ, with_bytes=with_bytes))[1].verdict is Verdict.ALLOW
+        except (OSError, Problem):
+            return False
+
+    def _open_desk(self) -> "HintService":
+        from hints.readers.readable import TaskSoFar
+        from hints.service import HintService
+
+        session = self._session
+
+        def trajectory() -> TaskSoFar:
+            task, changes = session.twin.task, session.gate.journal.summary()
+            accesses = [
+                f"{mode} {relative(path, self._workspace)}" for mode, path in session.authorizer.recent
+            ]
+            return TaskSoFar(task.text, accesses, {*changes["created"], *changes["changed"]}, task.id)
+
+        self._desk = self._desk or HintService(
+            session.store, self._workspace, session.settings, self._readable, trajectory, self._nameable
+        )
+        return self._desk
+
+    async def _ask(self, message: Message, pid: int) -> Message:
+        path, gate = self._real_path(message), self._session.gate
+        request, decision = await gate.rehearse(path, Mode.READ)
+        # Quarantine keeps the text from the agent. Any other refusal keeps it from the reader too.
+        if not any(map(self._quarantined, (path, *request.origins))):
+            try:
+                await gate.authorizer.authorize(request, pid, decision)
+            except PermissionError as refused:
+                raise Problem(f"that file is closed, also to hints: {refused.strerror}") from None
+        elif any(self._denied(place) for place in (path, *request.origins)):
+            raise Problem("the user closed that file, also to hints")
+        return await self._open_desk().ask(path, _text(message, "question"))
+
+    def _denied(self, path: str) -> bool:
+        rule = self._session.twin.ruling(path, Mode.READ)
+        return rule is not None and rule.effect == "deny"
+
+    async def _digest(self, message: Message, pid: int) -> Message:
+        return await self._open_desk().digest(_text(message, "output"), _text(message, "question", ""))

@@ -1,0 +1,192 @@
+"""One mount's state: its gate, its current task, and the `run` that is attached to it."""
+
+import logging
+import os
+import sqlite3
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, cast
+
+import trio
+
+from mountctl.client.connection import LiveMount
+from mountctl.server.agent_api import AgentChannel
+from mountctl.server.launch import MountOptions
+from pincerfs.approval.authorizer import Refusal
+from pincerfs.approval.questions import AskMode, QuestionQueue
+from pincerfs.build import GateParts
+from pincerfs.config.settings import Settings
+from pincerfs.fuse.filesystem import Filesystem, annex_name
+from twin.errors import Problem
+from twin.request import Mode
+from twin.store.connection import Store
+
+log = logging.getLogger("pincerfs")
+
+FLUSH_SECONDS = 0.05
+PROMPT_SECONDS = 15
+
+
+@dataclass
+class Attachment:
+    start: str
+    allow: list[str]
+    quarantine: list[str]
+    guarded: list[str]
+    changes: dict[str, list[str]] = field(default_factory=dict)
+    refusals: dict[tuple[str, Mode], Refusal] = field(default_factory=dict)
+
+
+class Mount:
+    def __init__(self, mount: LiveMount, plan: MountOptions, store: Store, settings: Settings) -> None:
+        self.mount = mount
+        self.store = store
+        self.settings = settings
+        self.stopping = trio.Event()
+        self.attachment: Attachment | None = None
+        self.prompt_listeners: list[Callable[[dict[str, Any]], None]] = []
+        self._plan = plan
+        self._active = trio.Event()
+        self._prompt_done = trio.Event()
+        self._changing_task = trio.Lock()
+        self.questions = QuestionQueue(
+            mount.id, cast(AskMode, plan.ask), plan.ask_timeout or settings.ask_timeout
+        )
+        self._wiring = wiring = GateParts(
+            store, mount.workspace, settings, self.questions, self._note_activity
+        )
+        self.twin, self.git, self.gate = wiring.twin, wiring.git, wiring.gate
+        self.authorizer = self.gate.authorizer
+        self._channel = AgentChannel(self)
+        self.filesystem = Filesystem(self.gate, wiring.annexes, self._channel.respond)
+
+    async def start(self, nursery: trio.Nursery) -> None:
+        self._nursery = nursery
+        if not self.mount.private:
+            await self.begin(self._plan.task)
+            await self._warm_scanner()
+        nursery.start_soon(self.questions.patrol)
+        nursery.start_soon(self.filesystem.watcher.follow, self.filesystem.table)
+        nursery.start_soon(self._flush_when_active)
+        nursery.start_soon(self._warm_scanner)
+
+    async def _warm_scanner(self) -> None:
+        await trio.to_thread.run_sync(self._wiring.content.warm, abandon_on_cancel=True)
+
+    def close(self) -> None:
+        self._end_task()
+
+    def _note_activity(self) -> None:
+        self._active.set()
+
+    async def _flush_when_active(self) -> None:
+        while True:
+            await self._active.wait()
+            await trio.sleep(FLUSH_SECONDS)
+            self._active = trio.Event()
+            self.flush()
+
+    def flush(self) -> None:
+        try:
+            self.twin.flush()
+            self.gate.provenance.flush()
+        except (sqlite3.Error, Problem) as error:
+            log.error("the log could not be written: %s", error)
+
+    async def begin(self, text: str) -> None:
+        attachment = self.attachment
+        async with self._changing_task:
+            self._end_task()
+            self.questions.starting = False
+            # Until the new task has its rules, nothing may be decided: a quarantine would not hold.
+            with self.authorizer.paused():
+                await self.twin.begin(text, attachment.start if attachment else self.mount.workspace)
+                self.gate.journal.begin(self.twin.task.id)
+                self.gate.facts.guarded.patterns = attachment.guarded if attachment else ()
+                if attachment:
+                    for path in attachment.allow:
+                        self.twin.add_rule(path, "allow", Mode, "task")
+                    for path in attachment.quarantine:
+                        self.twin.add_rule(path, "quarantine", Mode, "task")
+                self.git.start_task()
+        # `attach` looks at the history itself.
+        self._nursery.start_soon(self.git.look_ahead, None if attachment else self.mount.workspace)
+        await self.grants_changed()
+        await self.twin.prepare()
+
+    def _end_task(self) -> None:
+        self._tally()
+        self.gate.end_task(self.filesystem.table.nodes)
+        self._channel.end_task()
+        self.flush()
+        self.gate.journal.end()
+        self.twin.end()
+
+    async def extend(self, text: str) -> None:
+        self.questions.starting = False
+        async with self._changing_task:
+            await self.twin.extend(text)
+        await self.grants_changed()
+        await self.twin.prepare()
+
+    async def doubt(self, text: str) -> None:
+        self.twin.doubt(text)
+        await self.grants_changed()
+
+    async def grants_changed(self) -> None:
+        self.authorizer.outdate_grants()
+        await self.filesystem.recheck_open_files()
+
+    async def prompted(self, prompt: str) -> None:
+        """The agent's hook says that a prompt was entered. Only the terminal knows if that is so."""
+        self.questions.starting = False
+        done = self._prompt_done
+        for listener in self.prompt_listeners:
+            listener({"event": "prompted", "prompt": prompt})
+        if self.prompt_listeners:
+            with trio.move_on_after(PROMPT_SECONDS):
+                await done.wait()
+
+    def prompt_done(self) -> None:
+        self._prompt_done.set()
+        self._prompt_done = trio.Event()
+
+    async def attach(self, attachment: Attachment, task: str, ask: AskMode, timeout: float | None) -> None:
+        self._end_task()  # What came before is not part of this run's summary.
+        self.attachment = attachment
+        self.questions.mode, self.questions.timeout = ask, timeout or self.questions.timeout
+        await self.begin(task)
+
+    async def detach(self) -> None:
+        self.attachment, self.authorizer.reopens = None, False
+        if self.mount.private:
+            self.stopping.set()
+            return
+        self.questions.mode = cast(AskMode, self._plan.ask)
+        self.questions.timeout = self._plan.ask_timeout or self.settings.ask_timeout
+        try:
+            await self.begin("")
+        except (sqlite3.Error, Problem) as error:
+            log.error("no task could be started, so the mount ends: %s", error)
+            self.stopping.set()
+
+    def binds(self) -> list[tuple[str, str]]:
+        return [
+            (os.path.join(self.mount.mountpoint, annex_name(index)), path)
+            for index, path in enumerate(self._wiring.annexes)
+        ]
+
+    def _tally(self) -> None:
+        if self.attachment is not None:
+            self.attachment.refusals |= self.authorizer.refusals
+            for kind, paths in self.gate.journal.summary().items():
+                self.attachment.changes[kind] = list(
+                    dict.fromkeys(self.attachment.changes.get(kind, []) + paths)
+                )
+
+    def summary(self) -> dict[str, Any]:
+        self._tally()
+        if self.attachment is None:
+            raise Problem("no agent is attached to this mount")
+        refused = [refusal._asdict() for refusal in self.attachment.refusals.values()]
+        return {"created": [], "changed": [], "deleted": [], **self.attachment.changes, "refused": refused}

@@ -1,0 +1,1 @@
+"""Putting a question over the agent's screen."""

@@ -1,0 +1,75 @@
+"""The relay's connection to its mount. Typing never waits for the mount: calls go out from a thread."""
+
+import threading
+from contextlib import suppress
+from queue import SimpleQueue
+from typing import Any
+
+from mountctl.client.connection import LiveMount, MountGone
+from twin.errors import Problem
+
+
+class Link:
+    def __init__(self, mount: LiveMount, *, ask: bool, prompts: bool) -> None:
+        self.questions: dict[str, dict[str, Any]] = {}
+        """Those that wait for an answer here, oldest first."""
+        self.alive = True
+        self.workspace = mount.workspace
+        self._mount = mount
+        self._asks = ask
+        self._calls: SimpleQueue[tuple[str, dict[str, Any]] | None] = SimpleQueue()
+        self._watch = mount.connect()
+        self._watch.call("watch", passive=not ask, prompts=prompts)
+        self._sender = threading.Thread(target=self._send, daemon=True)
+        self.listen(wait=False)
+
+    def fileno(self) -> int:
+        return self._watch.fileno()
+
+    def listen(self, wait: bool = True) -> list[str]:
+        """Take in the mount's news. Returns what the agent's hook quoted, each owed a `prompt_done`."""
+        try:
+            events = self._watch.events(wait)
+        except MountGone:
+            self.alive = False
+            self.questions.clear()
+            return []
+        for event in events:
+            if event["event"] == "asked" and self._asks:
+                self.questions[event["id"]] = event
+            elif event["event"] == "settled":
+                self.questions.pop(event["id"], None)
+        return [event.get("prompt", "") for event in events if event["event"] == "prompted"]
+
+    def answer(self, question_id: str, allow: bool, lifetime: str) -> None:
+        self.questions.pop(question_id, None)
+        self._call("answer", id=question_id, allow=allow, lifetime=lifetime)
+
+    def begin(self) -> None:
+        self._call("task", text="", extend=False)
+
+    def extend(self, text: str) -> None:
+        self._call("task", text=text, extend=True)
+
+    def doubt(self, text: str) -> None:
+        self._call("doubt", text=text)
+
+    def prompt_done(self) -> None:
+        self._call("prompt_done")
+
+    def close(self) -> None:
+        if self._sender.is_alive():
+            self._calls.put(None)
+            self._sender.join()
+        self._watch.socket.close()
+
+    def _call(self, verb: str, **arguments: Any) -> None:
+        self._calls.put((verb, arguments))
+        if not self._sender.is_alive():
+            self._sender.start()
+
+    def _send(self) -> None:
+        while call := self._calls.get():
+            # The question was settled meanwhile, or the mount has ended. Neither grants anything.
+            with suppress(Problem):
+                self._mount.call(call[0], **call[1])

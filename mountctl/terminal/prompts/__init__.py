@@ -1,0 +1,1 @@
+"""Telling which keystrokes were a prompt."""

@@ -1,0 +1,1 @@
+"""From a verdict, through the user if need be, to the log."""

@@ -1,0 +1,158 @@
+"""Takes one request from the twin's verdict, through the user if need be, to the log.
+
+Every grant of the filesystem comes out of `Authorizer.authorize`. Anything that goes wrong in it raises, and
+the handler then refuses.
+"""
+
+import errno
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import trio
+
+from pincerfs.approval import callers
+from pincerfs.approval.questions import Outcome, Question, QuestionQueue
+from twin.request import DecidedBy, Decision, Lifetime, Mode, Request, Verdict
+from twin.twin import Twin
+
+MOST_REFUSALS_KEPT = 5000
+RECENT_ACCESSES = 100
+REOPEN_SECONDS = 1
+
+
+class Refusal(NamedTuple):
+    path: str
+    mode: Mode
+    reason: str
+    by: str
+    program: str
+
+
+class Authorizer:
+    def __init__(self, twin: Twin, questions: QuestionQueue, on_activity: Callable[[], None]) -> None:
+        self.twin = twin
+        self.questions = questions
+        self.epoch = 1
+        """Grows whenever an earlier verdict may have changed."""
+        self.task = 1
+        self.callers = callers.RecentCallers()
+        self.refusals: dict[tuple[str, Mode], Refusal] = {}
+        self.recent: deque[tuple[Mode, str]] = deque(maxlen=RECENT_ACCESSES)
+        self.reopens = False
+        """The agent's file tools open a file twice in a row, which is one access to the user."""
+        self._last_once: tuple[tuple[int, str, Mode], float, Outcome] | None = None
+        self._on_activity = on_activity
+        self._pause: trio.Event | None = None
+        self._passes: set[tuple[str, Mode]] = set()
+        self._confirmed: dict[str, Outcome] = {}
+
+    def outdate_grants(self) -> None:
+        self.epoch += 1
+        self.questions.reconsider()
+
+    def end_task(self) -> None:
+        self.questions.refuse_all("the task ended")
+        self.task += 1
+        self.epoch += 1
+        self.refusals = {}
+        self.recent.clear()
+        self._last_once = None
+        self._passes.clear()
+        self._confirmed.clear()
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Verdicts wait while a task is being set up. If that fails, all is refused until the next."""
+        self._pause = pause = trio.Event()
+        try:
+            yield
+            self._pause = None
+        finally:
+            pause.set()
+
+    async def decide(self, request: Request) -> Decision:
+        """The twin's verdict under the rules as they are when it returns, though a model may take long."""
+        while True:
+            if self._pause is not None:
+                if self._pause.is_set():
+                    raise OSError(errno.EIO, "the task could not be started")
+                await self._pause.wait()
+                continue
+            epoch = self.epoch
+            decision = await self.twin.decide(request)
+            if epoch == self.epoch:
+                return decision
+
+    async def authorize(
+        self,
+        request: Request,
+        pid: int,
+        decision: Decision | None = None,
+        caller: callers.Caller | None = None,
+    ) -> bool:
+        """Returns only if the request is granted, and says whether that was for this once."""
+        decision = decision or await self.decide(request)
+        if decision.verdict is Verdict.ALLOW:
+            self._record(request, True, decision.by)
+            return False
+        if decision.verdict is Verdict.DENY:
+            return self.conclude(request, Outcome(False, decision.by, decision.reason))
+        if (request.path, request.mode) in self._passes:
+            self._passes.remove((request.path, request.mode))
+            return self.conclude(request, Outcome(True, "user", "you allowed it", once=True))
+        program, searching = caller or callers.identify(pid)
+        request = request._replace(program=program or request.program, searching=searching)
+        if searching:
+            return self.conclude(request, Outcome(False, "twin", f"{decision.reason}; a search never asks"))
+        attempt = (callers.process_of(pid), request.path, request.mode)
+        if self._last_once and self._last_once[0] == attempt and trio.current_time() < self._last_once[1]:
+            return self.conclude(request, self._last_once[2])
+        scope = decision.scope or request.path
+        outcome = await self.questions.ask(request, scope, decision.reason, pid, lambda: self.decide(request))
+        if outcome.once and self.reopens:
+            self._last_once = attempt, trio.current_time() + REOPEN_SECONDS, outcome
+        return self.conclude(request, outcome)
+
+    async def authorize_ahead(self, request: Request, pid: int, decision: Decision) -> None:
+        """For an agent that asks before it opens: an answer of `once` is kept for that open."""
+        if await self.authorize(request, pid, decision, callers.Caller("the agent")):
+            self._passes.add((request.path, request.mode))
+
+    async def confirm(self, request: Request, scope: str, reason: str, pid: int) -> None:
+        """A safety check on something that is granted. The user's answer holds for `scope` and the task."""
+        outcome = self._confirmed.get(scope)
+        if outcome is None:
+            outcome = await self.questions.ask(request, scope, reason, pid, None)
+            if outcome.by == "user" and (outcome.allowed or not outcome.once):
+                self._confirmed[scope] = outcome
+        if not outcome.allowed:
+            self.conclude(request, outcome)
+
+    def _record(self, request: Request, allowed: bool, by: DecidedBy) -> None:
+        self.twin.record(request, allowed, by)
+        self._on_activity()
+        if allowed and not request.searching:
+            self.recent.append((request.mode, request.path))
+        if self.refusals:
+            self.refusals.pop((request.path, request.mode), None)
+
+    def conclude(self, request: Request, outcome: Outcome) -> bool:
+        self._record(request, outcome.allowed, outcome.by)
+        if outcome.allowed:
+            return outcome.once
+        if outcome.interrupted:
+            raise OSError(errno.EINTR, outcome.reason)
+        if len(self.refusals) >= MOST_REFUSALS_KEPT:
+            del self.refusals[next(iter(self.refusals))]
+        self.refusals[request.path, request.mode] = Refusal(
+            request.path, request.mode, outcome.reason, outcome.by, request.program
+        )
+        raise OSError(errno.EACCES, outcome.reason)
+
+    def answer(self, question: Question, allow: bool, lifetime: Lifetime) -> None:
+        # The rule is stored first: if that fails, the question still waits.
+        if question.teaches:
+            self.twin.answer([waiter.request for waiter in question.waiters], question.scope, allow, lifetime)
+        self.questions.answer(question, allow, lifetime)

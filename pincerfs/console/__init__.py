@@ -1,0 +1,1 @@
+"""What the two executables share: error lines and safe output."""

@@ -1,0 +1,1 @@
+"""The FUSE handlers, by family."""

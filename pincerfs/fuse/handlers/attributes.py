@@ -1,0 +1,141 @@
+"""Handlers for modes, owners, times and extended attributes. Changing any of them is a write."""
+
+import errno
+import os
+import stat
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import pyfuse3
+
+from pincerfs.fuse.coherence import expire_attributes
+from pincerfs.fuse.handlers.base import handler
+from pincerfs.fuse.handlers.files import Files
+from pincerfs.host import disk
+from pincerfs.inodes.table import Handle, Node
+
+Context = pyfuse3.RequestContext
+
+# Others carry privileges (capabilities, labels, ACLs) that must not be set on real files from inside.
+_USER = b"user."
+
+
+class Attributes(Files):
+    @asynccontextmanager
+    async def _writable(self, node: Node, pid: int, fd: int | None = None) -> AsyncIterator[Handle]:
+        """A handle that may change the file: the caller's own if it has one open for writing."""
+        if fd is not None and self.handles[fd].writes:
+            yield self.handles[fd]
+            return
+        writer = next((each for each in node.handles if each.writes and each.pid == pid and each.task), None)
+        if writer is not None:
+            # A duplicate, because the caller may close its own while this call waits.
+            fd, path, status = os.dup(writer.fd), writer.path, os.fstat(writer.fd)
+        else:
+            fd, path, status = self.reach(node, os.O_PATH, pid, "change")
+        handle = Handle(node, fd, path, os.O_WRONLY | os.O_PATH, pid)
+        self.remember(handle)
+        try:
+            if writer is None:
+                await self.gate.files.admit(handle, status)
+            else:
+                handle.inherit(writer)
+            yield handle
+        finally:
+            self.close(fd)
+
+    async def change_attributes(
+        self,
+        node: Node,
+        wanted: pyfuse3.EntryAttributes,
+        fields: pyfuse3.SetattrFields,
+        fd: int | None,
+        pid: int,
+    ) -> pyfuse3.EntryAttributes:
+        async with self._writable(node, pid, fd) as handle:
+            if fields.update_size:
+                await self.resize(handle, wanted.st_size)
+            owner = fields.update_uid or fields.update_gid
+            times = fields.update_atime or (fields.update_mtime and not fields.update_size)
+            if not (fields.update_mode or owner or times):
+                return self.attributes(node, os.fstat(handle.fd))
+            enables = fields.update_mode and wanted.st_mode & ~os.fstat(handle.fd).st_mode & 0o111
+            before = await self.gate.files.before_change(handle, bytes if enables else None, data=False)
+            try:
+                self._apply(handle, before, wanted, fields)
+            finally:
+                after = self.changed(handle, before)
+            return self.attributes(node, after)
+
+    def _apply(
+        self,
+        handle: Handle,
+        before: os.stat_result,
+        wanted: pyfuse3.EntryAttributes,
+        fields: pyfuse3.SetattrFields,
+    ) -> None:
+        # This path leads to the very inode, and stops there even if it is a symbolic link.
+        real = disk.by_descriptor(handle.fd)
+        if fields.update_uid or fields.update_gid:
+            os.chown(
+                real, wanted.st_uid if fields.update_uid else -1, wanted.st_gid if fields.update_gid else -1
+            )
+        if fields.update_mode:
+            os.chmod(real, stat.S_IMODE(wanted.st_mode))
+            if before.st_mode & ~wanted.st_mode & stat.S_IXUSR:
+                for child in handle.node.children.values():
+                    expire_attributes(child)  # Or a stat could still pass through the closed folder.
+        if fields.update_atime or fields.update_mtime:
+            atime = wanted.st_atime_ns if fields.update_atime else before.st_atime_ns
+            mtime = wanted.st_mtime_ns if fields.update_mtime else before.st_mtime_ns
+            try:
+                os.utime(real, ns=(atime, mtime))
+            except PermissionError:
+                os.utime(real)  # The kernel lets a mere writer through only to set the present time.
+
+    @handler
+    async def getxattr(self, inode: int, name: bytes, ctx: Context) -> bytes:
+        if not name.startswith(_USER):
+            raise pyfuse3.FUSEError(errno.ENODATA)
+        node = self.node(inode)
+        fd, path, status = self.reach(node, os.O_RDONLY | os.O_NONBLOCK, ctx.pid, "getxattr")
+        try:
+            value = os.getxattr(fd, name)
+            if node.kind == stat.S_IFREG:
+                await self.gate.files.admit(Handle(node, fd, path, os.O_RDONLY, ctx.pid), status)
+            return value
+        finally:
+            os.close(fd)
+
+    @handler
+    async def listxattr(self, inode: int, ctx: Context) -> list[bytes]:
+        node = self.table.nodes.get(inode)
+        if node is None:
+            return []
+        fd = (
+            os.dup(node.handles[0].fd)
+            if node.handles
+            else self.reach(node, os.O_PATH, ctx.pid, "listxattr")[0]
+        )
+        try:
+            names = map(os.fsencode, os.listxattr(disk.by_descriptor(fd)))
+            return [name for name in names if name.startswith(_USER)]
+        finally:
+            os.close(fd)
+
+    @handler
+    async def setxattr(self, inode: int, name: bytes, value: bytes | None, ctx: Context) -> None:
+        if not name.startswith(_USER):
+            raise pyfuse3.FUSEError(errno.EOPNOTSUPP)
+        async with self._writable(self.node(inode), ctx.pid) as handle:
+            before = await self.gate.files.before_change(handle, None, data=False)
+            try:
+                if value is None:
+                    os.removexattr(disk.by_descriptor(handle.fd), name)
+                else:
+                    os.setxattr(disk.by_descriptor(handle.fd), name, value)
+            finally:
+                self.changed(handle, before)
+
+    async def removexattr(self, inode: int, name: bytes, ctx: Context) -> None:
+        await self.setxattr(inode, name, None, ctx)

@@ -1,0 +1,141 @@
+"""What all handlers share: the tables, the attributes sent to the kernel, and the rule for errors."""
+
+import errno
+import functools
+import logging
+import os
+import sqlite3
+import stat
+from collections.abc import Callable, Coroutine
+from typing import Any, TypeVar, cast
+
+import pyfuse3
+
+from pincerfs.fuse.coherence import OutsideChanges
+from pincerfs.fuse.handlers.estale_retry import StaleRetries
+from pincerfs.gate.gate import Gate
+from pincerfs.host import disk
+from pincerfs.inodes.table import Handle, Node, NodeTable, stale
+
+log = logging.getLogger("pincerfs")
+
+WATCHED_SECONDS = 3600.0
+UNWATCHED_SECONDS = 0.25
+
+Handler = TypeVar("Handler", bound=Callable[..., Coroutine[Any, Any, Any]])
+
+
+def handler(method: Handler) -> Handler:
+    """Any exception but FUSEError would end the mount. Here it fails the one call, and grants nothing."""
+
+    @functools.wraps(method)
+    async def failing_softly(*arguments: Any) -> Any:
+        try:
+            return await method(*arguments)
+        except OSError as error:
+            # The kernel has resolved every link, so one found on the way was put there from outside.
+            code = errno.ESTALE if error.errno == errno.ELOOP else error.errno or errno.EIO
+        except pyfuse3.FUSEError:
+            raise
+        except sqlite3.Error as error:
+            log.error("%s failed in the store: %s", method.__name__, error)
+            full = getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_FULL
+            code = errno.ENOSPC if full else errno.EIO
+        except Exception:
+            log.exception("%s failed", method.__name__)
+            code = errno.EIO
+        raise pyfuse3.FUSEError(code)
+
+    return cast(Handler, failing_softly)
+
+
+class Handlers:
+    def __init__(self, gate: Gate) -> None:
+        self.gate = gate
+        self.watcher = OutsideChanges()
+        self.table = NodeTable(os.fsencode(gate.workspace), gate.identify, self.watcher)
+        self.hidden = frozenset(map(os.fsencode, gate.hidden))
+        self.handles: dict[int, Handle] = {}
+        self.pins = StaleRetries()
+
+    def node(self, inode: int) -> Node:
+        try:
+            return self.table.nodes[inode]
+        except KeyError:
+            raise stale() from None
+
+    def attributes(self, node: Node, status: os.stat_result) -> pyfuse3.EntryAttributes:
+        node.stamp = disk.stamp(status)
+        entry: Any = pyfuse3.EntryAttributes()
+        (mode, _, _, entry.st_nlink, entry.st_uid, entry.st_gid, entry.st_size, _, _, _) = status
+        entry.st_mode = mode
+        entry.st_ino = node.id
+        entry.generation = node.generation
+        entry.st_rdev = status.st_rdev
+        entry.st_blocks = status.st_blocks
+        entry.st_atime_ns = status.st_atime_ns
+        entry.st_mtime_ns = status.st_mtime_ns
+        entry.st_ctime_ns = status.st_ctime_ns
+        watched = node.watch if node.location else node.parent and node.parent.watch
+        entry.entry_timeout = entry.attr_timeout = WATCHED_SECONDS if watched else UNWATCHED_SECONDS
+        if node.kind in (stat.S_IFIFO, stat.S_IFSOCK):
+            entry.entry_timeout = (
+                0  # The kernel opens these by itself, so only a lookup can tell a stale name.
+            )
+        return cast(pyfuse3.EntryAttributes, entry)
+
+    def entry(
+        self, folder: Node, name: bytes, status: os.stat_result
+    ) -> tuple[Node, pyfuse3.EntryAttributes]:
+        """A reply that makes the kernel remember the name."""
+        node = self.table.learn(folder, name, status)
+        if node.location and not node.lookups:
+            # Its watch began only now, after the look that gave `status`.
+            later = disk.status_if_present(node.location[:-1])
+            status = later if later and self.table.matches(node, later) else status
+        node.lookups += 1
+        return node, self.attributes(node, status)
+
+    def reach(self, node: Node, flags: int, pid: int, call: str) -> tuple[int, bytes, os.stat_result]:
+        """Open the real file behind a node, or have the kernel look again if the name leads elsewhere."""
+        table = self.table
+        try:
+            if node.aliases and table.drop_stale_names(node):
+                raise stale()
+            if (
+                self.watcher.unsettled
+                and call in ("open", "readlink")
+                and not self.pins.just_found(pid, node)
+            ):
+                raise stale()
+            path = node.path()
+            fd = disk.open_path(path, flags)
+        except OSError as error:
+            if error.errno not in _REPLACED:
+                raise
+        else:
+            status = os.fstat(fd)
+            if table.matches(node, status):
+                if self.pins.retrying:
+                    self.pins.succeeded(pid, call)
+                return fd, path, status
+            os.close(fd)
+        if held := self.pins.held(pid, call, node):
+            fd = os.open(disk.by_descriptor(held[0]), flags)
+            self.pins.release(pid)
+            return fd, held[1], os.fstat(fd)
+        self.pins.expect_retry(pid, call)
+        raise stale()
+
+    def remember(self, handle: Handle) -> None:
+        self.handles[handle.fd] = handle
+        handle.node.handles += (handle,)
+
+    def close(self, fd: int) -> None:
+        handle = self.handles.pop(fd)
+        node = handle.node
+        node.handles = () if len(node.handles) == 1 else tuple(h for h in node.handles if h is not handle)
+        os.close(fd)
+
+
+_REPLACED = frozenset({errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.EISDIR, errno.ENXIO, errno.ESTALE})

@@ -1,0 +1,44 @@
+"""Nothing is changed before the journal holds it, or the user has agreed to go without."""
+
+from itertools import takewhile
+
+from pincerfs.approval.authorizer import Authorizer
+from pincerfs.gate.requests import Git
+from pincerfs.journal.recorder import Journal, Unsaved
+from twin.paths import lineage
+from twin.request import Mode, Request
+
+
+class SaveBeforeChange:
+    def __init__(self, journal: Journal, authorizer: Authorizer, git: Git) -> None:
+        self._git = git
+        self._journal = journal
+        self._authorizer = authorizer
+
+    async def changing(self, path: str, fd: int, data: bool, pid: int) -> None:
+        try:
+            await self._journal.changing(path, fd, data)
+        except Unsaved as unsaved:
+            await self._confirm(Mode.WRITE, path, unsaved, pid)
+            await self._journal.changing(path, fd, data, anyway=True)
+
+    async def removing(self, path: str, folder_fd: int, name: str, pid: int) -> None:
+        try:
+            await self._journal.removing(path, folder_fd, name)
+        except Unsaved as unsaved:
+            await self._confirm(Mode.DELETE, path, unsaved, pid)
+            await self._journal.removing(path, folder_fd, name, anyway=True)
+
+    async def moving(self, old: str, new: str, exchange: bool, pid: int) -> None:
+        try:
+            self._journal.moving(old, new, exchange)
+        except Unsaved as unsaved:
+            await self._confirm(Mode.DELETE, old, unsaved, pid)
+            self._journal.moving(old, new, exchange, anyway=True)
+
+    async def _confirm(self, mode: Mode, path: str, unsaved: Unsaved, pid: int) -> None:
+        request = Request(mode, path, program=self._authorizer.callers[pid].program)
+        # One question covers a folder of build output. Any other file is a question of its own.
+        ignored = takewhile((await self._git.tracking()).disposable, lineage(path))
+        scope = path if "/.git/" in path else min(ignored, key=len, default=path)
+        await self._authorizer.confirm(request, scope, f"this could not be undone: {unsaved}", pid)

@@ -1,0 +1,1 @@
+"""What git knows about a workspace, learned without letting the repository run anything."""

@@ -1,0 +1,126 @@
+"""Where a repository keeps things. An agent may have written any of the pointers read here."""
+
+import os
+import re
+import stat
+from collections.abc import Iterator
+from contextlib import suppress
+
+from twin.paths import within
+from twin.votes.content.autorun.gitconfig import Malformed, settings_in
+
+_POINTER_BYTES = 1 << 20
+# In a folder of any name, so that a bare repository counts.
+_OBJECT = re.compile(r"(?s)(.*)/objects/(?:[0-9a-f]{2}/[0-9a-f]{38}(?:[0-9a-f]{24})?|pack/[^/]+\.pack)\Z")
+_COPIES = re.compile(
+    r"""(?sx) (.*? (?:\.git|/\.bare) (?: (?:/worktrees/[^/]+)? /modules/.+? )?? ) (?:/worktrees/[^/]+)?
+    / (?: objects/(?!info/) | (?:annex|lfs)/(?:objects|tmp|incomplete)/ | lost-found/ | rr-cache/
+        | rebase-apply/ | (?: rebase-merge/patch | COMMIT_EDITMSG | ADD_EDIT\.patch
+        | addp-hunk-edit\.diff )\Z )"""
+)
+
+
+def history_of(path: str) -> str | None:
+    """The git directory whose history `path` holds: its objects, or another copy of tracked contents."""
+    found = "/objects/" in path and not re.search(r"/(?:annex|lfs)/objects/", path) and _OBJECT.match(path)
+    found = found or ((".git/" in path or "/.bare/" in path) and _COPIES.match(path))
+    return found[1] if found else None
+
+
+def is_packed(path: str) -> bool:
+    """Does git keep it compressed, so that only the scan of the history can see into it?"""
+    git_dir = history_of(path)
+    return git_dir is not None and path.startswith(git_dir + "/objects/")
+
+
+def git_dir_of(work_tree: str) -> str | None:
+    """It holds the work tree's HEAD and index."""
+    marker = work_tree.rstrip("/") + "/.git"
+    pointer = os.fsdecode(_read(marker))
+    if pointer.startswith("gitdir: "):
+        marker = _resolved(work_tree, pointer.removeprefix("gitdir: "))
+    return marker if os.path.lexists(marker + "/HEAD") else None
+
+
+def common_dir(git_dir: str) -> str:
+    """It holds the objects, which linked worktrees share."""
+    pointer = os.fsdecode(_read(git_dir + "/commondir"))
+    return _resolved(git_dir, pointer) if pointer else git_dir
+
+
+def own_git_dirs(common: str) -> list[str]:
+    """The main git directory, and that of each linked worktree."""
+    return [common, *subfolders(common + "/worktrees")]
+
+
+def work_trees(common: str) -> set[str]:
+    """Every folder that is checked out from this history. None, for a bare repository."""
+    trees = {tree for git_dir in own_git_dirs(common) if (tree := _back_pointer(git_dir))}
+    if common.endswith("/.git") or "/.git/modules/" in common:
+        trees.add(re.sub(r"/\.git(?:/modules(?=/)|\Z)", "", common) or "/")
+    return trees
+
+
+def with_submodules(common: str) -> Iterator[str]:
+    yield common
+    folders = [git_dir + "/modules" for git_dir in own_git_dirs(common)]
+    while folders:
+        for folder in subfolders(folders.pop()):
+            if os.path.lexists(folder + "/HEAD"):
+                yield from with_submodules(folder)
+            else:
+                folders.append(folder)
+
+
+def outside_git_dirs(workspace: str) -> list[str]:
+    """What a linked worktree or a submodule needs from outside the workspace.
+
+    The outside folder must point back, or an agent could have any repository served by naming it.
+    """
+    git_dir = git_dir_of(workspace)
+    if not git_dir or within(git_dir, workspace) or _back_pointer(git_dir) != workspace:
+        return []
+    common = common_dir(git_dir)
+    return [common] if git_dir in own_git_dirs(common) and not within(workspace, common) else [git_dir]
+
+
+def hash_name(common: str) -> str:
+    return "sha256" if _setting(common, "extensions.objectformat") == "sha256" else "sha1"
+
+
+def _back_pointer(git_dir: str) -> str | None:
+    if marker := os.fsdecode(_read(git_dir + "/gitdir")):
+        return os.path.dirname(_resolved(git_dir, marker))
+    work_tree = _setting(git_dir, "core.worktree")
+    return _resolved(git_dir, work_tree) if work_tree else None
+
+
+def _setting(git_dir: str, key: str) -> str | None:
+    settings: dict[str, str] = {}
+    with suppress(Malformed):
+        settings.update(settings_in(_read(git_dir + "/config")))
+    return settings.get(key)
+
+
+def _resolved(folder: str, pointer: str) -> str:
+    return os.path.realpath(os.path.join(folder, pointer.rstrip("\r\n").partition("\0")[0]))
+
+
+def _read(path: str) -> bytes:
+    """Empty unless it is a regular file: a FIFO in its place must not hang us."""
+    with suppress(OSError), open(path, "rb", opener=open_plainly) as file:
+        if stat.S_ISREG(os.fstat(file.fileno()).st_mode):
+            return file.read(_POINTER_BYTES)
+    return b""
+
+
+def open_plainly(path: str, flags: int) -> int:
+    return os.open(path, flags | os.O_NONBLOCK | os.O_NOFOLLOW)
+
+
+def subfolders(folder: str) -> list[str]:
+    try:
+        with os.scandir(folder) as entries:
+            return sorted(entry.path for entry in entries if entry.is_dir(follow_symlinks=False))
+    except OSError:
+        return []

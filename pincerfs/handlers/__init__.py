@@ -1,1 +1,0 @@
-"""The FUSE handlers, one family to a module."""

@@ -1,0 +1,271 @@
+"""What the kernel knows of the workspace: one node for each inode that it has looked up."""
+
+import errno
+import os
+import stat
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from pincerfs.host import disk
+
+if TYPE_CHECKING:
+    from pincerfs.fuse.coherence import OutsideChanges
+
+ROOT_ID = 1
+NO_EPOCH = 0
+_DEVICE_SHIFT = 48
+
+
+def stale() -> OSError:
+    """Makes the kernel look the whole path up again, and repeat the call once."""
+    return OSError(errno.ESTALE, "changed outside the mount")
+
+
+class Node:
+    __slots__ = (
+        "aliases",
+        "cached",
+        "children",
+        "epoch",
+        "generation",
+        "handles",
+        "id",
+        "kind",
+        "location",
+        "lookups",
+        "name",
+        "objection",
+        "parent",
+        "probed",
+        "scanned",
+        "stamp",
+        "watch",
+        "windows",
+    )
+
+    def __init__(self, id: int, kind: int) -> None:
+        self.id = id
+        self.kind = kind
+        self.generation = 0
+        self.lookups = 0
+        self.parent: Node | None = None
+        self.name = b""
+        self.aliases: tuple[tuple[Node, bytes], ...] = ()  # Further hard links.
+        self.handles: tuple[Handle, ...] = ()
+        self.stamp = 0  # Of the attributes that the kernel holds.
+        self.cached = 0  # Of the pages or the listing that the kernel holds.
+
+        # Folders only.
+        self.children: dict[bytes, Node] = {} if kind == stat.S_IFDIR else _NO_CHILDREN
+        self.location = b""  # The real path with a final slash; empty once it is unknown.
+        self.watch = 0
+        self.probed = False  # The kernel may remember that one of the watcher's PROBES is absent.
+
+        # The gate's notes, which hold while the file's stamp equals `vetted`.
+        self.scanned = 0
+        self.windows = 0  # A bit for each stretch of the file that needs no further scan.
+        self.objection = ""  # To its head.
+        self.epoch = NO_EPOCH  # Of the grant to read it.
+
+    def path(self) -> bytes:
+        if self.location:
+            return self.location[:-1] or b"/"
+        if self.parent is None:
+            raise stale()
+        return self.parent.path_of(self.name)
+
+    def path_of(self, name: bytes) -> bytes:
+        if not self.location:
+            raise stale()
+        return self.location + name
+
+    def names(self) -> tuple[tuple["Node", bytes], ...]:
+        return () if self.parent is None else ((self.parent, self.name), *self.aliases)
+
+    def end_grants(self) -> None:
+        self.epoch, self.objection = NO_EPOCH, ""
+        for handle in self.handles:
+            handle.epoch = NO_EPOCH
+
+
+_NO_CHILDREN: dict[bytes, Node] = {}
+
+
+class Handle:
+    """One open file or folder. Its descriptor is also its number in the FUSE protocol."""
+
+    __slots__ = (
+        "epoch",
+        "excused",
+        "fd",
+        "flags",
+        "guarded",
+        "listing",
+        "node",
+        "once",
+        "path",
+        "pid",
+        "replaced",
+        "task",
+    )
+
+    def __init__(self, node: Node, fd: int, path: bytes, flags: int, pid: int) -> None:
+        self.node = node
+        self.fd = fd
+        self.path = path  # The last one known, since the file may be unlinked while open.
+        self.flags = flags
+        self.pid = pid
+        self.epoch = NO_EPOCH
+        self.task = 0
+        # Each mode that the user allowed for just this open, and whether that was over a content objection.
+        self.once: tuple[tuple[str, bool], ...] = ()
+        self.excused = False  # It may be read whatever its bytes hold.
+        self.guarded = False  # Each write is judged by its bytes.
+        self.replaced = b""  # What a guarded file held before this open first changed it.
+        self.listing: list[bytes] | None = None
+
+    def inherit(self, other: "Handle") -> None:
+        self.epoch, self.task, self.once, self.guarded = other.epoch, other.task, other.once, other.guarded
+
+    @property
+    def reads(self) -> bool:
+        return self.flags & os.O_ACCMODE != os.O_WRONLY
+
+    @property
+    def writes(self) -> bool:
+        return self.flags & os.O_ACCMODE != os.O_RDONLY
+
+
+class Numbering:
+    """Node ids are real inode numbers. With invented ones, git would reread every tracked file."""
+
+    def __init__(self, workspace: str) -> None:
+        self._device = disk.status_of(workspace).st_dev
+        self._devices: dict[int, int] = {}
+
+    def identify(self, status: os.stat_result) -> int:
+        if status.st_dev == self._device and status.st_ino > ROOT_ID:
+            return status.st_ino
+        # Subvolumes and nested mounts repeat inode numbers.
+        index = self._devices.setdefault(status.st_dev, len(self._devices) + 1)
+        return status.st_ino ^ (index << _DEVICE_SHIFT)
+
+
+class NodeTable:
+    def __init__(
+        self, workspace: bytes, identify: Callable[[os.stat_result], int], watcher: "OutsideChanges"
+    ) -> None:
+        self.identify = identify
+        self._watcher = watcher
+        self._forgotten = 0
+        self.nodes: dict[int, Node] = {}
+        self.root = self.plant(ROOT_ID, workspace)
+
+    def plant(self, id: int, path: bytes) -> Node:
+        """A top folder, which the kernel never forgets."""
+        node = self.nodes[id] = Node(id, stat.S_IFDIR)
+        node.lookups = 1 << 62
+        node.location = path.rstrip(b"/") + b"/"
+        self._watcher.watch(node)
+        return node
+
+    def matches(self, node: Node, status: os.stat_result) -> bool:
+        return node.kind == stat.S_IFMT(status.st_mode) and (
+            node is self.root or node.id == self.identify(status)
+        )
+
+    def learn(self, parent: Node, name: bytes, status: os.stat_result) -> Node:
+        """The node for what is at this name now."""
+        id, kind = self.identify(status), stat.S_IFMT(status.st_mode)
+        node = self.nodes.get(id)
+        if node is None:
+            node = self.nodes[id] = Node(id, kind)
+        elif node.kind == kind and parent.children.get(name) is node:
+            return node
+        else:
+            node = self._reconcile(node, status)
+        self.attach(node, parent, name)
+        return node
+
+    def _reconcile(self, node: Node, status: os.stat_result) -> Node:
+        """A known number under a new name: a hard link, a move, or another file that reuses the number."""
+        self.drop_stale_names(node)
+        moved_folder = node.kind == stat.S_IFDIR and node.watch
+        if node.kind == stat.S_IFMT(status.st_mode) and (node.parent or node.handles or moved_folder):
+            return node
+        # A new generation makes the kernel discard the old inode with every name that led to it.
+        self._discard(node)
+        successor = self.nodes[node.id] = Node(node.id, stat.S_IFMT(status.st_mode))
+        successor.generation = node.generation + 1
+        successor.lookups = node.lookups
+        return successor
+
+    def drop_stale_names(self, node: Node) -> bool:
+        dropped = False
+        for parent, name in node.names():
+            status = disk.status_if_present(parent.location + name) if parent.location else None
+            if status is None or not self.matches(node, status):
+                self.lose(parent, name)
+                dropped = True
+        return dropped
+
+    def attach(self, node: Node, parent: Node, name: bytes) -> None:
+        self.lose(parent, name)
+        parent.children[name] = node
+        if node.kind == stat.S_IFDIR:
+            if node.parent is not None:
+                self.detach(node.parent, node.name)
+            node.parent, node.name = parent, name
+            self._relocate(node)
+            self._watcher.watch(node)
+        elif node.parent is None:
+            node.parent, node.name = parent, name
+        else:
+            node.aliases += ((parent, name),)
+        node.end_grants()
+
+    def detach(self, parent: Node, name: bytes) -> Node | None:
+        """Remove a name that the kernel has removed too."""
+        node = parent.children.pop(name, None)
+        if node is not None:
+            others = tuple(other for other in node.names() if other != (parent, name))
+            node.parent, node.name = others[0] if others else (None, b"")
+            node.aliases = others[1:]
+            if node.location:
+                self._relocate(node)
+        return node
+
+    def lose(self, parent: Node, name: bytes) -> None:
+        """Remove a name that the kernel may still believe in."""
+        if name in parent.children and (node := self.detach(parent, name)):
+            self._watcher.expire_name(node, parent, name)
+
+    def _relocate(self, top: Node) -> None:
+        folders = [top]
+        for folder in folders:
+            above = folder.parent.location if folder.parent else b""
+            folder.location = above and above + folder.name + b"/"
+            for child in folder.children.values():
+                child.end_grants()
+                if child.kind == stat.S_IFDIR:
+                    folders.append(child)
+
+    def forget(self, id: int, lookups: int) -> None:
+        node = self.nodes.get(id)
+        if node is None:
+            return
+        node.lookups -= lookups
+        if node.lookups <= 0:
+            self._discard(node)
+            del self.nodes[id]
+            self._forgotten += 1
+            if self._forgotten > 10_000 + len(self.nodes):
+                # A dict keeps its largest size until it is copied.
+                self.nodes, self._forgotten = dict(self.nodes), 0
+
+    def _discard(self, node: Node) -> None:
+        for name in list(node.children):
+            self.detach(node, name)
+        for parent, name in node.names():
+            self.detach(parent, name)
+        self._watcher.unwatch(node)

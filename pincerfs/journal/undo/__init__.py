@@ -1,0 +1,1 @@
+"""Reading a journal, and taking its changes back."""

@@ -1,0 +1,151 @@
+"""A task's net effect: where each name was and is, and what each file held.
+
+Names form a tree, so a renamed folder carries everything below it. Files are apart from names, so a write
+through one hard link is a change to all. Steps that cancel out leave nothing behind.
+"""
+
+import stat
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from pincerfs.host.disk import status_if_present
+from pincerfs.journal.format import State
+
+
+@dataclass(eq=False, slots=True)
+class File:
+    first: State | None = None
+    """As the task found it. None for a folder that it only passed through."""
+    last: State | None = None
+    """As the task left it."""
+    created: bool = False
+    touched: bool = False
+    writing: bool = False
+    """The log ends in the middle of a change, so `last` is out of date."""
+    other_names: bool = False
+    """It had more names when the task last removed one."""
+    blob: str | None = None
+    linked: bool = False
+    lost: bool = False
+    """It could not be saved, and the user let the change go ahead."""
+    target: str | None = None
+    attributes: dict[str, str] | None = None
+    names: "list[Name]" = field(default_factory=list)
+
+    @property
+    def is_folder(self) -> bool:
+        return self.last is None or stat.S_ISDIR(self.last.st_mode)
+
+    @property
+    def untouched_file(self) -> bool:
+        return not (self.touched or self.created or self.is_folder)
+
+
+class Slot(NamedTuple):
+    folder: "Name"
+    name: str
+
+
+@dataclass(eq=False, slots=True)
+class Name:
+    file: File
+    was: Slot | None
+    """None if the task made this name."""
+    now: Slot | None = None
+    """None if it is gone."""
+    overtaken: bool = False
+    """Somebody else replaced or changed it while the task ran."""
+    children: "dict[str, Name]" = field(default_factory=dict)
+
+    def leave(self) -> None:
+        if self.now:
+            del self.now.folder.children[self.now.name]
+            self.now = None
+
+    def enter(self, slot: Slot) -> None:
+        self.leave()
+        if occupant := slot.folder.children.get(slot.name):
+            occupant.leave()
+        self.now = slot
+        slot.folder.children[slot.name] = self
+
+
+class NetEffect:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.root = Name(File(), None)
+        self.names: list[Name] = []
+        """Oldest first."""
+        self.cut_short = False
+        """The log ends in the middle of a step."""
+        self.spared: list[Name] = []
+        """The log ends just before these would have been removed."""
+        self._folders: dict[str, Name] = {}
+
+    def path(self, name: Name, before: bool = False) -> str | None:
+        """Where the name is now, or was `before` the task."""
+        parts = []
+        while name is not self.root:
+            slot = name.was if before else name.now
+            if slot is None:
+                return None
+            name = slot.folder
+            parts.append(slot.name)
+        return "".join(f"/{part}" for part in reversed(parts))
+
+    def path_of(self, slot: Slot) -> str | None:
+        folder = self.path(slot.folder)
+        return None if folder is None else f"{folder}/{slot.name}"
+
+    def from_the_top(self, names: Iterable[Name], before: bool = False) -> list[Name]:
+        """Each folder ahead of what it holds."""
+        return sorted(names, key=lambda name: (self.path(name, before) or "").count("/"))
+
+    def add(self, slot: Slot, file: File, existed: bool) -> Name:
+        if occupant := slot.folder.children.get(slot.name):
+            self.overtake(occupant)
+        name = Name(file, slot if existed else None)
+        name.enter(slot)
+        file.names.append(name)
+        self.names.append(name)
+        # A folder of the task's that has come to hold somebody else's file is no longer its own.
+        folder = slot.folder
+        while existed and folder.was is None and folder.now:
+            folder.was, folder.file.created = folder.now, False
+            folder = folder.now.folder
+        return name
+
+    def slot(self, path: str) -> Slot:
+        above, _, last = path.rpartition("/")
+        folder = self._folders.get(above)
+        if folder is None:
+            folder = self.root
+            for part in above.split("/")[1:]:
+                child = folder.children.get(part)
+                folder = (
+                    child if child and child.file.is_folder else self.add(Slot(folder, part), File(), True)
+                )
+            self._folders[above] = folder
+        return Slot(folder, last)
+
+    def overtake(self, name: Name) -> None:
+        name.overtaken = True
+        name.leave()
+        self.forget_paths()
+        for child in list(name.children.values()):
+            self.overtake(child)
+
+    def forget_paths(self) -> None:
+        """Call when a folder has moved or gone."""
+        self._folders.clear()
+
+
+def look(path: str) -> State | None:
+    """What is at the path now, following no link. A folder that cannot be searched shows nothing."""
+    with suppress(PermissionError):
+        if status := status_if_present(path):
+            return State.of(status)
+    return None

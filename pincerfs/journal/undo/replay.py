@@ -1,0 +1,166 @@
+"""Reading a task's log into the `NetEffect` of its net effect."""
+
+import json
+import stat
+from pathlib import Path
+
+from pincerfs.journal import format
+from pincerfs.journal.format import State, fingerprint
+from pincerfs.journal.undo.net_effect import File, Name, NetEffect, Slot, look
+
+
+def replay(folder: Path) -> NetEffect:
+    tree = NetEffect(folder)
+    _Replay(tree).run()
+    return tree
+
+
+class _Replay:
+    def __init__(self, tree: NetEffect) -> None:
+        self._tree = tree
+        self._files: dict[tuple[int, int], File] = {}
+        self._removing: set[Name] = set()
+
+    def run(self) -> None:
+        intent: tuple[int, State, str] | None = None
+        for record in format.read_records(self._tree.folder):
+            kind, state, text = record
+            if intent:
+                self._conclude(intent, kind, state)
+                intent = None
+            match kind:
+                case format.CREATING | format.MOVING | format.EXCHANGING:
+                    intent = record
+                case format.MEETING:
+                    self._meet(text, state)
+                case format.REMOVING:
+                    name = self._meet(text, state)
+                    name.file.other_names = state.st_nlink > 1 and not name.file.is_folder
+                    self._removing.add(name)
+                case format.REMOVED | format.FAILED if self._removing:
+                    folder, last = self._tree.slot(text)
+                    if (found := folder.children.get(last)) in self._removing:
+                        self._removing.remove(found)
+                        if kind == format.REMOVED:
+                            self._remove(found)
+                case format.SAVED | format.WRITING | format.WRITTEN:
+                    self._update(kind, state, text)
+        self._finish(intent)
+        self._reuse_folders()
+
+    def _finish(self, intent: tuple[int, State, str] | None) -> None:
+        self._tree.cut_short = bool(intent or self._removing or any(f.writing for f in self._files.values()))
+        if intent:
+            self._conclude(intent, 0, None)
+        for name in self._removing:
+            if path := self._tree.path(name):
+                if look(path):
+                    self._tree.spared.append(name)
+                else:
+                    self._remove(name)
+        for name in self._tree.names:
+            if name.file.linked and name.now:
+                name.file.blob = None
+        self._tree.names = [name for name in self._tree.names if name.was or name.now or name.file.touched]
+        self._tree.forget_paths()
+
+    def _conclude(self, intent: tuple[int, State, str], outcome: int, result: State | None) -> None:
+        kind, state, text = intent
+        if outcome == format.FAILED:
+            return
+        if kind == format.CREATING:
+            if born := result if outcome == format.CREATED else look(text):
+                self._create(text, born)
+            return
+        old, new = text.split("\0")
+        if outcome == format.MOVED or ((found := look(new)) and found.st_ino == state.st_ino):
+            self._move(self._meet(old, state), self._tree.slot(new), kind == format.EXCHANGING)
+
+    def _create(self, path: str, state: State) -> None:
+        if state.st_nlink == 1 or stat.S_ISDIR(state.st_mode):
+            file = self._files[state.st_dev, state.st_ino] = File(state, state, created=True)
+        else:
+            file = self._file(state)
+        self._tree.add(self._tree.slot(path), file, False)
+
+    def _move(self, name: Name, slot: Slot, exchange: bool) -> None:
+        source, occupant = name.now, slot.folder.children.get(slot.name)
+        if occupant is name:
+            return
+        if occupant in self._removing:
+            self._removing.remove(occupant)
+            self._remove(occupant)
+        elif occupant and not exchange:
+            self._tree.overtake(occupant)
+        name.enter(slot)
+        if exchange and occupant and source:
+            occupant.enter(source)
+        if name.file.is_folder or exchange:
+            self._tree.forget_paths()
+
+    def _remove(self, name: Name) -> None:
+        file = name.file
+        name.leave()
+        if file.is_folder:
+            self._tree.forget_paths()
+            # Whatever still seems to be in it was removed by somebody else.
+            for child in list(name.children.values()):
+                self._tree.overtake(child)
+        if file.last and not file.other_names:
+            self._files.pop((file.last.st_dev, file.last.st_ino), None)
+
+    def _meet(self, path: str, state: State) -> Name:
+        slot = self._tree.slot(path)
+        name = slot.folder.children.get(slot.name)
+        if name and name.file.is_folder and stat.S_ISDIR(state.st_mode):
+            name.file.first, name.file.last = name.file.first or state, state
+            self._files[state.st_dev, state.st_ino] = name.file
+            return name
+        file = self._file(state)
+        if name and name.file is not file and name.was and name.file.untouched_file:
+            # The task had at most renamed it, so nothing of the old file needs to come back.
+            name.file.names.remove(name)
+            name.file = file
+            file.names.append(name)
+        return name if name and name.file is file else self._tree.add(slot, file, True)
+
+    def _file(self, state: State) -> File:
+        """The file that the task left like this, or else one that is new to it."""
+        file = self._files.get((state.st_dev, state.st_ino))
+        if not (file and file.last) or file.is_folder or fingerprint(file.last) != fingerprint(state):
+            file = self._files[state.st_dev, state.st_ino] = File(state)
+        file.last = state
+        return file
+
+    def _update(self, kind: int, state: State, text: str) -> None:
+        file = self._files.get((state.st_dev, state.st_ino))
+        if file is None:
+            return
+        if kind != format.SAVED:
+            file.touched, file.writing, file.last = True, kind == format.WRITING, state
+            return
+        saved = json.loads(text)
+        if file.attributes is None:
+            file.attributes = saved.get("attributes")
+        file.target = saved.get("target", file.target)
+        if "blob" in saved or saved.get("lost"):
+            file.blob = f"{self._tree.folder}/{saved['blob']}" if "blob" in saved else None
+            file.linked, file.lost = saved.get("linked", False), saved.get("lost", False)
+
+    def _reuse_folders(self) -> None:
+        """A folder that was removed and made anew counts as one, so its files can come back one by one."""
+        heirs: dict[Name, Name] = {}
+        for name in self._tree.from_the_top((name for name in self._tree.names if name.was), before=True):
+            assert name.was
+            stayed = name.now == name.was
+            name.was = Slot(heirs.get(name.was.folder, name.was.folder), name.was.name)
+            if stayed or name.now or not name.file.is_folder:
+                continue
+            heir = name.was.folder.children.get(name.was.name)
+            if heir and heir.file.is_folder and heir.was in (None, heir.now):
+                heirs[name], heir.was = heir, name.was
+                new, gone = heir.file, name.file
+                if new.created and gone.first:
+                    new.first, new.attributes = gone.first, gone.attributes
+                    new.created, new.touched = False, True
+        self._tree.names = [name for name in self._tree.names if name not in heirs]

@@ -1,0 +1,172 @@
+"""The single steps of an undo. Each is journalled as an agent's would be, so an undo can be undone.
+
+Paths are resolved without following any link: the agent may have left one wherever a folder was.
+"""
+
+import errno
+import os
+import secrets
+import stat
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from pincerfs.host.disk import RENAME_NOREPLACE, by_descriptor, opened, parent_of, rename, status_if_present
+from pincerfs.journal.copies import attributes_of, copy_bytes, link_descriptor, open_regular, reopen
+from pincerfs.journal.recorder import Journal, Unsaved
+from pincerfs.journal.undo.net_effect import File
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
+
+
+def spare_name() -> str:
+    return f".pincerfs-undo-{secrets.token_hex(6)}"
+
+
+class Edits:
+    def __init__(self, journal: Journal, anyway: bool) -> None:
+        self._journal, self._anyway = journal, anyway
+        self._spent: list[str] = []
+        self.remade: list[tuple[int, int]] = []
+
+    async def remove(self, path: str) -> None:
+        with parent_of(path) as (folder, name):
+            await self._saved(lambda anyway: self._journal.removing(path, folder, name, anyway))
+            with self._journalled(path):
+                is_folder = stat.S_ISDIR(os.lstat(name, dir_fd=folder).st_mode)
+                (os.rmdir if is_folder else os.unlink)(name, dir_fd=folder)
+
+    async def move(self, old: str, new: str, replacing: bool = False) -> None:
+        with parent_of(old) as (source, old_name), parent_of(new) as (target, new_name):
+            if replacing:
+                await self._saved(lambda anyway: self._journal.removing(new, target, new_name, anyway))
+            with self._journalled(new):
+                self._journal.moving(old, new, False, self._anyway)
+                flags = 0 if replacing else RENAME_NOREPLACE
+                rename(source, os.fsencode(old_name), target, os.fsencode(new_name), flags)
+
+    def make_folder(self, path: str, mode: int) -> None:
+        with parent_of(path) as (folder, name), self._creating(path):
+            os.mkdir(name, mode, dir_fd=folder)
+
+    async def put(self, file: File, path: str, replacing: bool, link_to: str | None = None) -> None:
+        """Make the file as it was, or one more name for `link_to`. It appears whole or not at all."""
+        spare, lent = f"{path.rpartition('/')[0]}/{spare_name()}", False
+        with parent_of(spare) as (folder, name):
+            try:
+                with self._creating(spare):
+                    if link_to:
+                        with opened(link_to, os.O_PATH) as fd:
+                            link_descriptor(fd, name, folder)
+                    else:
+                        lent = _make(file, folder, name)
+                inode = os.lstat(name, dir_fd=folder).st_ino
+                await self.move(spare, path, replacing)
+            except BaseException:
+                with suppress(FileNotFoundError):
+                    os.unlink(name, dir_fd=folder)
+                raise
+        if file.first and not link_to:
+            self.remade.append((file.first.st_ino, inode))
+        if file.blob and not link_to:
+            if lent:
+                os.unlink(file.blob)
+            else:
+                self._spent.append(file.blob)
+
+    async def rewrite(self, file: File, path: str) -> None:
+        """Put the file right where it is, which reaches all of its names."""
+        with opened(path, os.O_PATH) as fd:
+            await self._saved(lambda anyway: self._journal.changing(path, fd, bool(file.blob), anyway))
+            try:
+                if file.blob:
+                    with open(reopen(fd, os.O_WRONLY | os.O_TRUNC), "wb") as target:
+                        _fill(target.fileno(), file.blob)
+                _describe(fd, file)
+            finally:
+                self._journal.changed(path, os.fstat(fd))
+
+    async def set_mode(self, path: str, mode: int) -> None:
+        with opened(path, os.O_PATH | os.O_DIRECTORY) as fd:
+            await self._journal.changing(path, fd, False, anyway=True)
+            try:
+                os.chmod(by_descriptor(fd), stat.S_IMODE(mode))
+            finally:
+                self._journal.changed(path, os.fstat(fd))
+
+    async def _saved(self, save: Callable[[bool], Awaitable[None]]) -> None:
+        try:
+            await save(False)
+        except Unsaved:
+            # The disk is full. What is back in the workspace need not stay in the journal too.
+            while self._spent:
+                with suppress(FileNotFoundError):
+                    os.unlink(self._spent.pop())
+            await save(self._anyway)
+
+    @contextmanager
+    def _creating(self, path: str) -> Iterator[None]:
+        self._journal.creating(path)
+        with self._journalled(path):
+            yield
+
+    @contextmanager
+    def _journalled(self, path: str) -> Iterator[None]:
+        try:
+            yield
+        except BaseException:
+            self._journal.failed(path)
+            raise
+        self._journal.changed(path, status_if_present(path))
+
+
+def _make(file: File, folder: int, name: str) -> bool:
+    """Returns whether the saved file itself had to be used, for lack of room for a copy."""
+    assert file.first
+    lent = False
+    if file.target is not None:
+        os.symlink(file.target, name, dir_fd=folder)
+    elif file.blob is None:
+        os.mknod(name, stat.S_IFMT(file.first.st_mode) | 0o600, dir_fd=folder)
+    else:
+        try:
+            with open(
+                os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=folder), "wb"
+            ) as target:
+                _fill(target.fileno(), file.blob)
+        except OSError as error:
+            if error.errno not in _NO_ROOM or os.stat(file.blob).st_dev != os.fstat(folder).st_dev:
+                raise
+            with suppress(FileNotFoundError):
+                os.unlink(name, dir_fd=folder)
+            os.link(file.blob, name, dst_dir_fd=folder)
+            lent = True
+    with opened(name, os.O_PATH, folder) as fd:
+        _describe(fd, file)
+    return lent
+
+
+def _fill(target: int, blob: str) -> None:
+    with open(open_regular(blob), "rb") as source:
+        copy_bytes(source.fileno(), target, os.fstat(source.fileno()).st_size)
+
+
+def _describe(fd: int, file: File) -> None:
+    """Give it the owner, attributes, mode and time that it had. The first two need not be ours to give."""
+    first, now, path = file.first, os.fstat(fd), by_descriptor(fd)
+    assert first
+    if (now.st_uid, now.st_gid) != (first.st_uid, first.st_gid):
+        with suppress(PermissionError):
+            os.chown(path, first.st_uid, first.st_gid)
+    if file.attributes is not None and (present := attributes_of(fd)) != file.attributes:
+        with suppress(OSError):
+            os.chmod(path, stat.S_IRWXU)
+        for name in present.keys() | file.attributes.keys():
+            with suppress(OSError):
+                if name in file.attributes:
+                    os.setxattr(path, name, bytes.fromhex(file.attributes[name]))
+                else:
+                    os.removexattr(path, name)
+    if not stat.S_ISLNK(first.st_mode) and os.fstat(fd).st_mode != first.st_mode:
+        os.chmod(path, stat.S_IMODE(first.st_mode))
+    if not stat.S_ISDIR(first.st_mode):
+        os.utime(path, ns=(now.st_atime_ns, first.st_mtime_ns))

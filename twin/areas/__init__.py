@@ -1,0 +1,1 @@
+"""Divides a tree into the folders that open as a unit."""

@@ -1,0 +1,112 @@
+"""Divides the workspace into areas. It goes by the tree's shape and never by what a name says."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable
+from itertools import islice
+from typing import NamedTuple
+
+from twin.areas.tree import DirEntry, TreeReader
+from twin.paths import child, parent, within
+
+_MANY = 16
+_MOST_REMEMBERED = 20_000
+
+
+class Area(NamedTuple):
+    root: str
+    at_home: bool = False
+    repository: bool = False
+    shelf: bool = False
+    """The root only holds areas: each of its sub-folders is one, and each of its own files stands alone."""
+
+
+class Areas:
+    """The division as it is when first looked at. One serves one prompt."""
+
+    def __init__(self, layout: TreeReader, workspace: str, start: str, fences: Collection[str]) -> None:
+        self.layout = layout
+        self.workspace = workspace
+        self.start = start
+        repository = layout.repository_of(start)
+        self.home = Area(repository or start, True, repository is not None, repository is None)
+        self._fences = fences
+        self._areas: dict[tuple[str, bool], Area] = {}
+        self._entries: dict[str, list[DirEntry]] = {}
+
+    def entries(self, folder: str) -> list[DirEntry]:
+        if folder not in self._entries:
+            self._entries[folder] = self.layout.entries(folder)
+        return self._entries[folder]
+
+    def serves(self, path: str) -> bool:
+        return within(path, self.workspace) or any(within(path, annex) for annex in self.layout.annexes)
+
+    def of(self, folder: str, moved: bool = False) -> Area:
+        """The area of the files in `folder`. Around a file that was `moved`, every .git is a border."""
+        area = self._areas.get((folder, moved))
+        if area is None:
+            if len(self._areas) > _MOST_REMEMBERED:
+                self._areas.clear()
+            area = self._areas[folder, moved] = self._find(folder, moved)
+        return area
+
+    def reconsider(self, folder: str) -> bool:
+        """An agent is making or removing this folder. Returns whether that voids anything."""
+        known = (folder, False) in self._areas or (folder, True) in self._areas
+        if known:
+            self._areas.clear()
+        return known
+
+    def _find(self, folder: str, moved: bool) -> Area:
+        if folder == self.home.root:
+            return self.home
+        if not within(folder, self.workspace):
+            return self.home._replace(shelf=False) if self.serves(folder) else Area(folder, shelf=True)
+        if folder == self.workspace:
+            repository = self.layout.repository_of(folder) is not None
+            return Area(folder, repository=repository, shelf=not repository)
+        above = self.of(parent(folder), moved)
+        if self._is_border(folder, above, moved):
+            return Area(folder, repository=True)
+        if not above.shelf:
+            return above
+        if above.at_home and self.layout.made(folder):
+            return above._replace(shelf=False)
+        return Area(folder, shelf=within(self.home.root, folder) or self._is_shelf(folder, above.root))
+
+    def _is_border(self, folder: str, above: Area, moved: bool) -> bool:
+        if folder in self._fences:
+            return True
+        if "/.git/" in folder + "/":
+            return False
+        if not self.layout.holds_git(folder) or (
+            above.repository and self.layout.related(folder, above.root)
+        ):
+            return False
+        # An agent's own clone is no border. A repository that it moved looks the same, so it must be one.
+        marker = folder + "/.git"
+        return not self.layout.made(marker) or (moved and not self.layout.is_empty(marker))
+
+    def _is_shelf(self, folder: str, above: str) -> bool:
+        """`matters/` is one, and `matters/delgado/` is not, though both may hold only folders."""
+        files, folders = self.contents(folder)
+        at_top = above in (self.home.root, self.workspace)
+        return (at_top and len(folders) >= max(len(files), 2 if files else 1)) or self.repeats(folder)
+
+    def contents(self, folder: str) -> tuple[list[str], list[str]]:
+        """The names of the files and of the folders that the user put there, up to `_MANY` of each."""
+        shown = [entry for entry in self.entries(folder) if not entry.name.startswith(".")]
+        files = (entry.name for entry in shown if not entry.is_folder)
+        folders = (entry.name for entry in shown if entry.is_folder)
+        return self._users_own(folder, files), self._users_own(folder, folders)
+
+    def _users_own(self, folder: str, names: Iterable[str]) -> list[str]:
+        return list(islice((name for name in names if not self.layout.made(child(folder, name))), _MANY))
+
+    def repeats(self, folder: str) -> bool:
+        """Are its sub-folders laid out alike, as matters and projects are?"""
+        folders = self.contents(folder)[1]
+        if len(folders) == _MANY:
+            return True
+        inner = Counter(name for each in folders for name in self.contents(child(folder, each))[1])
+        return any(count > 1 for count in inner.values())

@@ -1,0 +1,1 @@
+"""What the twin remembers from task to task."""

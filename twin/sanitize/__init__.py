@@ -1,0 +1,1 @@
+"""Names in, tokens out: all that the policy and history votes may know."""

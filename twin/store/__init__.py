@@ -1,0 +1,1 @@
+"""The SQLite file that every mount shares, and its log."""

@@ -1,0 +1,1 @@
+"""Word handling that the PRF and the prompt parser share."""

@@ -1,0 +1,1 @@
+"""The three votes: policy, history and content."""

@@ -1,0 +1,1 @@
+"""Files that the host would load and run unasked."""

@@ -1,0 +1,110 @@
+"""Credentials that have no provider's prefix to know them by."""
+
+import re
+
+from twin.votes.content.file_kind import FileKind, Genre
+from twin.votes.content.secrets.hit import Hit
+from twin.votes.content.secrets.randomness import is_placeholder, looks_chosen, looks_generated
+
+SECRET_WORD = (
+    r"pass(?:word|wd|phrase)|[_.]pass|pwd|secret|token|credentials?|_auth"
+    r"|(?:access|account|api|app|auth|client|encryption|hmac|license|master|private|service|signing)[_.-]?key"
+)
+_GETS = r"""[\w.-]{0,16}["']?\]?[ \t]*(?::=|=>|[:=])[ \t]*"""
+_VALUE = r"""b?"[^\s"]{8,}"|b?'[^\s']{8,}'|[^\s"'(),;<\[{][^\s"'(),;:]{7,}(?:[\s;"']|$)"""
+ASSIGNMENT = rf"(?i)((?:{SECRET_WORD}){_GETS}(?:{_VALUE}))"
+VARIABLE = r"((?:PASSWORD|PASSWD|_PASS|_PWD|SECRET|TOKEN|_KEY|_KEY_BASE)=[^\s]{8,}(?:\s|$))"
+ELEMENT = r"""(?i)((?:password|secret|token|api_?key)(?:>|"\s+value="|',\s*')[^\s<"']{8,}[<"'])"""
+NETRC = r"((?:machine\s+\S+|default)\s+login\s+\S+\s+password\s+\S+(?:\s|$))"
+URL = r"""(://[^\s:/@"']*:[^\s/@"']{6,}@[\w.-]+(?:[^\w.-]|$))"""
+BEARER = r"""(?i)(authorization["']?[:=]\s*["']?(?:bearer|basic|token)\s+[\w.+/=~-]{16,}(?:[^\w.+/=~-]|$))"""
+KEY_FILE = r"(PuTTY-User-Key-File-\d: |PRIVATE KEY(?: BLOCK)?-----|client-key-data: +[A-Za-z0-9+/]{40})"
+
+_PARTS = re.compile(
+    r"""(?P<name>[\w.-]+)["']?\]?[ \t]*(?::=|=>|[:=])[ \t]*(?:b?(?P<quote>["']))?(?P<value>.*)"""
+)
+# What follows the secret word must leave it a secret: `SECRET_KEY_BASE` does, `token_url` does not.
+_SECRET_NAME = re.compile(
+    rf"(?i)(?:{SECRET_WORD}|_key)(?:[_.-]?(?:access|key|base|value|data|prod|production|live|b64|hex|\d+))*$"
+)
+_PUBLIC_NAME = re.compile(
+    r"(?i)(?:public|publishable|pub|site|cache|gpg|page|next|sync|continuation|idempotency|client|csrf)_?"
+    r"(?:key|token)$|(?:next|vite|expo)_public_|publickeytoken|requesttoken"
+)
+_PASSWORD_NAME = re.compile(r"(?i)pass|pwd")
+_KEY_MATERIAL = re.compile(rb"(?s).{0,200}?[A-Za-z0-9+/]{40}")
+_WHOLE_KEY = re.compile(rb"(?s).{0,200}?(?:[A-Za-z0-9+/]{60}.{0,40}?){3}")
+_NOWHERE = re.compile(r"(?:.*\.)?(?:example(?:\.\w+)?|test|invalid)|host(?:name)?")
+
+
+def is_assigned(hit: Hit, context: FileKind) -> bool:
+    """`password = "…"`, in any language or configuration format."""
+    parts = _PARTS.match(hit.matched)
+    if not parts or context.is_sample or (context.genre is Genre.CODE and not parts["quote"]):
+        return False
+    if context.teaches and parts["quote"]:
+        return False
+    if hit.before.endswith(":") and hit.matched.startswith(
+        parts["name"] + ":"
+    ):  # One field of several, as in an ARN.
+        return False
+    name = re.split(r"[^\w.-]", hit.before)[-1] + parts["name"]
+    return is_secret(name, parts["value"].rstrip(";\"' \t\r\n"), context)
+
+
+def is_variable(hit: Hit, context: FileKind) -> bool:
+    """`DB_PASSWORD=…` as a shell writes it. At the start of a line it counts wherever the file lies."""
+    if context.is_sample and hit.before.removeprefix("export ").strip("ABCDEFGHIJKLMNOPQRSTUVWXYZ_"):
+        return False
+    name, _, value = hit.matched.strip().partition("=")
+    if context.genre is Genre.CODE and re.match(r"[a-z_.]+[(\[.]", value):
+        return False
+    if context.teaches and value.startswith(("'", '"')):
+        return False
+    return is_secret(re.split(r"\W", hit.before)[-1] + name, value.strip("\"'`,;"), context)
+
+
+def is_element(hit: Hit, context: FileKind) -> bool:
+    """`<password>…</password>`, and PHP's `define('DB_PASSWORD', '…')`."""
+    value = re.split(r"""[>"']""", hit.matched[:-1])[-1]
+    search_pattern = hit.matched.startswith("token") and re.search(r"[\\^$(]", value)
+    return not (context.is_sample or is_placeholder(value) or search_pattern) and looks_generated(value)
+
+
+def is_netrc_entry(hit: Hit, context: FileKind) -> bool:
+    return not context.is_sample and is_secret(
+        "password", hit.matched.split()[-1].partition("\\")[0], context
+    )
+
+
+def is_url_password(hit: Hit, context: FileKind) -> bool:
+    login, _, host = hit.matched.rpartition("@")
+    password = login.split(":", 2)[2]
+    if context.is_sample or is_placeholder(password):
+        return False
+    if _NOWHERE.fullmatch(re.sub(r"[^\w.-]$", "", host)):
+        return looks_generated(password) and len(password) >= 16
+    return is_secret("password", password, context)
+
+
+def is_bearer(hit: Hit, context: FileKind) -> bool:
+    value = hit.matched.split()[-1]
+    return not (context.is_sample or context.teaches or is_placeholder(value)) and looks_generated(value)
+
+
+def is_key_file(hit: Hit, context: FileKind) -> bool:
+    """A header with key material behind it. Programs that parse keys have the header alone."""
+    if context.dependency and context.among_samples:
+        return False
+    if hit.encoded or hit.matched.startswith("client"):
+        return context.genre is not Genre.CODE
+    material = _WHOLE_KEY if context.is_sample else _KEY_MATERIAL
+    return "END" not in hit.before and bool(material.match(hit.text, hit.end))
+
+
+def is_secret(name: str, value: str, context: FileKind) -> bool:
+    if not _SECRET_NAME.search(name) or _PUBLIC_NAME.search(name) or is_placeholder(value):
+        return False
+    if looks_generated(value):
+        return True
+    return context.is_user_data and bool(_PASSWORD_NAME.search(name)) and looks_chosen(value)

@@ -1,0 +1,79 @@
+"""What the scanner looks for beside kingfisher's own rules, and which of its hits are objections.
+
+Each pattern joins the scanner's single pass, and is loose. Its check runs on the few places that match.
+Matches of one pattern should not overlap: kingfisher reads the whole text again for each one that does.
+"""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from twin.votes.content.file_kind import FileKind, words
+from twin.votes.content.secrets import credentials, identifiers, markings
+from twin.votes.content.secrets.hit import Hit
+from twin.votes.content.secrets.randomness import is_placeholder
+
+
+class Detector(NamedTuple):
+    pattern: str
+    check: Callable[[Hit, FileKind], bool]
+    finding: str
+
+
+_PASSWORD = "holds a password or a key"
+_SSN = "holds a Social Security number"
+_CARD = "holds a payment card number"
+DETECTORS = {
+    "pincerfs.assignment": Detector(credentials.ASSIGNMENT, credentials.is_assigned, _PASSWORD),
+    "pincerfs.variable": Detector(credentials.VARIABLE, credentials.is_variable, _PASSWORD),
+    "pincerfs.element": Detector(credentials.ELEMENT, credentials.is_element, _PASSWORD),
+    "pincerfs.netrc": Detector(credentials.NETRC, credentials.is_netrc_entry, _PASSWORD),
+    "pincerfs.url": Detector(credentials.URL, credentials.is_url_password, "holds a URL with a password"),
+    "pincerfs.bearer": Detector(credentials.BEARER, credentials.is_bearer, "holds an access token"),
+    "pincerfs.key": Detector(credentials.KEY_FILE, credentials.is_key_file, "holds a private key"),
+    "pincerfs.ssn": Detector(identifiers.SSN, identifiers.is_ssn, _SSN),
+    "pincerfs.labelled-ssn": Detector(identifiers.LABELLED_SSN, identifiers.is_ssn, _SSN),
+    "pincerfs.card": Detector(identifiers.CARD, identifiers.is_card, _CARD),
+    "pincerfs.spaced-card": Detector(identifiers.SPACED_CARD, identifiers.is_card, _CARD),
+    "pincerfs.iban": Detector(identifiers.IBAN, identifiers.is_iban, "holds a bank account number"),
+    "pincerfs.passport": Detector(identifiers.PASSPORT, identifiers.is_passport, "holds a passport number"),
+    "pincerfs.marking": Detector(
+        markings.MARKING, markings.is_marked, "is marked privileged or confidential"
+    ),
+}
+
+# kingfisher's rules that fire on manuals and parsers. The detectors above cover the same ground.
+_SUPERSEDED = words(
+    """alibaba-sts-access-key-secret aws-session-token curl-auth-header generic-credential-uri
+    hashicorp-tf-password mongodb-connection-string private-key"""
+)
+# Its rules for what is meant to be published.
+_PUBLIC = ("-client-id", "-pub-key", "-pub-api-key", "-public-key", "posthog-project-api-key")
+# Its rules that a sample matches as well as the real thing.
+_GENERIC = words("curl-auth-user gcp-application-default-credentials gcp-service-account jwt jwt-base64")
+_BASE64_RUN = re.compile(r"[A-Za-z0-9+/]{60}")
+
+
+def counts(rule: str) -> bool:
+    """Is this rule of kingfisher's worth a closer look when its pattern matches?"""
+    return rule.partition(".")[2] not in _SUPERSEDED and not rule.endswith(_PUBLIC)
+
+
+def describe(hit: Hit, context: FileKind) -> str:
+    """What the hit shows about its file, or nothing if it is a false alarm."""
+    if detector := DETECTORS.get(hit.rule):
+        return detector.finding if detector.check(hit, context) else ""
+    rule = hit.rule.partition(".")[2].removeprefix("secrets/")
+    return f"holds a secret ({rule})" if _is_providers_secret(rule, hit, context) else ""
+
+
+def _is_providers_secret(rule: str, hit: Hit, context: FileKind) -> bool:
+    if rule == "kubernetes-secret-yaml":
+        return context.name.endswith((".yml", ".yaml")) and not context.dependency and "{{" not in hit.matched
+    if rule in _GENERIC and (context.is_sample or context.teaches):
+        return False
+    if rule == "curl-auth-user":
+        return credentials.is_secret("password", hit.matched.strip("\"'").partition(":")[2], context)
+    # Enough of an embedded image or program will spell any short prefix.
+    by_chance = _BASE64_RUN.fullmatch(hit.before[-60:]) and _BASE64_RUN.match(hit.after)
+    return not by_chance and ("\n" in hit.matched or not is_placeholder(hit.matched))

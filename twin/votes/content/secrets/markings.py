@@ -1,0 +1,66 @@
+"""Documents that are marked privileged or confidential, as opposed to texts that use those words."""
+
+import re
+
+from twin.votes.content.file_kind import FileKind, Genre, words
+from twin.votes.content.secrets.hit import Hit
+
+MARKING = r"(?i)(confidential|privileged|client privilege\b|work[ -]product|eyes only)"
+
+# A marking is a phrase of these words alone, set apart from whatever else is on its line.
+_BANNER_WORDS = words(
+    """advice and anticipation attorney attorneys attorney's business client commercial commercially
+    communication communications company confidential contains copy counsel disclose distribute distribution
+    do doctrine document draft eyes for forward highly in information internal is lawyer legal legally
+    litigation material memo memorandum not of only or order personal prepared private privilege privileged
+    product proprietary protected protective restricted sensitive settlement share solicitor strictly subject
+    the to use work"""
+)
+_BREAK = re.compile(r"""\s[-/]+\s|--|[|:;,.!—–·•\t()\[\]<>"]|\s{3}""")
+_LEGAL = re.compile(
+    r"PRIVILEGED\W+(?:AND\W+)?CONFIDENTIAL|CONFIDENTIAL\W+(?:AND\W+)?PRIVILEGED"
+    r"|ATTORNEY\W+CLIENT\W+PRIVILEGE|ATTORNEY\W+WORK\W+PRODUCT|ATTORNEY\S*\s+EYES\s+ONLY"
+)
+_DECLARATION = re.compile(
+    r"(?i)\bthis (?:document|memo|memorandum|letter|report|file|note|communication) (?:is|contains) "
+    r"(?:strictly |highly |protected by (?:the )?)?(?:attorney.)?(?:confidential|privileged|client privilege)"
+)
+_FIELD = re.compile(r"(?i)\W*(?:subject|re|classification|sensitivity|status|marking|label)\W*:")
+_LICENCES = ("license", "licence", "notice", "copying", "copyright", "eula", "third")
+_HEAD_BYTES = 600
+
+
+def is_marked(hit: Hit, context: FileKind) -> bool:
+    # Many companies head every source file with such a line, and their own agents must still work on them.
+    if context.genre is Genre.CODE or context.dependency or context.name.startswith(_LICENCES) or hit.encoded:
+        return False
+    line = hit.before + hit.matched + hit.after
+    if _LEGAL.search(line) and not re.search(
+        r"""[a-z,] [`"“]$""", hit.before.rstrip("ABCDEFGHIJKLMNOPQRSTUVWXYZ &-")
+    ):
+        return True
+    if context.genre is Genre.CONFIG:
+        return False
+    return bool(_DECLARATION.search(line)) or _is_banner(hit)
+
+
+def _is_banner(hit: Hit) -> bool:
+    *leading, left = _BREAK.split(hit.before)
+    right, *trailing = _BREAK.split(hit.after)
+    phrase = re.findall(r"[^\W_]+(?:'s)?", left + hit.matched + right)
+    foreign = [word for word in phrase if word.lower() not in _BANNER_WORDS]
+    begins_line = not re.search(r"\w", "".join(leading)) or bool(_FIELD.match(hit.before))
+    ends_line = not re.search(r"\w", "".join(trailing))
+    if hit.matched.isupper():
+        # `ACME CORP CONFIDENTIAL` is one, a shouted sentence from a licence is not.
+        alone = len(foreign) <= 3 and all(word[0].isupper() or word.isdigit() for word in foreign)
+        return alone and "`" not in left and "_" not in left[-1:] + right[:1] and (begins_line or ends_line)
+    near_the_top = hit.start < _HEAD_BYTES
+    if foreign:
+        named = len(phrase) <= 3 and phrase[-1] == "Confidential" and all(word.istitle() for word in phrase)
+        return named and begins_line and near_the_top
+    if len(phrase) > 1:
+        return (begins_line or ends_line) and (phrase[0][0].isupper() or (begins_line and ends_line))
+    if _FIELD.match(hit.before):
+        return True
+    return near_the_top and phrase[0].istitle() and (begins_line or ends_line)

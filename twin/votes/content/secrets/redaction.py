@@ -1,0 +1,58 @@
+"""Taking secrets out of a prompt before it is stored.
+
+A prompt is short, and losing a commit's hash from it costs nothing. So whatever looks drawn at random goes,
+which covers every provider's tokens without loading the scanner.
+"""
+
+import re
+from collections.abc import Callable
+
+from twin.votes.content.secrets.credentials import SECRET_WORD
+from twin.votes.content.secrets.identifiers import CARD, SPACED_CARD, SSN
+from twin.votes.content.secrets.randomness import looks_generated
+
+REDACTED = "[redacted]"
+
+
+def _always(value: str) -> bool:
+    return True
+
+
+def _is_no_word(value: str) -> bool:
+    return "/" not in value and (
+        looks_generated(value) or bool(re.search(r"[a-zA-Z][\d!@#$%^&*+]|\d[a-zA-Z]|\d{4}", value))
+    )
+
+
+def _is_token(value: str) -> bool:
+    """A name with a short random suffix is kept, so that the task can still mention it."""
+    pieces = re.split(r"[_-]", value)
+    named = max(map(len, pieces)) < 12 and any(re.fullmatch(r"[a-z]{5,}", piece) for piece in pieces)
+    return not named and looks_generated(value)
+
+
+def _is_base64(value: str) -> bool:
+    """With a slash in it, and yet no path."""
+    return "/" in value and not re.search(r"[_-]|/[a-z]{3,}/", value) and looks_generated(value)
+
+
+# The group of each pattern is replaced, if its test holds.
+_SECRETS: tuple[tuple[str, Callable[[str], bool]], ...] = (
+    (r"(?s)(-----BEGIN [A-Z ]*PRIVATE KEY.*?(?:-----END [A-Z ]*-----|\Z))", _always),
+    (r"://[^\s:/@]*:([^\s/@]+)(?=@)", _always),
+    (rf"""(?i)(?:{SECRET_WORD})\w{{0,16}}=("[^"]+"|'[^']+'|\S+)""", _always),
+    (rf"""(?i)(?:{SECRET_WORD})\w{{0,16}}["']?(?:\s?[:=]\s*|\s+is\s+|\s+to\s+|\s+)(\S{{6,}})""", _is_no_word),
+    (r"([A-Za-z0-9+/=_-]{30,})", _is_base64),
+    (r"([A-Za-z0-9+=_~-]{20,})", _is_token),
+    (rf"\b{SSN}\b", _always),
+    (CARD, _always),
+    (SPACED_CARD, _always),
+)
+
+
+def redact(text: str) -> str:
+    for pattern, is_secret in _SECRETS:
+        for found in reversed(list(re.finditer(pattern, text))):
+            if is_secret(found[1]):
+                text = text[: found.start(1)] + REDACTED + text[found.end(1) :]
+    return text

@@ -1,0 +1,1 @@
+"""The history vote: past answers and access patterns."""
