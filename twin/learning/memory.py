@@ -25,7 +25,8 @@ class Memory:
         self._lessons = PastAnswers(store, workspace)
         self._episodes = PastWrites(store, workspace)
         self._home: TokenPath = ()
-        self._episode: int | None = None
+        self.episode: int | None = None
+        """The record of what the latest prompt wrote."""
 
     @property
     def keeps(self) -> bool:
@@ -45,11 +46,11 @@ class Memory:
     def end_task(self) -> None:
         if self.keeps:
             forget.compact(self._store, self._workspace, self._home)
-        self.task, self._episode = Task(), None
+        self.task, self.episode = Task(), None
 
     def start_episode(self, prompt: str, gist: TermVector, words: frozenset[Token]) -> None:
         if self.keeps:
-            self._episode = self._episodes.start(self._home, self.task.id, excerpt(prompt), gist, words)
+            self.episode = self._episodes.start(self._home, self.task.id, excerpt(prompt), gist, words)
 
     def flush(self, writes: Writes) -> None:
         rows, self.rows = self.rows, []
@@ -58,9 +59,13 @@ class Memory:
         with self._store.writing():
             log_writer.write_rows(self._store, self._workspace, self.task.id, rows, self.answers)
             forget.trim_log(self._store, len(rows))
-            if writes and self._episode:
-                self._episodes.add_writes(self._episode, writes)
+            if writes and self.episode:
+                self._episodes.add_writes(self.episode, writes)
         self.answers = 0
+
+    def add_writes(self, episode: int, writes: Writes) -> None:
+        """For writes that became evidence only after their prompt had ended."""
+        self._episodes.add_writes(episode, writes)
 
     def teach(self, lesson: PastAnswer) -> None:
         if self.keeps:
@@ -70,7 +75,7 @@ class Memory:
         return self._lessons.recent()
 
     def episodes(self) -> list[PromptWrites]:
-        return self._episodes.recent(self._home, before=self._episode)
+        return self._episodes.recent(self._home, before=self.episode)
 
     def fences(self) -> frozenset[str]:
         """Repositories whose .git an agent removed. Each stays an area of its own."""

@@ -54,3 +54,5 @@ class Opinion(NamedTuple):
     """The past prompts behind it. They are for the user, never for the agent."""
     users_word: bool = False
     """It objects because of something that the user said, not because of a pattern."""
+    by_pattern: bool = False
+    """It objects only because similar and recent tasks wrote elsewhere."""

@@ -77,9 +77,8 @@ class WriteModel:
         if chance > self._least and not access.carries_folders:
             return Opinion(Stance.ALLOW, "similar or recent tasks wrote here", precedents=precedents)
         how_often = "seldom wrote here" if precedents else "wrote elsewhere"
-        return Opinion(
-            Stance.UNSURE, f"similar and recent tasks {how_often}", len(access.folder), self._closest
-        )
+        reason = f"similar and recent tasks {how_often}"
+        return Opinion(Stance.UNSURE, reason, len(access.folder), self._closest, by_pattern=True)
 
     def _is_named(self, access: SanitizedRequest) -> bool:
         ends = run_ends(self._reading.typed, access.names, self._home)
