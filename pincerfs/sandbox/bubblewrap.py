@@ -41,6 +41,8 @@ class Sandbox(ExitStack):
     def __init__(self, view: VisiblePaths, *, network: bool) -> None:
         super().__init__()
         self.view = view
+        self.pid = 0
+        """Of the sandbox's first process, as the host numbers it. 0 until it has started."""
         self._network = network
         self._bwrap = _program("bwrap", "the sandbox needs bubblewrap; install the package bubblewrap")
         self._pasta = None
@@ -103,11 +105,10 @@ class Sandbox(ExitStack):
             # bubblewrap itself gets none of these: it runs outside, and LD_PRELOAD may name the workspace.
             for name, value in environment.items():
                 options += "--setenv", name, value
-            if self._pasta:
-                report, reporting = os.pipe()
-                waiting, release = os.pipe()
-                setup.callback(os.close, release)
-                options += "--info-fd", lent.add(reporting), "--block-fd", lent.add(waiting)
+            report, reporting = os.pipe()
+            waiting, release = os.pipe()
+            setup.callback(os.close, release)
+            options += "--info-fd", lent.add(reporting), "--block-fd", lent.add(waiting)
             packed = lent.holding(b"".join(os.fsencode(option) + b"\0" for option in options))
             process = subprocess.Popen(
                 [self._bwrap, "--args", packed, "--", *command],
@@ -119,18 +120,16 @@ class Sandbox(ExitStack):
                 **streams,
             )
             self.callback(process.kill)
-            if self._pasta:
-                lent.close()
-                self._connect(self._pasta, process, report)
+            lent.close()
+            with open(report) as file:
+                self.pid = json.loads(file.read() or "{}").get("child-pid", 0)
+            if self._pasta and self.pid:
+                self._connect(self._pasta, process, self.pid)
         return process
 
-    def _connect(self, program: str, process: "subprocess.Popen[bytes]", report: int) -> None:
+    def _connect(self, program: str, process: "subprocess.Popen[bytes]", pid: int) -> None:
         from pincerfs.sandbox.pasta import connect
 
-        with open(report) as file:
-            if not (started := file.read()):
-                return
-        pid = json.loads(started)["child-pid"]
         try:
             connect(program, pid, self)
         except BaseException:
