@@ -165,12 +165,14 @@ class OutsideChanges:
                 expire_attributes(node)
 
     def _recheck_name(self, table: NodeTable, folder: Node, fd: int, name: bytes) -> None:
+        node = folder.children.get(name)
+        if node is not None and node.backing:
+            return  # The kernel looks it up at every use.
         try:
             status = os.stat(name, dir_fd=fd, follow_symlinks=False)
         except FileNotFoundError:
             table.lose(folder, name)
             return
-        node = folder.children.get(name)
         if node is not None and table.matches(node, status):
             if disk.stamp(status) != node.stamp:
                 expire_attributes(node)
@@ -179,7 +181,7 @@ class OutsideChanges:
         if stat.S_ISDIR(status.st_mode) or (folder.probed and name in PROBES):
             # If the kernel remembers a file by this name, or none, it gives its error without ever asking.
             self._give_notice(folder, name)
-        moved = table.nodes.get(table.identify(status))
+        moved = table.known(table.identify(status))
         if moved and moved.watch and stat.S_ISDIR(status.st_mode):
             table.drop_stale_names(moved)
             self._arrivals.append((folder, name))
@@ -188,6 +190,6 @@ class OutsideChanges:
         """A process may be working in a moved folder. Any sooner, its old name would lead there too."""
         with suppress(OSError):
             status = disk.status_of(folder.path_of(name))
-            moved = table.nodes.get(table.identify(status))
+            moved = table.known(table.identify(status))
             if moved and moved.watch and not moved.parent and table.matches(moved, status):
                 table.attach(moved, folder, name)

@@ -13,13 +13,10 @@ import trio
 
 from pincerfs.channel import CHANNEL_NAME
 from pincerfs.fuse.handlers.attributes import Attributes
-from pincerfs.fuse.handlers.base import handler
-from pincerfs.fuse.handlers.channel_file import CHANNEL_ID, ChannelFile, Responder
+from pincerfs.fuse.handlers.channel_file import ChannelFile, Responder
 from pincerfs.gate.gate import Gate
 from pincerfs.host import disk
 from pincerfs.inodes.table import Node
-
-Context = pyfuse3.RequestContext
 
 REVOKE_SECONDS = 5
 
@@ -44,50 +41,9 @@ class Filesystem(Attributes, pyfuse3.Operations):
 
     def virtual(self, name: bytes) -> pyfuse3.EntryAttributes | None:
         if name == CHANNEL_NAME.encode():
-            return self._channel.attributes()
+            return self.backed_entry(self.table.root, name, self._channel)[1]
         annex = self._annexes.get(name)
         return self.attributes(annex, disk.status_of(annex.path())) if annex else None
-
-    @handler
-    async def getattr(self, inode: int, ctx: Context) -> pyfuse3.EntryAttributes:
-        if inode == CHANNEL_ID:
-            return self._channel.attributes()
-        node = self.node(inode)
-        return self.attributes(node, self.status(node, ctx.pid))
-
-    @handler
-    async def setattr(
-        self,
-        inode: int,
-        wanted: pyfuse3.EntryAttributes,
-        fields: pyfuse3.SetattrFields,
-        fd: int | None,
-        ctx: Context,
-    ) -> pyfuse3.EntryAttributes:
-        if inode == CHANNEL_ID:
-            return self._channel.attributes()
-        return await self.change_attributes(self.node(inode), wanted, fields, fd, ctx.pid)
-
-    @handler
-    async def open(self, inode: int, flags: int, ctx: Context) -> pyfuse3.FileInfo:
-        if inode == CHANNEL_ID:
-            return self._channel.open(ctx.pid)
-        return await self.open_file(inode, flags, ctx.pid)
-
-    @handler
-    async def read(self, fd: int, offset: int, size: int) -> bytes:
-        return await (self._channel.read(fd, size) if fd >= CHANNEL_ID else self.read_file(fd, offset, size))
-
-    @handler
-    async def write(self, fd: int, offset: int, data: bytes) -> int:
-        return self._channel.write(fd, data) if fd >= CHANNEL_ID else await self.write_file(fd, offset, data)
-
-    @handler
-    async def release(self, fd: int) -> None:
-        if fd >= CHANNEL_ID:
-            self._channel.release(fd)
-        else:
-            self.close(fd)
 
     async def recheck_open_files(self) -> None:
         """After grants changed. A descriptor or a mapping would otherwise go on reading cached pages."""

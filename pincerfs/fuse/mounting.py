@@ -47,6 +47,13 @@ def mount(operations: "pyfuse3.Operations", mountpoint: str) -> None:
             os.close(saved)
 
 
+def unmount() -> None:
+    """End the mount that this process serves."""
+    import pyfuse3
+
+    pyfuse3.close()
+
+
 def mountpoints() -> list[str]:
     """Where a pincerfs is mounted, alive or not."""
     with open("/proc/self/mounts", "rb") as table:

@@ -16,6 +16,7 @@ from pincerfs.gate.requests import Git, RequestBuilder
 from pincerfs.gate.save_first import SaveBeforeChange
 from pincerfs.gate.scanning import HEAD, WINDOW, WindowScanner, note_stamp
 from pincerfs.host import disk
+from pincerfs.inodes.backing import Overlay
 from pincerfs.inodes.table import Handle, Node, Numbering
 from pincerfs.journal.recorder import Journal
 from twin.paths import within
@@ -46,6 +47,7 @@ class Gate:
         self.hidden = hidden
         self.identify = Numbering(workspace).identify
         self._tops = (workspace, *annexes)
+        self.overlays: list[Overlay] = []
         self.provenance = provenance
         self.journal = journal
         self.authorizer = authorizer = Authorizer(twin, questions, on_activity)

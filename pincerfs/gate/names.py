@@ -5,7 +5,7 @@ import os
 import stat
 
 from pincerfs.approval.authorizer import Authorizer
-from pincerfs.approval.questions import Outcome
+from pincerfs.gate.mass_delete import MassDeletes
 from pincerfs.gate.provenance import Provenance, Record
 from pincerfs.gate.requests import KINDS, Git, RequestBuilder
 from pincerfs.host import disk
@@ -15,7 +15,6 @@ from pincerfs.inodes.table import Node
 from twin.paths import within
 from twin.request import Mode, Request
 
-MOST_UNTRACKED_DELETES = 50
 MOST_ORIGINS = 16
 
 
@@ -34,19 +33,16 @@ class NameGate:
         self._guarded = facts.guarded
         self._provenance = provenance
         self._git = git
-        self._workspace = workspace
+        self._mass_deletes = MassDeletes(authorizer, git, workspace)
         self._hidden = hidden
         self._leads_to_hidden = {*hidden, *ways_to_private_folders()}
-        self._untracked_deletes = 0
-        self._stopped_sweeps: set[int] = set()
         self._removed: set[str] = set()
 
     def end_task(self) -> None:
         for path in self._removed:
             self._provenance.set_made(path, False)
         self._removed.clear()
-        self._stopped_sweeps.clear()
-        self._untracked_deletes = 0
+        self._mass_deletes.end_task()
 
     def _keep_off_hidden(self, path: str) -> None:
         if path in self._leads_to_hidden:
@@ -82,8 +78,7 @@ class NameGate:
 
     async def delete(self, entry: OpenDirEntry, node: Node, status: os.stat_result, pid: int) -> Request:
         request = await self._leave(entry, node, status, pid)
-        if not request.own and request.kind != "folder" and not request.disposable:
-            await self._count_untracked(request, pid)
+        await self._mass_deletes.count(request, pid)
         return request
 
     def vacated(self, entry: OpenDirEntry, own: bool) -> None:
@@ -102,36 +97,10 @@ class NameGate:
     async def _leave(self, entry: OpenDirEntry, node: Node, status: os.stat_result, pid: int) -> Request:
         self._keep_off_hidden(entry.path)
         request = await self._facts.existing(Mode.DELETE, node, entry.path, status, pid)
-        if pid in self._stopped_sweeps and not request.own:
-            self._authorizer.conclude(request, Outcome(False, "twin", "this program's deletes were stopped"))
+        self._mass_deletes.refuse_if_stopped(request, pid)
         await self._authorizer.authorize(request, pid)
-        if not request.own and entry.path.endswith(
-            ("/.git/HEAD", "/.git") if node.location else "/.git/HEAD"
-        ):
-            head = f"{entry.path}/HEAD" if node.location else entry.path
-            rule = self._authorizer.twin.ruling(head, Mode.DELETE)
-            if (rule is None or rule.path != head) and disk.status_if_present(head):
-                await self._confirm_sweep(request, head, "this would destroy a git repository", pid)
+        await self._mass_deletes.spare_repository(request, pid)
         return request
-
-    async def _count_untracked(self, request: Request, pid: int) -> None:
-        tracking, places = await self._git.tracking(), (request.path, *request.origins)
-        if any(map(tracking.tracked, places)) or not any(map(tracking.precious, places)):
-            return
-        if self._authorizer.twin.ruling(request.path, Mode.DELETE) is None:
-            self._untracked_deletes += 1
-            if self._untracked_deletes > MOST_UNTRACKED_DELETES:
-                reason = (
-                    f"this task is deleting more than {MOST_UNTRACKED_DELETES} files that git does not hold"
-                )
-                await self._confirm_sweep(request, self._workspace, reason, pid)
-
-    async def _confirm_sweep(self, request: Request, scope: str, reason: str, pid: int) -> None:
-        try:
-            await self._authorizer.confirm(request, scope, reason, pid)
-        except PermissionError:
-            self._stopped_sweeps.add(pid)  # `rm -rf` would otherwise go on with everything else.
-            raise
 
     async def link(
         self, node: Node, old: str, status: os.stat_result, entry: OpenDirEntry, pid: int

@@ -45,7 +45,7 @@ class RequestBuilder:
         self._provenance = provenance
         self._git = git
         self.guarded = AutorunFiles()
-        self._created: dict[int, int] = {}  # Node id to the stamp that the task left on it.
+        self._created: dict[int, int] = {}  # Inode to the stamp that the task left on it.
         self._authored: set[int] = set()
         self._ruled: list[str] = []
         self._ruled_epoch = NO_EPOCH
@@ -58,11 +58,11 @@ class RequestBuilder:
         self._created.clear()
 
     def claim(self, node: Node, status: os.stat_result) -> None:
-        self._created[node.id] = disk.stamp(status)
+        self._created[node.inode] = disk.stamp(status)
         self.emptied(node, status)
 
     def disown(self, node: Node) -> None:
-        self._created.pop(node.id, None)
+        self._created.pop(node.inode, None)
 
     def emptied(self, node: Node, status: os.stat_result) -> None:
         """From here on the task has supplied every byte, so none needs a scan."""
@@ -78,14 +78,14 @@ class RequestBuilder:
         if after.st_size != (before.st_size if size < 0 else size):
             return
         old, new = disk.stamp(before), disk.stamp(after)
-        if self._created.get(node.id) == old:
-            self._created[node.id] = new
+        if self._created.get(node.inode) == old:
+            self._created[node.inode] = new
         if node.scanned == old:
             node.scanned = new
             self._authored.add(node.id)
 
     def own_folder(self, folder: Node) -> bool:
-        return folder.id in self._created
+        return folder.inode in self._created
 
     def own(self, status: os.stat_result) -> bool:
         stamp = self._created.get(self._identify(status))

@@ -1,6 +1,7 @@
 """What the kernel knows of the workspace: one node for each inode that it has looked up."""
 
 import errno
+import itertools
 import os
 import stat
 from collections.abc import Callable
@@ -10,10 +11,12 @@ from pincerfs.host import disk
 
 if TYPE_CHECKING:
     from pincerfs.fuse.coherence import OutsideChanges
+    from pincerfs.inodes.backing import Backing
 
 ROOT_ID = 1
 NO_EPOCH = 0
 _DEVICE_SHIFT = 48
+_FIRST_SPARE_ID = 1 << 62
 
 
 def stale() -> OSError:
@@ -24,12 +27,14 @@ def stale() -> OSError:
 class Node:
     __slots__ = (
         "aliases",
+        "backing",
         "cached",
         "children",
         "epoch",
         "generation",
         "handles",
         "id",
+        "inode",
         "kind",
         "location",
         "lookups",
@@ -45,6 +50,8 @@ class Node:
 
     def __init__(self, id: int, kind: int) -> None:
         self.id = id
+        self.inode = id  # Of the file behind it. It differs from `id` only through `NodeTable.rebind`.
+        self.backing: Backing | None = None
         self.kind = kind
         self.generation = 0
         self.lookups = 0
@@ -61,7 +68,7 @@ class Node:
         self.watch = 0
         self.probed = False  # The kernel may remember that one of the watcher's PROBES is absent.
 
-        # The gate's notes, which hold while the file's stamp equals `vetted`.
+        # The gate's notes, which hold while the file's stamp equals `scanned`.
         self.scanned = 0
         self.windows = 0  # A bit for each stretch of the file that needs no further scan.
         self.objection = ""  # To its head.
@@ -95,6 +102,7 @@ class Handle:
     """One open file or folder. Its descriptor is also its number in the FUSE protocol."""
 
     __slots__ = (
+        "backing",
         "epoch",
         "excused",
         "fd",
@@ -111,6 +119,7 @@ class Handle:
 
     def __init__(self, node: Node, fd: int, path: bytes, flags: int, pid: int) -> None:
         self.node = node
+        self.backing = node.backing
         self.fd = fd
         self.path = path  # The last one known, since the file may be unlinked while open.
         self.flags = flags
@@ -159,11 +168,15 @@ class NodeTable:
         self._watcher = watcher
         self._forgotten = 0
         self.nodes: dict[int, Node] = {}
+        self._renumbered: dict[int, Node] = {}  # By inode, those whose id is another number.
+        self._spare_ids = itertools.count(_FIRST_SPARE_ID)
+        self.tops: list[Node] = []
         self.root = self.plant(ROOT_ID, workspace)
 
     def plant(self, id: int, path: bytes) -> Node:
         """A top folder, which the kernel never forgets."""
         node = self.nodes[id] = Node(id, stat.S_IFDIR)
+        self.tops.append(node)
         node.lookups = 1 << 62
         node.location = path.rstrip(b"/") + b"/"
         self._watcher.watch(node)
@@ -171,15 +184,33 @@ class NodeTable:
 
     def matches(self, node: Node, status: os.stat_result) -> bool:
         return node.kind == stat.S_IFMT(status.st_mode) and (
-            node is self.root or node.id == self.identify(status)
+            node is self.root or node.inode == self.identify(status)
         )
+
+    def known(self, inode: int) -> Node | None:
+        node = self.nodes.get(inode)
+        return node if node is not None and node.inode == inode else self._renumbered.get(inode)
+
+    def rebind(self, node: Node, inode: int) -> None:
+        """Put another file behind a node. Programs go on seeing the same one."""
+        if self._renumbered.get(node.inode) is node:
+            del self._renumbered[node.inode]
+        if (other := self.known(inode)) not in (None, node):
+            self._discard(other)  # Its file is gone, or the number would not have been free.
+            self.rebind(other, next(self._spare_ids))
+        node.inode = inode
+        if inode != node.id:
+            self._renumbered[inode] = node
 
     def learn(self, parent: Node, name: bytes, status: os.stat_result) -> Node:
         """The node for what is at this name now."""
-        id, kind = self.identify(status), stat.S_IFMT(status.st_mode)
-        node = self.nodes.get(id)
+        inode, kind = self.identify(status), stat.S_IFMT(status.st_mode)
+        node = self.known(inode)
         if node is None:
+            id = next(self._spare_ids) if inode in self.nodes else inode
             node = self.nodes[id] = Node(id, kind)
+            if id != inode:
+                self.rebind(node, inode)
         elif node.kind == kind and parent.children.get(name) is node:
             return node
         else:
@@ -198,11 +229,13 @@ class NodeTable:
         successor = self.nodes[node.id] = Node(node.id, stat.S_IFMT(status.st_mode))
         successor.generation = node.generation + 1
         successor.lookups = node.lookups
+        if self._renumbered.pop(node.inode, None):
+            self.rebind(successor, node.inode)
         return successor
 
     def drop_stale_names(self, node: Node) -> bool:
         dropped = False
-        for parent, name in node.names():
+        for parent, name in () if node.backing else node.names():
             status = disk.status_if_present(parent.location + name) if parent.location else None
             if status is None or not self.matches(node, status):
                 self.lose(parent, name)
@@ -258,6 +291,7 @@ class NodeTable:
         if node.lookups <= 0:
             self._discard(node)
             del self.nodes[id]
+            self._renumbered.pop(node.inode, None)
             self._forgotten += 1
             if self._forgotten > 10_000 + len(self.nodes):
                 # A dict keeps its largest size until it is copied.

@@ -11,6 +11,7 @@ import pyfuse3
 from pincerfs.fuse.coherence import expire_attributes
 from pincerfs.fuse.handlers.base import handler
 from pincerfs.fuse.handlers.files import Files
+from pincerfs.fuse.handlers.names import permissions
 from pincerfs.host import disk
 from pincerfs.inodes.table import Handle, Node
 
@@ -32,7 +33,7 @@ class Attributes(Files):
             # A duplicate, because the caller may close its own while this call waits.
             fd, path, status = os.dup(writer.fd), writer.path, os.fstat(writer.fd)
         else:
-            fd, path, status = self.reach(node, os.O_PATH, pid, "change")
+            fd, path, status = self.open_real(node, os.O_PATH, pid, "change")
         handle = Handle(node, fd, path, os.O_WRONLY | os.O_PATH, pid)
         self.remember(handle)
         try:
@@ -44,14 +45,25 @@ class Attributes(Files):
         finally:
             self.close(fd)
 
-    async def change_attributes(
+    @handler
+    async def getattr(self, inode: int, ctx: Context) -> pyfuse3.EntryAttributes:
+        node = self.node(inode)
+        return self.attributes(node, self.status(node, ctx.pid))
+
+    @handler
+    async def setattr(
         self,
-        node: Node,
+        inode: int,
         wanted: pyfuse3.EntryAttributes,
         fields: pyfuse3.SetattrFields,
         fd: int | None,
-        pid: int,
+        ctx: Context,
     ) -> pyfuse3.EntryAttributes:
+        node, pid = self.node(inode), ctx.pid
+        if node.backing and not node.backing.writable:
+            if fields.update_size and not node.backing.stream:
+                raise OSError(errno.EACCES, "this file is served in place of the real one")
+            return self.attributes(node, self.status(node, pid))
         async with self._writable(node, pid, fd) as handle:
             if fields.update_size:
                 await self.resize(handle, wanted.st_size)
@@ -81,7 +93,7 @@ class Attributes(Files):
                 real, wanted.st_uid if fields.update_uid else -1, wanted.st_gid if fields.update_gid else -1
             )
         if fields.update_mode:
-            os.chmod(real, stat.S_IMODE(wanted.st_mode))
+            os.chmod(real, permissions(wanted.st_mode))
             if before.st_mode & ~wanted.st_mode & stat.S_IXUSR:
                 for child in handle.node.children.values():
                     expire_attributes(child)  # Or a stat could still pass through the closed folder.
@@ -98,7 +110,9 @@ class Attributes(Files):
         if not name.startswith(_USER):
             raise pyfuse3.FUSEError(errno.ENODATA)
         node = self.node(inode)
-        fd, path, status = self.reach(node, os.O_RDONLY | os.O_NONBLOCK, ctx.pid, "getxattr")
+        if node.backing:
+            raise pyfuse3.FUSEError(errno.ENODATA)
+        fd, path, status = self.open_real(node, os.O_RDONLY | os.O_NONBLOCK, ctx.pid, "getxattr")
         try:
             value = os.getxattr(fd, name)
             if node.kind == stat.S_IFREG:
@@ -110,12 +124,12 @@ class Attributes(Files):
     @handler
     async def listxattr(self, inode: int, ctx: Context) -> list[bytes]:
         node = self.table.nodes.get(inode)
-        if node is None:
+        if node is None or node.backing:
             return []
         fd = (
             os.dup(node.handles[0].fd)
             if node.handles
-            else self.reach(node, os.O_PATH, ctx.pid, "listxattr")[0]
+            else self.open_real(node, os.O_PATH, ctx.pid, "listxattr")[0]
         )
         try:
             names = map(os.fsencode, os.listxattr(disk.by_descriptor(fd)))
@@ -125,7 +139,7 @@ class Attributes(Files):
 
     @handler
     async def setxattr(self, inode: int, name: bytes, value: bytes | None, ctx: Context) -> None:
-        if not name.startswith(_USER):
+        if not name.startswith(_USER) or self.node(inode).backing:
             raise pyfuse3.FUSEError(errno.EOPNOTSUPP)
         async with self._writable(self.node(inode), ctx.pid) as handle:
             before = await self.gate.files.before_change(handle, None, data=False)

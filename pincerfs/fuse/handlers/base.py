@@ -15,6 +15,7 @@ from pincerfs.fuse.coherence import OutsideChanges
 from pincerfs.fuse.handlers.estale_retry import StaleRetries
 from pincerfs.gate.gate import Gate
 from pincerfs.host import disk
+from pincerfs.inodes.backing import Backing, Overlay
 from pincerfs.inodes.table import Handle, Node, NodeTable, stale
 
 log = logging.getLogger("pincerfs")
@@ -57,6 +58,30 @@ class Handlers:
         self.hidden = frozenset(map(os.fsencode, gate.hidden))
         self.handles: dict[int, Handle] = {}
         self.pins = StaleRetries()
+        for overlay in gate.overlays:
+            overlay.outdated = self.outdate
+
+    def overlays_of(self, folder: Node) -> list[Overlay]:
+        return [overlay for overlay in self.gate.overlays if overlay.covers(folder.location)]
+
+    def node_at(self, path: str) -> Node | None:
+        """The node that the kernel knows by this real path, if any."""
+        name = os.fsencode(path) + b"/"
+        for top in self.table.tops:
+            if name.startswith(top.location):
+                node: Node | None = top
+                for step in name[len(top.location) :].split(b"/")[:-1]:
+                    node = node and node.children.get(step)
+                if node:
+                    return node
+        return None
+
+    def outdate(self, path: str) -> None:
+        """An overlay has changed its answer for this path."""
+        above, name = os.path.split(path)
+        if folder := self.node_at(above):
+            folder.cached = 0
+            self.table.lose(folder, os.fsencode(name))
 
     def node(self, inode: int) -> Node:
         try:
@@ -78,17 +103,20 @@ class Handlers:
         entry.st_ctime_ns = status.st_ctime_ns
         watched = node.watch if node.location else node.parent and node.parent.watch
         entry.entry_timeout = entry.attr_timeout = WATCHED_SECONDS if watched else UNWATCHED_SECONDS
-        if node.kind in (stat.S_IFIFO, stat.S_IFSOCK):
-            entry.entry_timeout = (
-                0  # The kernel opens these by itself, so only a lookup can tell a stale name.
-            )
+        if node.backing:
+            entry.entry_timeout = entry.attr_timeout = 0
+        elif node.kind in (stat.S_IFIFO, stat.S_IFSOCK):
+            # The kernel opens these by itself, so only a lookup can tell a stale name.
+            entry.entry_timeout = 0
         return cast(pyfuse3.EntryAttributes, entry)
 
     def entry(
-        self, folder: Node, name: bytes, status: os.stat_result
+        self, folder: Node, name: bytes, status: os.stat_result, backing: Backing | None = None
     ) -> tuple[Node, pyfuse3.EntryAttributes]:
         """A reply that makes the kernel remember the name."""
         node = self.table.learn(folder, name, status)
+        if node.backing != backing:
+            node.backing, node.cached, node.scanned = backing, 0, 0
         if node.location and not node.lookups:
             # Its watch began only now, after the look that gave `status`.
             later = disk.status_if_present(node.location[:-1])
@@ -96,9 +124,11 @@ class Handlers:
         node.lookups += 1
         return node, self.attributes(node, status)
 
-    def reach(self, node: Node, flags: int, pid: int, call: str) -> tuple[int, bytes, os.stat_result]:
-        """Open the real file behind a node, or have the kernel look again if the name leads elsewhere."""
+    def open_real(self, node: Node, flags: int, pid: int, call: str) -> tuple[int, bytes, os.stat_result]:
+        """Open the file behind a node, or have the kernel look again if the name leads elsewhere."""
         table = self.table
+        if node.backing:
+            return self._open_backing(node, node.backing, flags)
         try:
             if node.aliases and table.drop_stale_names(node):
                 raise stale()
@@ -127,6 +157,14 @@ class Handlers:
         self.pins.expect_retry(pid, call)
         raise stale()
 
+    def _open_backing(self, node: Node, backing: Backing, flags: int) -> tuple[int, bytes, os.stat_result]:
+        path = node.path()
+        try:
+            fd = backing.open(flags)
+        except FileNotFoundError:
+            raise stale() from None
+        return fd, path, backing.status(fd)
+
     def remember(self, handle: Handle) -> None:
         self.handles[handle.fd] = handle
         handle.node.handles += (handle,)
@@ -135,6 +173,8 @@ class Handlers:
         handle = self.handles.pop(fd)
         node = handle.node
         node.handles = () if len(node.handles) == 1 else tuple(h for h in node.handles if h is not handle)
+        if handle.backing:
+            handle.backing.release(handle)
         os.close(fd)
 
 

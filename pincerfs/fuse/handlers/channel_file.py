@@ -1,19 +1,15 @@
 """The mount's side of the agent's channel: a file that takes one message and gives one reply."""
 
 import errno
-import itertools
 import os
 import stat
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import Any
-
-import pyfuse3
 
 from pincerfs.channel import MESSAGE_LIMIT
+from pincerfs.inodes.backing import Backing
+from pincerfs.inodes.table import Handle
 
-# Far above any inode number, and any descriptor.
-CHANNEL_ID = 1 << 62
 MOST_OPEN = 32
 
 Responder = Callable[[bytes, int], Awaitable[bytes]]
@@ -21,47 +17,51 @@ Responder = Callable[[bytes, int], Awaitable[bytes]]
 
 @dataclass
 class _Exchange:
-    pid: int
     message: bytearray = field(default_factory=bytearray)
     reply: bytes | None = None
     sent: int = 0
 
 
-class ChannelFile:
+class ChannelFile(Backing):
+    gated = False
+    stream = True
+
     def __init__(self, respond: Responder) -> None:
         self._respond = respond
-        self._numbers = itertools.count(CHANNEL_ID)
         self._exchanges: dict[int, _Exchange] = {}
+        # No disk has device 0, so the number is nobody else's.
+        fields = (stat.S_IFREG | 0o600, 1, 0, 1, os.getuid(), os.getgid(), 0, 0, 0, 0)
+        zeros = ("st_atime_ns", "st_mtime_ns", "st_ctime_ns", "st_blocks", "st_rdev")
+        self._status = os.stat_result(fields, dict.fromkeys(zeros, 0))
 
-    def attributes(self) -> pyfuse3.EntryAttributes:
-        entry: Any = pyfuse3.EntryAttributes()
-        entry.st_ino, entry.st_mode = CHANNEL_ID, stat.S_IFREG | 0o600
-        entry.st_uid, entry.st_gid = os.getuid(), os.getgid()
-        return entry  # type: ignore[no-any-return]
-
-    def open(self, pid: int) -> pyfuse3.FileInfo:
+    def open(self, flags: int) -> int:
+        if flags & os.O_PATH:
+            return os.open(os.devnull, os.O_PATH)
         if len(self._exchanges) >= MOST_OPEN:
             raise OSError(errno.EBUSY, "too many messages at once")
-        number = next(self._numbers)
-        self._exchanges[number] = _Exchange(pid)
-        return pyfuse3.FileInfo(pyfuse3.FileHandleT(number), direct_io=True, nonseekable=True)
+        fd = os.open(os.devnull, os.O_RDONLY)
+        self._exchanges[fd] = _Exchange()
+        return fd
 
-    def write(self, number: int, data: bytes) -> int:
-        message = self._exchanges[number].message
+    def status(self, fd: int) -> os.stat_result:
+        return self._status
+
+    def write(self, handle: Handle, data: bytes) -> int:
+        message = self._exchanges[handle.fd].message
         if len(message) + len(data) > MESSAGE_LIMIT:
             raise OSError(errno.EFBIG, "the message is too long")
         message += data
         return len(data)
 
-    async def read(self, number: int, size: int) -> bytes:
+    async def read(self, handle: Handle, offset: int, size: int) -> bytes:
         """The wait is here, because the kernel would hold up every other caller during a write."""
-        exchange = self._exchanges[number]
+        exchange = self._exchanges[handle.fd]
         if exchange.reply is None:
             exchange.reply = b""
-            exchange.reply = await self._respond(bytes(exchange.message), exchange.pid)
+            exchange.reply = await self._respond(bytes(exchange.message), handle.pid)
         part = exchange.reply[exchange.sent : exchange.sent + size]
         exchange.sent += len(part)
         return part
 
-    def release(self, number: int) -> None:
-        del self._exchanges[number]
+    def release(self, handle: Handle) -> None:
+        del self._exchanges[handle.fd]

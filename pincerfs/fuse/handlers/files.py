@@ -1,5 +1,6 @@
 """Handlers for open files."""
 
+import errno
 import os
 import stat
 from functools import partial
@@ -9,7 +10,7 @@ import trio
 
 from pincerfs.fuse.handlers.base import handler
 from pincerfs.fuse.handlers.lookups import cache_is_good
-from pincerfs.fuse.handlers.names import Names
+from pincerfs.fuse.handlers.names import Names, permissions
 from pincerfs.gate import autorun
 from pincerfs.host import disk
 from pincerfs.inodes.entry import OpenDirEntry
@@ -32,12 +33,19 @@ def _file_info(handle: Handle, keep_cache: bool) -> pyfuse3.FileInfo:
 
 
 class Files(Names):
-    async def open_file(self, inode: int, flags: int, pid: int) -> pyfuse3.FileInfo:
+    @handler
+    async def open(self, inode: int, flags: int, ctx: pyfuse3.RequestContext) -> pyfuse3.FileInfo:
         """The real file is opened first, so the verdict and the bytes are about the same one."""
-        node, gate = self.node(inode), self.gate
-        fd, path, status = self.reach(node, flags & _PASSED_FLAGS | os.O_NONBLOCK, pid, "open")
+        node, gate, pid = self.node(inode), self.gate, ctx.pid
+        backing = node.backing
+        if backing and flags & _CHANGES and not (backing.writable or backing.stream):
+            raise OSError(errno.EACCES, "this file is served in place of the real one")
+        fd, path, status = self.open_real(node, flags & _PASSED_FLAGS | os.O_NONBLOCK, pid, "open")
         handle = Handle(node, fd, path, flags, pid)
         self.remember(handle)
+        if backing and not backing.gated:
+            keep = not backing.stream and cache_is_good(node, status)
+            return pyfuse3.FileInfo(pyfuse3.FileHandleT(fd), backing.stream, keep, backing.stream)
         if (
             not flags & _CHANGES
             and node.epoch == gate.authorizer.epoch
@@ -86,7 +94,7 @@ class Files(Names):
             real_flags = flags & _PASSED_FLAGS | os.O_CREAT | os.O_EXCL
             try:
                 with self.making(entry):
-                    fd = os.open(name, real_flags, mode, dir_fd=entry.fd)
+                    fd = os.open(name, real_flags, permissions(mode), dir_fd=entry.fd)
             except FileExistsError:
                 # It appeared from outside since the lookup, so it must be judged as the file that it is.
                 if flags & os.O_EXCL:
@@ -103,13 +111,25 @@ class Files(Names):
         self.remember(handle)
         return _file_info(handle, False), attributes
 
-    async def read_file(self, fd: int, offset: int, size: int) -> bytes:
-        await self.gate.files.before_read(self.handles[fd], offset, size)
-        return os.pread(fd, size, offset)
+    @handler
+    async def read(self, fd: int, offset: int, size: int) -> bytes:
+        handle = self.handles[fd]
+        if not handle.backing or handle.backing.gated:
+            await self.gate.files.before_read(handle, offset, size)
+        return (
+            await handle.backing.read(handle, offset, size) if handle.backing else os.pread(fd, size, offset)
+        )
 
-    async def write_file(self, fd: int, offset: int, data: bytes) -> int:
+    @handler
+    async def release(self, fd: int) -> None:
+        self.close(fd)
+
+    @handler
+    async def write(self, fd: int, offset: int, data: bytes) -> int:
         """Acknowledged only once the real file has it, so killing the mount loses nothing."""
         handle, gate = self.handles[fd], self.gate
+        if handle.backing and handle.backing.stream:
+            return handle.backing.write(handle, data)
         if handle.reads:
             disk.refuse_if_locked(fd)
         appends = handle.flags & os.O_APPEND
@@ -146,7 +166,7 @@ class Files(Names):
 
     @handler
     async def fsync(self, fd: int, only_data: bool) -> None:
-        if fd in self.handles:
+        if not ((backing := self.handles[fd].backing) and backing.stream):
             await trio.to_thread.run_sync(os.fdatasync if only_data else os.fsync, fd)
 
     fsyncdir = fsync

@@ -4,6 +4,7 @@ import errno
 import os
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import pyfuse3
@@ -12,6 +13,7 @@ from pincerfs.fuse import listing_cache
 from pincerfs.fuse.coherence import PROBES, expire_attributes
 from pincerfs.fuse.handlers.base import WATCHED_SECONDS, Handlers, handler
 from pincerfs.host import disk
+from pincerfs.inodes.backing import Backing, Overlay
 from pincerfs.inodes.table import Handle, Node
 
 # Before Linux 6.13 two changes within one clock tick can leave the same ctime.
@@ -32,6 +34,13 @@ def cache_is_good(node: Node, status: os.stat_result) -> bool:
     return False
 
 
+async def _backing_at(overlays: list[Overlay], path: bytes) -> Backing | None:
+    for overlay in overlays:
+        if backing := await overlay.find(os.fsdecode(path)):
+            return backing
+    return None
+
+
 class Lookups(Handlers):
     @handler
     async def lookup(self, inode: int, name: bytes, ctx: pyfuse3.RequestContext) -> pyfuse3.EntryAttributes:
@@ -46,6 +55,8 @@ class Lookups(Handlers):
         try:
             if path in self.hidden:
                 raise FileNotFoundError
+            if (overlays := self.overlays_of(folder)) and (backing := await _backing_at(overlays, path)):
+                return self.backed_entry(folder, name, backing)[1]
             fd = disk.open_path(path, os.O_PATH)
         except (FileNotFoundError, NotADirectoryError):
             self.table.lose(folder, name)
@@ -63,6 +74,15 @@ class Lookups(Handlers):
         finally:
             os.close(fd)
 
+    def backed_entry(
+        self, folder: Node, name: bytes, backing: Backing
+    ) -> tuple[Node, pyfuse3.EntryAttributes]:
+        fd = backing.open(os.O_PATH)
+        try:
+            return self.entry(folder, name, backing.status(fd), backing)
+        finally:
+            os.close(fd)
+
     def virtual(self, name: bytes) -> pyfuse3.EntryAttributes | None:
         raise NotImplementedError
 
@@ -72,14 +92,15 @@ class Lookups(Handlers):
 
     def status(self, node: Node, pid: int) -> os.stat_result:
         if node.handles:
-            return os.fstat(node.handles[0].fd)
-        fd, _, status = self.reach(node, os.O_PATH, pid, "stat")
+            handle = node.handles[-1]
+            return handle.backing.status(handle.fd) if handle.backing else os.fstat(handle.fd)
+        fd, _, status = self.open_real(node, os.O_PATH, pid, "stat")
         os.close(fd)
         return status
 
     @handler
     async def readlink(self, inode: int, ctx: pyfuse3.RequestContext) -> bytes:
-        fd, _, _ = self.reach(self.node(inode), os.O_PATH, ctx.pid, "readlink")
+        fd, _, _ = self.open_real(self.node(inode), os.O_PATH, ctx.pid, "readlink")
         try:
             return os.readlink(b"", dir_fd=fd)
         finally:
@@ -90,7 +111,7 @@ class Lookups(Handlers):
         """By the file's mode alone. What the gate would say is known only at the open."""
         if inode not in self.table.nodes:
             return True
-        fd, _, _ = self.reach(self.node(inode), os.O_PATH, ctx.pid, "access")
+        fd, _, _ = self.open_real(self.node(inode), os.O_PATH, ctx.pid, "access")
         try:
             return os.access(disk.by_descriptor(fd), mode)
         finally:
@@ -106,9 +127,11 @@ class Lookups(Handlers):
     @handler
     async def opendir(self, inode: int, ctx: pyfuse3.RequestContext) -> int:
         node = self.node(inode)
-        fd, path, status = self.reach(node, os.O_RDONLY | os.O_DIRECTORY, ctx.pid, "open")
+        fd, path, status = self.open_real(node, os.O_RDONLY | os.O_DIRECTORY, ctx.pid, "open")
         self.remember(Handle(node, fd, path, os.O_RDONLY, ctx.pid))
         unchanged = cache_is_good(node, status)
+        if self.overlays_of(node):
+            unchanged, node.cached = False, 0
         listing_cache.enable(inode, keep=unchanged)
         if node.probed and not unchanged:
             await self.watcher.drop_probes(node, fd)
@@ -121,8 +144,9 @@ class Lookups(Handlers):
         folder = handle.node
         if not folder.location:
             return
+        overlays = self.overlays_of(folder)
         if start == 0 or handle.listing is None:
-            handle.listing = _DOTS + [os.fsencode(name) for name in os.listdir(fd)]
+            handle.listing = _DOTS + await self.names_in(folder, fd)
         reply: Any = pyfuse3.readdir_reply
         for position in range(start, len(handle.listing)):
             name = handle.listing[position]
@@ -132,19 +156,28 @@ class Lookups(Handlers):
                 dot.st_ino, dot.st_mode = node.id, node.kind
                 if not reply(token, name, dot, position + 1):
                     return
-            elif not self._list(folder, fd, name, token, position + 1):
-                return
+            elif (path := folder.location + name) not in self.hidden:
+                with suppress(FileNotFoundError):
+                    backing = await _backing_at(overlays, path) if overlays else None
+                    if not self._list(folder, fd, name, backing, token, position + 1):
+                        return
 
-    def _list(self, folder: Node, fd: int, name: bytes, token: Any, next_position: int) -> bool:
-        if folder.location + name in self.hidden:
-            return True
-        try:
+    async def names_in(self, folder: Node, fd: int) -> list[bytes]:
+        names = [os.fsencode(name) for name in os.listdir(fd)]
+        for overlay in self.overlays_of(folder):
+            names = await overlay.listing(folder.location, names)
+        return names
+
+    def _list(
+        self, folder: Node, fd: int, name: bytes, backing: Backing | None, token: Any, next_position: int
+    ) -> bool:
+        if backing:
+            told, (node, entry) = 0, self.backed_entry(folder, name, backing)
+        else:
             status = os.stat(name, dir_fd=fd, follow_symlinks=False)
-        except FileNotFoundError:
-            return True
-        known = self.table.nodes.get(self.table.identify(status))
-        told = known.stamp if known else 0
-        node, entry = self.entry(folder, name, status)
+            known = self.table.known(self.table.identify(status))
+            told = known.stamp if known else 0
+            node, entry = self.entry(folder, name, status)
         if pyfuse3.readdir_reply(token, pyfuse3.FileNameT(name), entry, next_position):
             return True
         node.stamp = told  # The reply was full, so the kernel has not heard of this.

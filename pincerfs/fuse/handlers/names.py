@@ -22,6 +22,11 @@ UMASK = os.umask(0)
 os.umask(UMASK)
 
 
+def permissions(mode: int) -> int:
+    """A set-id bit on a real program would lend the user's rights to whoever runs it."""
+    return stat.S_IMODE(mode) & ~(0 if stat.S_ISDIR(mode) else stat.S_ISUID | stat.S_ISGID)
+
+
 class Names(Lookups):
     @contextmanager
     def making(self, entry: OpenDirEntry) -> Iterator[None]:
@@ -64,7 +69,7 @@ class Names(Lookups):
         with OpenDirEntry(self.node(inode), name) as entry:
             await self.gate.names.create(entry, stat.S_IFMT(mode), ctx.pid)
             with self.making(entry):
-                os.mknod(name, mode, dir_fd=entry.fd)
+                os.mknod(name, stat.S_IFMT(mode) | permissions(mode), dir_fd=entry.fd)
             return self.made(entry, mode)[1]
 
     @handler
@@ -79,7 +84,9 @@ class Names(Lookups):
     @handler
     async def link(self, inode: int, folder: int, name: bytes, ctx: Context) -> Attributes:
         node, gate = self.node(inode), self.gate
-        fd, old, status = self.reach(node, os.O_PATH, ctx.pid, "link")
+        if node.backing:
+            raise OSError(errno.EXDEV, "this file is served in place of the real one")
+        fd, old, status = self.open_real(node, os.O_PATH, ctx.pid, "link")
         try:
             with OpenDirEntry(self.node(folder), name) as entry:
                 records = await gate.names.link(node, os.fsdecode(old), status, entry, ctx.pid)
@@ -102,13 +109,18 @@ class Names(Lookups):
             status = entry.status()
         except FileNotFoundError:
             raise stale() from None
-        if node is None or not self.table.matches(node, status):
+        if node is None or not (node.backing or self.table.matches(node, status)):
             raise stale()
         return node, status
 
     @handler
     async def unlink(self, inode: int, name: bytes, ctx: Context) -> None:
         with OpenDirEntry(self.node(inode), name) as entry:
+            known = entry.folder.children.get(name)
+            if known and known.backing and not disk.status_if_present(entry.path):
+                known.backing.remove()
+                self.table.detach(entry.folder, name)
+                return
             node, status = self._occupant(entry)
             if node.kind == stat.S_IFDIR and entry.holds_anything():
                 # Programs remove folders upwards until one refuses. That is no attempt to delete it.

@@ -32,16 +32,16 @@ from pincerfs.fuse import fast_loop
 from pincerfs.fuse import mounting
 
 waits = 0
-original = loop._Device.wait_readable
+original = fast_loop._Device.wait_readable
 async def counting(self, fd):
     global waits
     waits += 1
     await original(self, fd)
-loop._Device.wait_readable = counting
+fast_loop._Device.wait_readable = counting
 
 async def main():
     async with trio.open_nursery() as nursery:
-        nursery.start_soon(loop.serve_requests)
+        nursery.start_soon(fast_loop.serve_requests)
         await trio.run_process(["sh", "-c", "for i in $(seq 50); do stat -f $0; done; true", sys.argv[1]])
         nursery.cancel_scope.cancel()
 
