@@ -47,6 +47,9 @@ class Backing:
 class Overlay:
     """Paths are real and absolute. A folder's is bytes with a final slash, as the node table keeps it."""
 
+    varying_names: frozenset[bytes] = frozenset()
+    """Names that the kernel must look up at each use even while they lead to the real file."""
+
     def __init__(self) -> None:
         self.outdated: Callable[[str], None] = lambda path: None
         """Call when `find` would answer otherwise for a path. The filesystem puts its own function here."""
@@ -55,10 +58,10 @@ class Overlay:
         """Asked at every lookup, so it must be quick. The rest is asked only of folders that are covered."""
         raise NotImplementedError
 
-    async def find(self, path: str) -> Backing | None:
+    async def find(self, path: str, pid: int) -> Backing | None:
         """None leaves the name to the disk. FileNotFoundError hides it."""
         raise NotImplementedError
 
-    async def listing(self, folder: bytes, names: list[bytes]) -> list[bytes]:
+    async def listing(self, folder: bytes, names: list[bytes], pid: int) -> list[bytes]:
         """The names to list, given those on the disk. Each is then put to `find`."""
         return names

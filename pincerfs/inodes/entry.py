@@ -27,6 +27,9 @@ class OpenDirEntry:
     def status(self) -> os.stat_result:
         return os.stat(self.name, dir_fd=self.fd, follow_symlinks=False)
 
+    def exists(self) -> bool:
+        return os.access(self.name, os.F_OK, dir_fd=self.fd, follow_symlinks=False)
+
     def holds_anything(self) -> bool:
         try:
             with disk.opened(self.name, os.O_RDONLY | os.O_DIRECTORY, self.fd) as fd, os.scandir(fd) as names:

@@ -58,6 +58,7 @@ class Handlers:
         self.hidden = frozenset(map(os.fsencode, gate.hidden))
         self.handles: dict[int, Handle] = {}
         self.pins = StaleRetries()
+        self._varying_names = {name for overlay in gate.overlays for name in overlay.varying_names}
         for overlay in gate.overlays:
             overlay.outdated = self.outdate
 
@@ -122,7 +123,10 @@ class Handlers:
             later = disk.status_if_present(node.location[:-1])
             status = later if later and self.table.matches(node, later) else status
         node.lookups += 1
-        return node, self.attributes(node, status)
+        entry = self.attributes(node, status)
+        if name in self._varying_names:
+            entry.entry_timeout = 0
+        return node, entry
 
     def open_real(self, node: Node, flags: int, pid: int, call: str) -> tuple[int, bytes, os.stat_result]:
         """Open the file behind a node, or have the kernel look again if the name leads elsewhere."""

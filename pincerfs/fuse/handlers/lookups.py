@@ -34,9 +34,9 @@ def cache_is_good(node: Node, status: os.stat_result) -> bool:
     return False
 
 
-async def _backing_at(overlays: list[Overlay], path: bytes) -> Backing | None:
+async def _backing_at(overlays: list[Overlay], path: bytes, pid: int) -> Backing | None:
     for overlay in overlays:
-        if backing := await overlay.find(os.fsdecode(path)):
+        if backing := await overlay.find(os.fsdecode(path), pid):
             return backing
     return None
 
@@ -55,7 +55,8 @@ class Lookups(Handlers):
         try:
             if path in self.hidden:
                 raise FileNotFoundError
-            if (overlays := self.overlays_of(folder)) and (backing := await _backing_at(overlays, path)):
+            overlays = self.overlays_of(folder)
+            if overlays and (backing := await _backing_at(overlays, path, ctx.pid)):
                 return self.backed_entry(folder, name, backing)[1]
             fd = disk.open_path(path, os.O_PATH)
         except (FileNotFoundError, NotADirectoryError):
@@ -146,7 +147,7 @@ class Lookups(Handlers):
             return
         overlays = self.overlays_of(folder)
         if start == 0 or handle.listing is None:
-            handle.listing = _DOTS + await self.names_in(folder, fd)
+            handle.listing = _DOTS + await self.names_in(folder, fd, handle.pid)
         reply: Any = pyfuse3.readdir_reply
         for position in range(start, len(handle.listing)):
             name = handle.listing[position]
@@ -158,14 +159,14 @@ class Lookups(Handlers):
                     return
             elif (path := folder.location + name) not in self.hidden:
                 with suppress(FileNotFoundError):
-                    backing = await _backing_at(overlays, path) if overlays else None
+                    backing = await _backing_at(overlays, path, handle.pid) if overlays else None
                     if not self._list(folder, fd, name, backing, token, position + 1):
                         return
 
-    async def names_in(self, folder: Node, fd: int) -> list[bytes]:
+    async def names_in(self, folder: Node, fd: int, pid: int) -> list[bytes]:
         names = [os.fsencode(name) for name in os.listdir(fd)]
         for overlay in self.overlays_of(folder):
-            names = await overlay.listing(folder.location, names)
+            names = await overlay.listing(folder.location, names, pid)
         return names
 
     def _list(

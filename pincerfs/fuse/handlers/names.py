@@ -117,7 +117,7 @@ class Names(Lookups):
     async def unlink(self, inode: int, name: bytes, ctx: Context) -> None:
         with OpenDirEntry(self.node(inode), name) as entry:
             known = entry.folder.children.get(name)
-            if known and known.backing and not disk.status_if_present(entry.path):
+            if known and known.backing and not entry.exists():
                 known.backing.remove()
                 self.table.detach(entry.folder, name)
                 return
@@ -171,6 +171,8 @@ class Names(Lookups):
     async def _move(self, old: OpenDirEntry, new: OpenDirEntry, pid: int) -> None:
         gate = self.gate
         node, status = self._occupant(old)
+        if (known := new.folder.children.get(new.name)) and known.backing and not new.exists():
+            self.table.detach(new.folder, new.name)
         target = self._occupant(new) if new.name in new.folder.children else None
         leaving = await gate.names.move(old, node, status, new, target and target[0], pid)
         takes_over = target is not None and not gate.facts.own(target[1])
