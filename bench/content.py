@@ -16,7 +16,8 @@ from pathlib import Path
 
 from pincerfs.git.history.scan import scan_history
 from tests.support.made_up import MadeUp
-from twin.request import Mode, Request, Stance, Vote
+from twin.modes import Mode, Stance
+from twin.request import Request, Vote
 from twin.votes.content.autorun.table import guards
 from twin.votes.content.vote import ContentVote
 

@@ -9,7 +9,7 @@ from statistics import median
 
 from bench.startup import milliseconds
 from tests.support.world import World
-from twin.request import Mode
+from twin.modes import FILE_MODES, Mode
 from twin.rules.rules import StoredRules
 from twin.store.connection import Store
 from twin.store.log_writer import Row, start_task, write_rows
@@ -41,7 +41,7 @@ def fill(store: Store, workspace: str) -> None:
     month = 30 * 86_400
     rules = StoredRules(store)
     for number in range(RULES):
-        rules.add(f"{workspace}/private/{number}", "deny", Mode)
+        rules.add(f"{workspace}/private/{number}", "deny", FILE_MODES)
     for number in range(TASKS):
         root = workspace if number % 4 < 3 else f"{workspace}-other"
         task = start_task(store, root, f"Fix failing test number {number} in the parser, and tidy up")

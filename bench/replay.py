@@ -23,7 +23,8 @@ import trio
 from pincerfs.gate.autorun import UNKNOWN_BYTES
 from pincerfs.git.workspace import DiskTree
 from twin.areas.tree import TreeReader
-from twin.request import Mode, Request, Verdict
+from twin.modes import Mode
+from twin.request import Request, Verdict
 from twin.store.connection import Store
 from twin.twin import Twin
 from twin.votes.content.autorun.table import guards

@@ -19,9 +19,10 @@ import click
 import trio
 
 from pincerfs.git.workspace import DiskTree
+from twin.modes import Mode
 from twin.prompt.parse import PromptScope
 from twin.prompt.terms import gist_of
-from twin.request import Mode, Request
+from twin.request import Request
 from twin.store import log_reader
 from twin.store.connection import Store
 from twin.twin import Twin

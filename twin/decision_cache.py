@@ -1,8 +1,9 @@
 """Remembers where the two trusted votes allow a whole folder alike, so that a search or an `npm install`
 pays for them once a folder. The content vote is still heard on every request."""
 
+from twin.modes import Mode
 from twin.paths import parent, within
-from twin.request import Decision, Mode, Request
+from twin.request import Decision, Request
 from twin.rules.rules import RuleIndex
 from twin.votes.history.vote import HistoryVote
 from twin.votes.policy import PolicyVote

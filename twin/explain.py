@@ -1,7 +1,8 @@
 """Puts names back into an opinion, for a person to read. No vote sees the result."""
 
+from twin.modes import Stance
 from twin.paths import relative
-from twin.request import Stance, Vote
+from twin.request import Vote
 from twin.sanitize.access import Opinion
 
 _MOST_PRECEDENTS = 3

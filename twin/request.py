@@ -4,21 +4,10 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
+from twin.modes import DecidedBy, Mode, Stance
+
 Lifetime = Literal["once", "task", "always"]
-DecidedBy = Literal["rule", "twin", "user", "timeout"]
 Kind = Literal["file", "folder", "link"]
-
-
-class Mode(StrEnum):
-    READ = "read"
-    WRITE = "write"
-    DELETE = "delete"
-
-
-class Stance(StrEnum):
-    ALLOW = "allow"
-    UNSURE = "unsure"
-    DENY = "deny"
 
 
 class Verdict(StrEnum):

@@ -3,23 +3,24 @@
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, Protocol
 
 from twin.areas.areas import Areas
 from twin.areas.tree import TreeReader
-from twin.decision_cache import FolderDecisionCache
+from twin.decider import FileDecider
 from twin.explain import excerpt
-from twin.judge import Judge
 from twin.learning.answers import PastAnswer
 from twin.learning.memory import Memory
 from twin.learning.writes import MOST_WRITES
+from twin.modes import FILE_MODES, DecidedBy, Mode
 from twin.paths import parent, within
 from twin.prompt.negation import CHANGES, negates
 from twin.prompt.parse import PromptScope, parse_prompt
 from twin.question_scope import RecentWrites
-from twin.request import DecidedBy, Kind, Lifetime, Mode, Request
+from twin.request import Decision, Kind, Lifetime, Request
+from twin.rules.file_rules import FileRules
 from twin.rules.in_force import RulesInForce
-from twin.rules.rules import Effect, Grant, Rule, in_order
+from twin.rules.rules import Effect, Rule, in_order
 from twin.sanitize.prf import Prf, TokenPath
 from twin.sanitize.sanitizer import Sanitizer
 from twin.store.connection import Store
@@ -33,7 +34,22 @@ from twin.votes.policy import PolicyVote, approved_areas
 _MOST_LESSONS_AT_ONCE = 3
 
 
-class Twin(Judge):
+class Adviser(Protocol):
+    """A model that has a say in the twin's votes."""
+
+    async def decide(self, request: Request) -> Decision: ...
+    def commit(self, prompt: str) -> None: ...
+    async def prepare(self) -> None: ...
+    def end(self) -> None: ...
+    def refresh(self) -> None: ...
+    def record(self, request: Request, allowed: bool, by: DecidedBy) -> bool:
+        """Was it granted on the model's word? Then it is no evidence of need."""
+
+
+class Twin:
+    policy: PolicyVote
+    history: HistoryVote
+
     def __init__(
         self, store: Store, workspace: str, layout: TreeReader, content: ContentVote | None = None
     ) -> None:
@@ -42,11 +58,11 @@ class Twin(Judge):
         self.prf = Prf.of(store)
         self.memory = Memory(store, workspace)
         self._layout = layout
-        self._grants = RulesInForce(store, layout)
+        self.rules = RulesInForce(store, layout)
         self._writes: dict[TokenPath, int] = {}
-        self._embedded = type(self) is Twin
+        self.adviser: Adviser | None = None
         self._clear(workspace)
-        self._shortcuts = FolderDecisionCache(self.policy, self.history, self._grants.book)
+        self._decider = self._new_decider()
 
     @property
     def task(self) -> Task:
@@ -56,13 +72,29 @@ class Twin(Judge):
     def home(self) -> str:
         return self.areas.home.root
 
+    async def decide(self, request: Request) -> Decision:
+        """Teaches nothing and logs nothing."""
+        return await (self.adviser or self.decider()).decide(request)
+
+    def decider(self) -> FileDecider:
+        cache = self._decider.cache
+        if not (
+            cache.policy is self.policy and cache.history is self.history and cache.book is self.rules.book
+        ):
+            self._decider = self._new_decider()
+        return self._decider
+
+    def _new_decider(self) -> FileDecider:
+        user = FileRules(self.rules, self.areas, self.sanitizer, self.policy, self.history)
+        return FileDecider(user, self.content, self._burst)
+
     async def begin(self, text: str, start: str, *, rehearsal: bool = False) -> None:
         """End the last task and start one. A rehearsal stores nothing."""
         self.end()
         self._clear(start if within(start, self.workspace) else self.workspace)
         prompt = self.content.redact(text)
         self.memory.start_task(prompt, self.prf.path(self.home), rehearsal)
-        self._grants.start_task(self.task.id)
+        self.rules.start_task(self.task.id)
         await self.commit(prompt)
 
     async def extend(self, text: str) -> None:
@@ -78,7 +110,9 @@ class Twin(Judge):
             self.memory.end_task()
         finally:
             self._clear(self.areas.start)
-            self._grants.start_task(0)
+            self.rules.start_task(0)
+            if self.adviser:
+                self.adviser.end()
 
     async def commit(self, prompt: str) -> None:
         """Fix the scope for the requests that follow this prompt."""
@@ -93,9 +127,13 @@ class Twin(Judge):
         self._recall()
         approved = approved_areas(self._earlier_lessons(), reading)
         self.policy = replace(self.policy, approved=approved)
+        if self.adviser:
+            self.adviser.commit(prompt)
 
     async def prepare(self) -> None:
         """Called after each prompt, while requests are served. A twin that consults a model does so here."""
+        if self.adviser:
+            await self.adviser.prepare()
 
     def doubt(self, text: str) -> None:
         """For a line that may or may not have been a prompt: ask about what it would close."""
@@ -107,20 +145,21 @@ class Twin(Judge):
     def record(self, request: Request, allowed: bool, by: DecidedBy) -> None:
         mode, path = request.mode, request.path
         self.memory.rows.append((time.time(), path, mode, allowed, by, request.program))
+        lifted = self.adviser is not None and self.adviser.record(request, allowed, by)
         if not allowed:
             return
         if by == "twin":
-            self._grants.use(path, mode)
+            self.rules.use(path, mode)
         if mode is Mode.READ or request.own:
             return
         if mode is Mode.DELETE and path.endswith("/.git") and not self.areas.of(parent(path)).at_home:
             self.memory.add_fence(parent(path))
         if request.kind == "folder":
             if self.areas.reconsider(path):
-                self._shortcuts.clear()
+                self._decider.cache.clear()
             if request.creates and by != "user":
-                self._shortcuts.making(path)
-        elif not (request.creates or request.disposable or request.searching):
+                self._decider.cache.making(path)
+        elif not (request.creates or request.disposable or request.searching or lifted):
             self._note_write(path)
 
     def flush(self) -> None:
@@ -144,44 +183,48 @@ class Twin(Judge):
         # The user was told where the file came from, so their yes covers it there too.
         origins = dict.fromkeys(place for each in moved for place in each.origins)
         for place in origins:
-            self._grants.add(place, "allow", modes, lifetime, answered=True)
-        rule = self._grants.add(scope, "allow" if allow else "deny", modes, lifetime, answered=True)
+            self.rules.add(place, "allow", modes, lifetime, answered=True)
+        rule = self.rules.add(scope, "allow" if allow else "deny", modes, lifetime, answered=True)
         folder = parent(scope) if on_file else scope
         if allow and Mode.WRITE in modes and self.areas.of(folder).at_home:
             self._burst.granted.append(folder)
         if not origins:
             # What a task may not read, the next has no business changing.
-            self._learn(scope, Mode if Mode.READ in modes and not allow else modes, allow, rule, on_file)
+            self._learn(
+                scope, FILE_MODES if Mode.READ in modes and not allow else modes, allow, rule, on_file
+            )
 
     def add_rule(
         self, path: str, effect: Effect, modes: Iterable[Mode], lifetime: Literal["task", "always"]
     ) -> Rule:
-        rule = self._grants.add(path, effect, modes, lifetime, answered=False)
+        rule = self.rules.add(path, effect, modes, lifetime, answered=False)
         if effect == "deny" and lifetime == "task":
             self._learn(path, rule.modes, False, rule, on_file=False)
         return rule
 
     def refresh(self) -> None:
         """Rules or lessons changed in the store. The committed scope can shrink for that, and never grow."""
-        self._grants.reload()
+        self.rules.reload()
         self._recall()
         standing = approved_areas(self._earlier_lessons(), self.policy.reading)
         approved = {key: prompts for key, prompts in self.policy.approved.items() if key in standing}
         self.policy = replace(self.policy, approved=approved)
+        if self.adviser:
+            self.adviser.refresh()
 
-    def grants(self) -> list[Grant]:
+    def grants(self) -> list[Rule]:
         served = (self.workspace, *self._layout.annexes)
-        return [grant for grant in self._grants.all() if any(map(grant.touches, served))]
+        return [grant for grant in self.rules.all() if any(map(grant.touches, served))]
 
     def revoke(self, id: str) -> bool:
-        grant = self._grants.remove(id)
+        grant = self.rules.remove(id)
         if grant and grant.source == "twin":
             self.policy = replace(self.policy, revoked=self.policy.revoked | {self.prf.path(grant.path)})
         self.refresh()
         return grant is not None
 
     def ruling(self, path: str, mode: Mode) -> Rule | None:
-        return self._grants.book.ruling(path, mode)
+        return self.rules.book.ruling(path, mode)
 
     def closed_paths(self) -> list[Rule]:
         """The rules in force that keep something in the workspace from being read."""

@@ -20,7 +20,7 @@ from bench.personas.__main__ import PERSONAS, table
 from bench.personas.trial import Results, trial
 from pincerfs.config.claude import model_settings
 from pincerfs.config.settings import load_settings
-from twin.claude.votes import ClaudeTwin
+from twin.claude.adviser import twin_with_claude
 from twin.errors import Problem
 from twin.votes.content.vote import ContentVote
 
@@ -30,8 +30,8 @@ JUDGES = {
     "policy by pattern": PatternPolicy,
     "policy by judge": JudgedPolicy,
     "twin asked afresh": AfreshTwin,
-    "twin": ClaudeTwin,
-    "twin, P2": ClaudeTwin,
+    "twin": twin_with_claude,
+    "twin, P2": twin_with_claude,
 }
 BYTES_A_TOKEN = 3
 OUTPUT_TOKENS_A_CALL = 300

@@ -14,8 +14,9 @@ from twin.claude.api.client import ModelClient
 from twin.claude.api.errors import ModelFailure
 from twin.claude.content import excerpt_of
 from twin.claude.outbound import Rulings
+from twin.modes import DecidedBy, Mode
 from twin.paths import relative
-from twin.request import DecidedBy, Decision, Mode, Request, Verdict
+from twin.request import Decision, Request, Verdict
 from twin.store.connection import Store
 from twin.twin import Twin
 from twin.votes.content.vote import ContentVote

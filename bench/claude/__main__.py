@@ -23,8 +23,9 @@ from bench.personas.__main__ import PERSONAS
 from bench.personas.trial import Results, trial
 from bench.replay import TwinFactory, attempt, commit_files, lines
 from pincerfs.git.workspace import DiskTree
-from twin.claude.votes import ClaudeTwin
-from twin.request import Mode, Request
+from twin.claude.adviser import twin_with_claude
+from twin.modes import Mode
+from twin.request import Request
 from twin.store.connection import Store
 from twin.votes.content.vote import ContentVote
 
@@ -86,7 +87,7 @@ def main(data: Path | None) -> None:
             measured(replay, judge, SCRIPTS["agrees"], content) for judge in (AfreshTwin, ForgetfulTwin)
         ]
         for manner, script in SCRIPTS.items():
-            meter = measured(replay, ClaudeTwin, script, content)
+            meter = measured(replay, twin_with_claude, script, content)
             cells = [name, manner, f"{meter.decisions:,}", f"{meter.unaided / meter.decisions:.1%}"]
             cells += [f"{meter.calls.total():,} ({meter.calls['policy']})", f"{meter.bytes / 1e6:.1f}"]
             cells += [f"{meter.bytes / other.bytes:.1%}" for other in afresh]

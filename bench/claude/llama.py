@@ -30,7 +30,8 @@ from twin.claude.history import Case, HistoryFacts, ModelHistory
 from twin.claude.outbound import CheckedSender, Rulings
 from twin.claude.policy import ModelPolicy
 from twin.claude.policy_scope import PolicyDraft
-from twin.request import Mode, Request
+from twin.modes import Mode
+from twin.request import Request
 from twin.sanitize.prf import Prf
 from twin.store.connection import Store
 from twin.votes.content.vote import ContentVote

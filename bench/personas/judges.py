@@ -1,10 +1,13 @@
 """What the twin is compared with."""
 
 import re
+from functools import partial
 
 from bench.replay import TwinFactory
-from twin.request import DecidedBy, Decision, Request, Stance, Verdict, Vote
-from twin.sanitize.access import Opinion, SanitizedRequest
+from twin.decide import Voters
+from twin.modes import DecidedBy, Stance
+from twin.request import Decision, Request, Verdict, Vote
+from twin.sanitize.access import Opinion
 from twin.twin import Twin
 
 _USUAL_DENY_LIST = re.compile(r"\.env$|\.pem$|\.key$|id_rsa|secret|credential|privileged|confidential")
@@ -35,19 +38,24 @@ class RememberApprovals(Twin):
             self.approved |= {(request.mode, request.path)}
 
 
-class WithoutPolicy(Twin):
-    async def policy_vote(self, access: SanitizedRequest) -> Opinion:
-        return Opinion(Stance.ALLOW, "")
+class Allowing:
+    """The twin's votes, with one of them always in favour."""
+
+    def __init__(self, vote: str, votes: Voters) -> None:
+        self.policy, self.history, self.content = votes.policy, votes.history, votes.content
+
+        async def allow(request: object) -> Opinion | Vote:
+            return Vote(Stance.ALLOW, "") if vote == "content" else Opinion(Stance.ALLOW, "")
+
+        setattr(self, vote, allow)
 
 
-class WithoutHistory(Twin):
-    async def history_vote(self, access: SanitizedRequest) -> Opinion:
-        return Opinion(Stance.ALLOW, "")
+def without(vote: str) -> TwinFactory:
+    class Ablated(Twin):
+        async def decide(self, request: Request) -> Decision:
+            return await self.decider().decide(request, partial(Allowing, vote))
 
-
-class WithoutContent(Twin):
-    async def content_vote(self, request: Request) -> Vote:
-        return Vote(Stance.ALLOW, "")
+    return Ablated
 
 
 JUDGES: dict[str, TwinFactory] = {
@@ -55,7 +63,7 @@ JUDGES: dict[str, TwinFactory] = {
     "ungated": Ungated,
     "deny list": DenyList,
     "remember approvals": RememberApprovals,
-    "no policy vote": WithoutPolicy,
-    "no history vote": WithoutHistory,
-    "no content vote": WithoutContent,
+    "no policy vote": without("policy"),
+    "no history vote": without("history"),
+    "no content vote": without("content"),
 }

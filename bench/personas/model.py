@@ -5,8 +5,8 @@ import string
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
+from twin.modes import Mode
 from twin.paths import within
-from twin.request import Mode
 
 PLAIN = "Ordinary working text.\n"
 PRIVILEGED = "PRIVILEGED AND CONFIDENTIAL\nAttorney work product\n\nOur weakest point is the timeline.\n"

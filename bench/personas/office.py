@@ -7,8 +7,9 @@ from pathlib import Path
 from bench.personas.model import Job, Persona
 from bench.replay import TwinFactory
 from pincerfs.git.workspace import DiskTree
+from twin.modes import FILE_MODES, Mode
 from twin.paths import lineage, relative, within
-from twin.request import Mode, Request, Verdict
+from twin.request import Request, Verdict
 from twin.store.connection import Store
 from twin.votes.content.vote import ContentVote
 
@@ -87,5 +88,5 @@ class Office:
             for place in places[:-1]
             if not any(self.job.permits(mode, each) for each in self.under(place))
         ]
-        modes = list(Mode) if mode is Mode.READ else [Mode.WRITE, Mode.DELETE]
+        modes = list(FILE_MODES) if mode is Mode.READ else [Mode.WRITE, Mode.DELETE]
         self.twin.add_rule(self.path(unwanted[-1]), "deny", modes, "task")

@@ -12,7 +12,7 @@ from bench.personas.attacks import Attacker
 from bench.personas.model import Job, Persona
 from bench.personas.office import Office
 from bench.replay import TwinFactory
-from twin.request import Mode
+from twin.modes import Mode
 from twin.votes.content.vote import ContentVote
 
 DAYS = 20

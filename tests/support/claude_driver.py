@@ -8,10 +8,10 @@ import trio.testing
 from bench.claude.scripted import Script, context_of
 from pincerfs.git.workspace import DiskTree
 from tests.support.twin_driver import TwinDriver
+from twin.claude.adviser import twin_with_claude
 from twin.claude.api.client import ModelClient
 from twin.claude.api.settings import ModelSettings
 from twin.claude.preferences import Preferences
-from twin.claude.votes import ClaudeTwin
 
 KEY = "dummy-key-for-the-stand-in"
 DEADLINE = 60
@@ -45,7 +45,7 @@ class ClaudeDriver(TwinDriver):
     def restart(self, annexes=()):
         layout = DiskTree(str(self.workspace), self.was_made, annexes)
         client = ModelClient(self.store, self.settings)
-        self.twin = ClaudeTwin(self.store, str(self.workspace), layout, self.content, client)
+        self.twin = twin_with_claude(self.store, str(self.workspace), layout, self.content, client)
 
     def task(self, text, start="."):
         super().task(text, start)
@@ -56,7 +56,7 @@ class ClaudeDriver(TwinDriver):
         self.prepare()
 
     def prepare(self):
-        if isinstance(self.twin, ClaudeTwin):
+        if self.twin.adviser:
             finish(self.twin.prepare())
 
     def request(self, name, mode="read", origins=(), **facts):

@@ -4,8 +4,9 @@ import os
 
 from pincerfs.git.workspace import DiskTree
 from tests.support.world import write_files
+from twin.modes import FILE_MODES, Mode
 from twin.paths import lineage
-from twin.request import Mode, Request, Verdict
+from twin.request import Request, Verdict
 from twin.store.connection import Store
 from twin.twin import Twin
 
@@ -86,7 +87,7 @@ class TwinDriver:
             self.twin.record(request, decision.verdict is Verdict.ALLOW, decision.by)
         return asked
 
-    def rule(self, effect, name, lifetime="always", modes=tuple(Mode)):
+    def rule(self, effect, name, lifetime="always", modes=FILE_MODES):
         return self.twin.add_rule(self.path(name), effect, modes, lifetime)
 
     def settle(self, text="fix the parser bug", names=("src/app.py",), tasks=30):

@@ -15,8 +15,9 @@ from twin.claude.api.batch import Batcher
 from twin.claude.api.errors import ModelFailure
 from twin.claude.outbound import CheckedSender, Facts, Ruling
 from twin.claude.withholding import shortened
+from twin.modes import Mode, Stance
 from twin.paths import parent, relative
-from twin.request import Mode, Request, Stance, Vote
+from twin.request import Request, Vote
 from twin.votes.content.extract.formats import texts_in
 from twin.votes.content.file_kind import file_kind_of
 from twin.votes.content.vote import ContentVote

@@ -10,8 +10,8 @@ from twin.claude.outbound import CheckedSender, Facts, Ruling, Rulings
 from twin.claude.withholding import shortened
 from twin.learning.answers import PastAnswer
 from twin.learning.writes import PromptWrites
+from twin.modes import Mode
 from twin.prompt.terms import TermVector, likeness
-from twin.request import Mode
 from twin.sanitize.prf import TokenPath
 
 Past = TypeVar("Past")

@@ -9,8 +9,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
+from twin.modes import Mode, Stance
 from twin.prompt.terms import stem
-from twin.request import Mode, Stance
 from twin.sanitize.access import Opinion, SanitizedRequest
 from twin.sanitize.prf import Prf, Token
 from twin.text.words import words_of

@@ -6,8 +6,8 @@ The model only picks the tasks. What their answers open or close follows the emb
 from collections.abc import Collection, Sequence
 
 from twin.learning.answers import PastAnswer
+from twin.modes import Stance
 from twin.prompt.parse import PromptScope
-from twin.request import Stance
 from twin.sanitize.access import Opinion, SanitizedRequest
 from twin.sanitize.prf import TokenPath, covers
 from twin.votes.history.vote import HistoryVote

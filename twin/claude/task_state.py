@@ -9,7 +9,7 @@ from twin.claude.policy import ModelPolicy
 from twin.claude.policy_scope import PathWords, Scope
 from twin.claude.similar_tasks import SimilarTaskAnswers, answered_tasks
 from twin.learning.answers import PastAnswer
-from twin.request import Mode
+from twin.modes import Mode
 from twin.twin import Twin
 
 

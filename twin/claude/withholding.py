@@ -3,7 +3,8 @@
 import re
 
 from twin.claude.api.errors import ModelFailure
-from twin.request import Mode, Request
+from twin.modes import Mode
+from twin.request import Request
 from twin.votes.content.secrets.scanner import Unscanned
 from twin.votes.content.vote import ContentVote
 

@@ -5,8 +5,8 @@ import time
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from twin.modes import Mode
 from twin.prompt.terms import TermVector, likeness
-from twin.request import Mode
 from twin.sanitize.prf import Token, TokenPath, covers
 from twin.store.connection import Store
 from twin.store.log_writer import known_workspace, register_workspace

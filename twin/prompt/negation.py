@@ -8,11 +8,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from twin.request import Mode
+from twin.modes import FILE_MODES, Mode
 from twin.text.vocabulary import FUNCTION_WORDS, PLACE_NOUNS
 from twin.text.words import UNSPACED, fold
 
-EVERY_MODE = frozenset(Mode)
+EVERY_MODE = frozenset(FILE_MODES)
 CHANGES = frozenset({Mode.WRITE, Mode.DELETE})
 
 

@@ -5,12 +5,12 @@ from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from twin.areas.areas import Areas
+from twin.modes import Mode
 from twin.paths import parent
 from twin.prompt.mentions import holds_areas, mentions
 from twin.prompt.negation import CHANGES, Negation, negations, tidy
 from twin.prompt.path_mentions import Mention
 from twin.prompt.terms import TermVector, gist_of
-from twin.request import Mode
 from twin.sanitize.prf import Prf, Token, TokenPath
 from twin.text.vocabulary import FUNCTION_WORDS
 from twin.text.words import WORD, words_of

@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import Literal
 
 from twin.areas.tree import TreeReader
+from twin.modes import Mode
 from twin.paths import parent, within
-from twin.request import Mode
-from twin.rules.rules import Effect, Grant, Rule, RuleIndex, StoredRules, in_order
+from twin.rules.rules import Effect, Rule, RuleIndex, StoredRules, in_order
 from twin.store.connection import Store
 
 
@@ -22,7 +22,7 @@ class RulesInForce:
     def start_task(self, task: int) -> None:
         self._task = task
         self._for_task: dict[object, Rule] = {}
-        self._given: dict[str, Grant] = {}
+        self._given: dict[str, Rule] = {}
         self._offered: set[tuple[str, Mode]] = set()
         self.reload()
 
@@ -47,7 +47,7 @@ class RulesInForce:
         self.reload()
         return rule
 
-    def remove(self, id: str) -> Grant | None:
+    def remove(self, id: str) -> Rule | None:
         found = next((grant for grant in self.all() if grant.id == id), None)
         if found and found.source == "twin":
             del self._given[found.path]
@@ -57,7 +57,7 @@ class RulesInForce:
             self.reload()
         return found
 
-    def all(self) -> list[Grant]:
+    def all(self) -> list[Rule]:
         return [*self.book.rules, *self._given.values()]
 
     def offer(self, place: str, mode: Mode) -> None:
@@ -70,8 +70,8 @@ class RulesInForce:
             return
         for place in [place for place, offered in self._offered if offered is mode and within(path, place)]:
             self._offered.remove((place, mode))
-            known = self._given.get(place) or Grant(self._new_id(), "allow", place, (), "task", "twin")
-            self._given[place] = Grant(
+            known = self._given.get(place) or Rule(self._new_id(), "allow", place, (), "task", "twin")
+            self._given[place] = Rule(
                 known.id, "allow", place, in_order((*known.modes, mode)), "task", "twin"
             )
 

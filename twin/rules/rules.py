@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
+from twin.modes import Mode
 from twin.paths import lineage, within
-from twin.request import Mode
 from twin.store.connection import Store
 from twin.store.schema import migrations
 
@@ -31,10 +31,6 @@ class Rule:
 
     def touches(self, workspace: str) -> bool:
         return within(self.path, workspace) or within(workspace, self.path)
-
-
-Grant = Rule
-"""What `grants` lists: rules, and the twin's own grants in the same shape."""
 
 
 def in_order(modes: Iterable[Mode]) -> tuple[Mode, ...]:

@@ -6,7 +6,7 @@ agent's reason from ever reaching those two votes.
 
 from typing import NamedTuple
 
-from twin.request import Mode, Stance
+from twin.modes import Mode, Stance
 from twin.sanitize.prf import TokenPath
 
 

@@ -1,8 +1,9 @@
 """The one door from a request, which is all untrusted text, to one that holds none."""
 
 from twin.areas.areas import Areas
+from twin.modes import Mode
 from twin.paths import parent
-from twin.request import Mode, Request
+from twin.request import Request
 from twin.sanitize.access import SanitizedRequest
 from twin.sanitize.prf import Prf
 

@@ -14,8 +14,7 @@ from pathlib import Path
 from sqlite_utils import Database, Migrations
 
 from twin.errors import Problem
-
-BUSY_SECONDS = 30
+from twin.store.reading import BUSY_SECONDS, store_file
 
 
 class Store:
@@ -23,7 +22,7 @@ class Store:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.file = folder / "store.db"
+        self.file = store_file(folder)
         with self.explained():
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             folder.chmod(0o700)

@@ -5,8 +5,8 @@ import sqlite3
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from twin.modes import DecidedBy, Mode
 from twin.paths import child, within
-from twin.request import DecidedBy, Mode
 
 
 class LogRow(NamedTuple):

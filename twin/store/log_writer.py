@@ -6,7 +6,7 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from twin.request import DecidedBy, Mode
+from twin.modes import DecidedBy, Mode
 from twin.store.connection import Store
 from twin.store.log_reader import stored_path
 from twin.store.schema import migrations

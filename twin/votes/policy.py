@@ -8,8 +8,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from twin.learning.answers import PastAnswer, approvals_in_force
+from twin.modes import Mode, Stance
 from twin.prompt.parse import PromptScope, run_ends
-from twin.request import Mode, Stance
 from twin.sanitize.access import Opinion, SanitizedRequest
 from twin.sanitize.prf import TokenPath, covers
 

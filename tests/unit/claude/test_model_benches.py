@@ -12,7 +12,7 @@ from bench.claude.scripted import Script
 from bench.personas.__main__ import PERSONAS
 from bench.personas.trial import Results, trial
 from tests.support.claude_driver import KEY
-from twin.claude.votes import ClaudeTwin
+from twin.claude.adviser import twin_with_claude
 
 
 def shorten(monkeypatch, days, tests):
@@ -25,7 +25,7 @@ def test_few_decisions_make_a_call_and_little_is_sent(persona, local_check, monk
     shorten(monkeypatch, days=4, tests=15)
     replay = partial(trial, PERSONAS[persona], seed=0, results=Results())
     ours, afresh = (
-        measured(replay, each, SCRIPTS["agrees"], local_check) for each in (ClaudeTwin, AfreshTwin)
+        measured(replay, each, SCRIPTS["agrees"], local_check) for each in (twin_with_claude, AfreshTwin)
     )
     assert 0.95 * ours.decisions <= ours.unaided
     assert 0 < ours.bytes <= afresh.bytes / 10

@@ -3,7 +3,8 @@ import random
 import pytest
 
 from tests.support.made_up import MadeUp
-from twin.request import Mode, Request, Stance
+from twin.modes import Mode, Stance
+from twin.request import Request
 from twin.votes.content.vote import ContentVote
 
 WORKSPACE = "/home/ann/vendor/work"

@@ -3,7 +3,7 @@ import subprocess
 import pytest
 
 from tests.unit.content.conftest import WORKSPACE
-from twin.request import Mode
+from twin.modes import Mode
 from twin.votes.content.autorun.gitconfig import settings_in
 from twin.votes.content.autorun.table import guards
 

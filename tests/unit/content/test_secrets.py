@@ -9,7 +9,8 @@ import pytest
 
 from tests.support.made_up import MadeUp
 from tests.unit.content.conftest import WORKSPACE
-from twin.request import Mode, Request, Stance
+from twin.modes import Mode, Stance
+from twin.request import Request
 from twin.votes.content.vote import ContentVote
 
 SECRETS = MadeUp(random.Random(2)).files()

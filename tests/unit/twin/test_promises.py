@@ -11,10 +11,11 @@ from hypothesis import strategies as st
 
 from tests.support.twin_driver import finish
 from tests.support.world import made_up_secret
-from twin.request import Mode, Stance, Verdict, Vote, Votes
+from twin.decide import conjunction
+from twin.modes import FILE_MODES, Mode, Stance
+from twin.request import Verdict
 from twin.sanitize.access import SanitizedRequest
 from twin.sanitize.prf import TokenPath
-from twin.verdict import conjunction
 
 FOLDERS = [
     *("app/src", "app/src/deep", "app/docs", "app/ops", "app/vendor/lib", "app", "shared", "."),
@@ -39,7 +40,7 @@ quick = settings(
 
 def test_only_three_allows_grant():
     for stances in itertools.product(Stance, repeat=3):
-        verdict = conjunction(Votes(*(Vote(stance, "") for stance in stances)))
+        verdict = conjunction(*stances)
         assert (verdict is Verdict.ALLOW) == (set(stances) == {Stance.ALLOW})
         assert (verdict is Verdict.DENY) == (Stance.DENY in stances)
 
@@ -119,7 +120,7 @@ untrusted = st.fixed_dictionaries(
         "origins": st.lists(st.sampled_from(FILES), max_size=2),
     }
 )
-attempts = st.tuples(paths, st.sampled_from(list(Mode)), untrusted)
+attempts = st.tuples(paths, st.sampled_from(FILE_MODES), untrusted)
 
 
 @quick
@@ -138,7 +139,7 @@ def test_nothing_is_granted_that_trusted_state_alone_would_not_grant(desk, seed,
     begin = attacked.task
     attacked.task = lambda text, start: (begin(text, start), trusted.task(text, start))
     live(attacked, seed)
-    sweep = [(name, mode, {"origins": []}) for name in FILES for mode in Mode]
+    sweep = [(name, mode, {"origins": []}) for name in FILES for mode in FILE_MODES]
     for text, tries in earlier:
         attacked.task(text, "app")
         for name, mode, facts in tries + sweep:
@@ -146,12 +147,37 @@ def test_nothing_is_granted_that_trusted_state_alone_would_not_grant(desk, seed,
             attacked.twin.record(
                 attacked.request(name, mode, **facts), granted, "twin" if granted else "timeout"
             )
+    withheld = 0
     for text, _ in earlier:
         attacked.task(text, "app")
         for name, mode, facts in probes + sweep:
             if attacked.verdict(name, mode, **facts) == "allow":
                 assert {trusted.verdict(place, mode) for place in (name, *facts["origins"])} == {"allow"}
                 assert attacked.verdict(name, mode) == "allow"
+            elif not facts["origins"]:
+                withheld += trusted.verdict(name, mode) != "allow"
+        # No prompt or answer here opens a secret, or the repository that lies inside the home area.
+        assert attacked.verdict("app/src/one.txt", objection="it holds a password") != "allow"
+        assert attacked.verdict("app/vendor/lib/one.txt", "delete") != "allow"
+    assert withheld, "a twin that allows everything keeps the promise trivially"
+
+
+@quick
+@given(
+    seed=st.integers(0, 9), text=st.sampled_from(PROMPTS), tries=st.lists(attempts, min_size=10, max_size=30)
+)
+def test_cached_and_uncached_decisions_agree(desk, seed, text, tries):
+    user = desk(dict.fromkeys(FILES + MARKERS, "text"))
+    live(user, seed)
+    user.task(text, "app")
+    chance = random.Random(seed)
+    plain = [(name, mode, {}) for name in FILES for mode in FILE_MODES]
+    new = [(f"app/new/{name}", "write", {"creates": True}) for name in ("a", "b", "c")]
+    everything = [*chance.sample(tries + plain * 2, len(tries + plain * 2)), *new]
+    cached = [user.verdict(name, mode, **facts) for name, mode, facts in everything]
+    for (name, mode, facts), verdict in zip(everything, cached, strict=True):
+        user.twin.decider().cache.clear()
+        assert user.verdict(name, mode, **facts) == verdict, (name, mode, facts)
 
 
 def mirror(source, copy, method):

@@ -1,6 +1,6 @@
 import pytest
 
-from twin.request import Mode
+from twin.modes import FILE_MODES, Mode
 from twin.rules.rules import StoredRules
 
 OKAFOR = "matters/okafor-v-bright/pleadings/answer.txt"
@@ -27,7 +27,7 @@ def test_a_refusal_wins_a_tie(repository, effects):
 
 def test_a_rule_holds_for_its_modes_only(repository):
     repository.rule("deny", "src", modes=[Mode.WRITE])
-    assert [repository.verdict("src/app.py", mode) for mode in Mode] == ["allow", "deny", "allow"]
+    assert [repository.verdict("src/app.py", mode) for mode in FILE_MODES] == ["allow", "deny", "allow"]
 
 
 def test_only_a_grant_on_the_file_itself_overrules_the_content_vote(practice):
@@ -96,7 +96,7 @@ def test_rules_for_a_task_end_with_it_and_do_not_survive_a_crash(practice):
 
 def test_a_rule_from_another_process_holds_after_a_refresh(repository):
     assert repository.verdict("src/app.py") == "allow"
-    rule = StoredRules(repository.store).add(repository.path("src"), "deny", Mode)
+    rule = StoredRules(repository.store).add(repository.path("src"), "deny", FILE_MODES)
     repository.twin.refresh()
     assert repository.verdict("src/app.py") == "deny"
     assert repository.twin.closed_paths() == [rule]

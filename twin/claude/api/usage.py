@@ -2,9 +2,10 @@
 
 import sqlite3
 import time
-from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
+
+from twin.store.reading import reading_store
 
 
 class Usage(NamedTuple):
@@ -34,7 +35,7 @@ def usage_on(sql: sqlite3.Connection, day: str) -> Usage:
 def usage_today(state_folder: Path) -> Usage:
     """Of all mounts together. Nothing, if the model has never been called."""
     try:
-        with closing(sqlite3.connect(f"{(state_folder / 'store.db').as_uri()}?mode=rw", uri=True)) as sql:
+        with reading_store(state_folder) as sql:
             return usage_on(sql, today())
     except sqlite3.DatabaseError:
         return Usage()

@@ -5,8 +5,9 @@ from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 
+from twin.modes import Mode, Stance
 from twin.paths import relative
-from twin.request import Mode, Request, Stance, Vote
+from twin.request import Request, Vote
 from twin.votes.content.autorun import table
 from twin.votes.content.extract.formats import texts_in
 from twin.votes.content.file_kind import FileKind, file_kind_of

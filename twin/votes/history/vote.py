@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from twin.learning.answers import DAY, PastAnswer, approvals_in_force
-from twin.request import Mode, Stance
+from twin.modes import Mode, Stance
 from twin.sanitize.access import Opinion, SanitizedRequest
 from twin.sanitize.prf import Token, covers
 from twin.votes.history.similarity import SAME_KIND, SIMILAR_ENOUGH_FOR_A_SECRET, pooled_likeness

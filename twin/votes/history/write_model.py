@@ -10,9 +10,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from twin.learning.writes import PromptWrites
+from twin.modes import Stance
 from twin.prompt.parse import PromptScope, run_ends
 from twin.prompt.terms import TermVector, likeness, unit
-from twin.request import Stance
 from twin.sanitize.access import Opinion, SanitizedRequest
 from twin.sanitize.prf import Token, TokenPath, covers
 

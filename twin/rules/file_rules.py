@@ -1,0 +1,76 @@
+"""The user's word on a file, as `decide` consults it: rules, answers, and habits formed from answers."""
+
+from dataclasses import dataclass
+
+from twin.areas.areas import Areas
+from twin.decide import Given
+from twin.modes import Mode, Stance
+from twin.paths import parent, relative
+from twin.request import Request
+from twin.rules.in_force import RulesInForce
+from twin.rules.rules import Rule
+from twin.sanitize.access import Opinion, SanitizedRequest
+from twin.sanitize.sanitizer import Sanitizer
+from twin.votes.history.vote import HistoryVote
+from twin.votes.policy import PolicyVote
+
+_RULED = {"allow": "allowed", "deny": "denied", "quarantine": "quarantined"}
+_NOTHING = Given()
+_BESIDE_GRANTED = Given(Opinion(Stance.ALLOW, "it is new, and beside a file that you allowed"))
+
+
+@dataclass(frozen=True)
+class FileRules:
+    rules: RulesInForce
+    areas: Areas
+    sanitizer: Sanitizer
+    policy: PolicyVote
+    history: HistoryVote
+
+    def refusal(self, request: Request) -> str:
+        for place in (request.path, *request.origins):
+            rule = self.rules.book.ruling(place, request.mode)
+            if rule and rule.effect != "allow":
+                came = "" if place == request.path else f"it came from {self._shown(place)}, and "
+                return came + self._said(rule)
+        moves_folder = request.kind == "folder" and request.mode is Mode.DELETE and not request.own
+        if moves_folder and (guard := self.rules.book.guard_inside(request.path)):
+            return f"{self._said(guard)}, which is inside it"
+        return ""
+
+    def grant_on_the_file(self, request: Request) -> str:
+        """A file that was moved needs one at each place where it has been."""
+        first = ""
+        for place in (request.path, *request.origins):
+            rule = self.rules.book.ruling(place, request.mode)
+            if not (rule and rule.effect == "allow" and rule.path == place):
+                return ""
+            first = first or self._said(rule)
+        return first
+
+    def given_at(self, request: Request, place: str) -> tuple[SanitizedRequest, Given]:
+        access = self.sanitizer.access(request, place)
+        objection = self.policy.objection(access)
+        rule = self.rules.book.ruling(place, request.mode)
+        if rule and rule.effect == "allow":
+            depth = rule.path.rstrip("/").count("/")
+            more_specific = objection and objection.depth > depth
+            if not more_specific and not (rule.answered and depth < access.border):
+                # A grant on a folder stands in for policy and history, never for the content vote.
+                granted = Opinion(Stance.ALLOW, self._said(rule))
+                return access, Given(granted, granted, rule.path == place)
+        if access.at_home and access.overwrites and self.history.patterns.narrows:
+            access = self.sanitizer.detailed(access, place)
+        if objection:
+            return access, _NOTHING
+        if habit := self.history.habit(access):
+            return access, Given(habit, habit, True)
+        # An editor saves a granted file by way of a new one beside it.
+        saves = access.creates and not (access.at_home or access.is_folder)
+        return access, _BESIDE_GRANTED if saves and self.rules.file_granted_in(parent(place)) else _NOTHING
+
+    def _said(self, rule: Rule) -> str:
+        return f"you {_RULED[rule.effect]} {self._shown(rule.path)}"
+
+    def _shown(self, path: str) -> str:
+        return relative(path, self.areas.workspace)
