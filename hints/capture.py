@@ -2,19 +2,20 @@
 
 import os
 import select
-import subprocess
 import time
 from collections.abc import Iterator
 from typing import IO
+
+from pincerfs.host import linux, programs
 
 PIPE_BYTES = 1 << 20
 """The most that a pipe can hold."""
 
 
-def output_of(process: subprocess.Popen[bytes], seconds: float | None) -> Iterator[tuple[IO[bytes], bytes]]:
+def output_of(process: programs.Process, seconds: float | None) -> Iterator[tuple[IO[bytes], bytes]]:
     """Each chunk with its pipe, until the process ends. Raises TimeoutError after `seconds`."""
     pipes = {pipe.fileno(): pipe for pipe in (process.stdout, process.stderr) if pipe}
-    ended = os.pidfd_open(process.pid)
+    ended = linux.pidfd_open(process.pid)
     deadline = None if seconds is None else time.monotonic() + seconds
     poll = select.poll()
     # The end is looked for first, so that all that was written before it shows in the pipes.

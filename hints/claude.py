@@ -14,7 +14,8 @@ from pincerfs.config.claude import open_client
 from pincerfs.config.settings import Settings
 from pincerfs.host.xdg import cache_folder
 from twin.errors import Problem
-from twin.request import Mode, Request, Stance
+from twin.modes import Mode, Stance
+from twin.request import Request
 from twin.store.connection import Store
 from twin.votes.content.vote import ContentVote
 

@@ -1,5 +1,8 @@
 """The `hints` executable."""
 
+import pincerfs.host.import_path  # noqa: F401
+
+# isort: split
 import json
 import sys
 from typing import Any

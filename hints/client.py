@@ -2,13 +2,13 @@
 
 import os
 import signal
-import subprocess
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
 from hints.capture import output_of
 from pincerfs import channel
+from pincerfs.host import programs
 from twin.errors import Problem
 
 EDGE_BYTES = 1 << 20
@@ -45,11 +45,11 @@ def _consult(verb: str, **arguments: str) -> dict[str, Any]:
 def _output_and_status(command: Sequence[str], seconds: float | None) -> tuple[bytes, int]:
     try:
         # In a session of its own it has no terminal to write to.
-        process = subprocess.Popen(
+        process = programs.start_for_caller(
             command,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
+            stdin=programs.DEVNULL,
+            stdout=programs.PIPE,
+            stderr=programs.STDOUT,
             start_new_session=True,
         )
     except OSError as error:

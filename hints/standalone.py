@@ -16,8 +16,9 @@ from pincerfs.git.workspace import DiskTree
 from pincerfs.host import disk
 from pincerfs.host.xdg import private_folders, state_folder
 from twin.errors import Problem
+from twin.modes import Mode
 from twin.paths import relative, within
-from twin.request import Mode, Request, Verdict
+from twin.request import Request, Verdict
 from twin.store.connection import Store
 from twin.twin import Twin
 

@@ -1,5 +1,8 @@
 """The `mountctl` executable. A command's module is imported only when that command is used."""
 
+import pincerfs.host.import_path  # noqa: F401
+
+# isort: split
 import sys
 from importlib import import_module
 

@@ -7,6 +7,8 @@ import pytest
 
 from tests.support.world import World
 
+pytest_plugins = ["tests.end_to_end.agents.fixtures"]
+
 
 def pytest_configure():
     """A suite started with `&` or nohup ignores these, and so would every command that a test signals."""
@@ -30,11 +32,6 @@ def world(shared_cache, monkeypatch):
         monkeypatch.setenv(name, value)
     yield world
     world.close()
+    unexpected = world.unexpected_errors()
     shutil.rmtree(root, ignore_errors=True)
-
-
-def pytest_collection_modifyitems(items):
-    """Tests that use a real mount run a second time, as an ordinary user."""
-    for item in items:
-        if "world" in item.fixturenames and item.path.parent.name not in ("twin", "content", "claude"):
-            item.add_marker("real_mount")
+    assert not unexpected, f"errors.log holds:\n{unexpected}"

@@ -2,12 +2,13 @@
 
 import json
 import os
-import subprocess
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
 
 import trio
+
+from pincerfs.host import programs
 
 PATIENCE_SECONDS = 60
 
@@ -18,11 +19,11 @@ class DetectorProcess:
     def __init__(self) -> None:
         self.fault = ""
         # -P, because the current directory may be the agent's, and nothing may be imported from there.
-        self._process = subprocess.Popen(
+        self._process = programs.start(
             [sys.executable, "-P", "-m", "hints.detector"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
+            stdin=programs.PIPE,
+            stdout=programs.PIPE,
+            stderr=programs.DEVNULL,
             cwd="/",
             env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
         )

@@ -3,7 +3,6 @@
 import fcntl
 import marshal
 import os
-import subprocess
 import sys
 from collections.abc import Sequence
 from functools import partial
@@ -11,6 +10,7 @@ from functools import partial
 import trio
 
 from hints.capture import output_of
+from pincerfs.host import linux, programs
 from pincerfs.sandbox import confined
 
 _SEALS = fcntl.F_SEAL_WRITE | fcntl.F_SEAL_GROW | fcntl.F_SEAL_SHRINK | fcntl.F_SEAL_SEAL
@@ -58,11 +58,11 @@ async def run_job(job: str, *arguments: object, workspace: str, most_bytes: int)
 
 
 def _exchange(argv: Sequence[str], given: bytes, seconds: float, most_bytes: int) -> bytes:
-    with open(os.memfd_create("hints", os.MFD_CLOEXEC | os.MFD_ALLOW_SEALING), "w+b") as source:
+    with open(linux.memfd_create("hints"), "w+b") as source:
         source.write(given)
         source.seek(0)
         fcntl.fcntl(source, fcntl.F_ADD_SEALS, _SEALS)
-        process = subprocess.Popen(argv, stdin=source, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        process = programs.start(argv, stdin=source, stdout=programs.PIPE, stderr=programs.PIPE)
     output, complaint = bytearray(), b""
     with process:
         try:

@@ -1,10 +1,9 @@
 """The user's git identity and habits, without any setting that could give out a credential."""
 
 import os
-import shutil
-import subprocess
 from collections.abc import Callable
 
+from pincerfs.host import programs
 from pincerfs.sandbox.environment import holds_secret, matches
 
 # Signing stays out too: its key is not in the sandbox, so every commit would fail.
@@ -21,19 +20,12 @@ READ_SECONDS = 5
 
 def git_settings(start: str, is_gated: Callable[[str], bool]) -> list[tuple[str, str]]:
     """As they apply in `start`, so that a conditional include picks the right identity."""
-    if not (git := shutil.which("git")):
+    if not (git := programs.find("git")):
         return []
     command = [git, "config", "--list", "--show-scope", "--show-origin", "--null"]
     try:
-        listing = subprocess.run(
-            command,
-            cwd=start,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=READ_SECONDS,
-            check=True,
-        ).stdout
-    except subprocess.SubprocessError:
+        listing = programs.run(command, seconds=READ_SECONDS, cwd=start, check=True).stdout
+    except programs.SubprocessError:
         # A repository's damaged config must not cost the user their name.
         return git_settings("/", is_gated) if start != "/" else []
     fields = os.fsdecode(listing).split("\0")

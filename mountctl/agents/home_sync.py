@@ -16,6 +16,7 @@ from urllib.parse import unquote
 
 from mountctl.agents import settings_files, token_sync
 from mountctl.agents.profile import Profile
+from pincerfs.host.atomic import write_atomically
 from pincerfs.host.xdg import state_folder
 from pincerfs.sandbox.environment import holds_secret
 from pincerfs.sandbox.home import PrivateHome
@@ -106,7 +107,7 @@ class AgentHome:
             )
             if refreshed != host:
                 content = settings_files.render(name, refreshed)
-                token_sync.save(source, content)
+                write_atomically(source, content)
         return content
 
     def _update(self, name: str, now: bytes | None) -> None:

@@ -5,7 +5,6 @@ taken only where the user's own file already has a token or its expiry, and only
 Nothing is ever added, so no setting, command or address can come along.
 """
 
-import os
 import re
 from typing import Any
 
@@ -26,16 +25,6 @@ def with_refreshed(host: Document, before: Any, inside: Any) -> Document:
         elif _is_token_key(key) and value == before.get(key) and _may_replace(value, inside.get(key)):
             result[key] = inside[key]
     return result
-
-
-def save(path: str, content: bytes) -> None:
-    import tempfile
-
-    with tempfile.NamedTemporaryFile(dir=os.path.dirname(path), prefix=".login-", delete=False) as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-    os.replace(file.name, path)
 
 
 def _may_replace(old: Any, new: Any) -> bool:

@@ -1,7 +1,6 @@
 """Finding live mounts and talking to them. Kept free of heavy imports: quick commands load only this.
 
-Each mount owns a folder `runtime_folder()/ID` with `mount.json` and the socket `control`. A message is
-one line of JSON with a `verb`. Each line back is a `result`, an `error` or an `event`.
+Each mount owns a folder `runtime_folder()/ID` with `mount.json` and the socket `control`.
 """
 
 import json
@@ -10,8 +9,9 @@ import socket
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
+from mountctl.client.protocol import Call, GetStatus, Refresh, Result, encode
 from pincerfs.host.xdg import runtime_folder
 from twin.errors import Problem
 
@@ -52,15 +52,15 @@ class Connection:
     def fileno(self) -> int:
         return self.socket.fileno()
 
-    def call(self, verb: str, **arguments: Any) -> Any:
-        self._exchange(REPLY_SECONDS, json.dumps({"verb": verb, **arguments}).encode() + b"\n")
+    def call(self, call: Call[Result]) -> Result:
+        self._exchange(REPLY_SECONDS, encode(call))
         while b"\n" not in self._unread:
             self._exchange(REPLY_SECONDS)
         line, _, self._unread = self._unread.partition(b"\n")
         reply = json.loads(line)
         if "error" in reply:
             raise Problem(reply["error"])
-        return reply["result"]
+        return cast(Result, reply["result"])
 
     def events(self, wait: bool = True) -> list[dict[str, Any]]:
         """After `watch`: the events that have arrived. With `wait`, reads once if there are none yet."""
@@ -92,12 +92,21 @@ class LiveMount(NamedTuple):
     private: bool
     """Made by `run` for one command, and ending with it."""
 
+    @property
+    def stopped(self) -> bool:
+        """By SIGSTOP or a debugger. It would take a connection, and never answer."""
+        with suppress(OSError), open(f"/proc/{self.pid}/stat", "rb") as status:
+            return status.read().rpartition(b") ")[2][:1] in (b"T", b"t")
+        return False
+
     def connect(self) -> Connection:
+        if self.stopped:
+            raise MountGone(f"mount {self.id} is stopped; continue it with: kill -CONT {self.pid}")
         return Connection(runtime_folder() / self.id)
 
-    def call(self, verb: str, **arguments: Any) -> Any:
+    def call(self, call: Call[Result]) -> Result:
         with self.connect() as connection:
-            return connection.call(verb, **arguments)
+            return connection.call(call)
 
 
 def read_mount(folder: Path) -> LiveMount:
@@ -107,8 +116,11 @@ def read_mount(folder: Path) -> LiveMount:
 def live_mounts() -> list[LiveMount]:
     mounts = []
     for record in sorted(runtime_folder().glob("*/mount.json")):
-        with suppress(MountGone, FileNotFoundError), Connection(record.parent):
-            mounts.append(read_mount(record.parent))
+        with suppress(MountGone, FileNotFoundError):
+            mount = read_mount(record.parent)
+            if not mount.stopped:
+                Connection(record.parent).socket.close()
+            mounts.append(mount)
     return mounts
 
 
@@ -117,4 +129,13 @@ def announce_change(source: str = "") -> None:
     for mount in live_mounts():
         if mount.id != source:
             with suppress(MountGone):
-                mount.call("refresh")
+                mount.call(Refresh())
+
+
+def statuses(mounts: list[LiveMount]) -> list[dict[str, Any]]:
+    """Asking also makes each mount write out the decisions that it still holds."""
+    found = []
+    for mount in mounts:
+        with suppress(MountGone):
+            found.append(mount.call(GetStatus()))
+    return found

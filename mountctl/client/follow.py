@@ -10,6 +10,7 @@ from contextlib import suppress
 import click
 
 from mountctl.client.connection import Connection, LiveMount, MountGone, read_mount
+from mountctl.client.protocol import Watch
 from mountctl.client.questions import PendingQuestion
 from mountctl.output.text import Cell, Span, render, say
 from pincerfs.host.xdg import runtime_folder
@@ -59,7 +60,7 @@ class QuestionFeed:
                     mount = read_mount(self._folder / name)
                     if self._covers(mount):
                         connection = mount.connect()
-                        connection.call("watch")
+                        connection.call(Watch())
                         self._mounts[connection] = mount
                     self._seen.add(name)
 

@@ -5,18 +5,19 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from mountctl.client.connection import LiveMount, MountGone
+from mountctl.client.protocol import ListGrants
 from mountctl.output.text import Cell, Span, verdict
 from pincerfs.host.xdg import state_folder
+from twin.modes import Mode
 from twin.paths import relative
-from twin.request import Mode
-from twin.rules.rules import Grant, StoredRules
+from twin.rules.rules import Rule, StoredRules
 from twin.store.connection import Store
 
 UNTIL = {"task": "task ends", "always": "revoked"}
 
 
 class Held(NamedTuple):
-    grant: Grant
+    grant: Rule
     mount: LiveMount | None
     """None for a stored rule, which holds in every mount."""
 
@@ -31,8 +32,8 @@ def open_store() -> "closing[Store]":
     return closing(Store(state_folder()))
 
 
-def from_mount(facts: dict[str, Any]) -> Grant:
-    return replace(Grant(**facts), modes=tuple(map(Mode, facts["modes"])))
+def from_mount(facts: dict[str, Any]) -> Rule:
+    return replace(Rule(**facts), modes=tuple(map(Mode, facts["modes"])))
 
 
 def in_force(workspace: str, mounts: list[LiveMount]) -> list[Held]:
@@ -40,12 +41,12 @@ def in_force(workspace: str, mounts: list[LiveMount]) -> list[Held]:
         held = [Held(rule, None) for rule in StoredRules(store).list(workspace)]
     for mount in mounts:
         with suppress(MountGone):
-            grants = map(from_mount, mount.call("grants"))
+            grants = map(from_mount, mount.call(ListGrants()))
             held += (Held(grant, mount) for grant in grants if grant.lifetime != "always")
     return held
 
 
-def described(grant: Grant, workspace: str) -> list[Cell]:
+def described(grant: Rule, workspace: str) -> list[Cell]:
     return [
         Span(grant.id, "name"),
         ": ",

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from mountctl.client.connection import LiveMount, MountGone
+from mountctl.client.protocol import AnswerQuestion, ListPending
 from mountctl.output.text import Cell, Span, verdict
 from twin.paths import relative
 
@@ -50,7 +51,7 @@ class PendingQuestion(NamedTuple):
 
     def answer(self, allow: bool, lifetime: str) -> list[Cell]:
         """Settle it, and return a line that says what was done."""
-        self.mount.call("answer", id=self.id, allow=allow, lifetime=lifetime)
+        self.mount.call(AnswerQuestion(id=self.id, allow=allow, lifetime=lifetime))
         row = self.row()
         subject = row["path" if lifetime == "once" else "scope"]
         return [verdict("allow" if allow else "deny"), f" {row['mode']} {subject}, {LIFETIMES[lifetime]}"]
@@ -60,5 +61,5 @@ def waiting_on(mounts: list[LiveMount]) -> list[PendingQuestion]:
     questions: list[PendingQuestion] = []
     for mount in mounts:
         with suppress(MountGone):
-            questions += (PendingQuestion(mount, facts) for facts in mount.call("pending"))
+            questions += (PendingQuestion(mount, facts) for facts in mount.call(ListPending()))
     return questions

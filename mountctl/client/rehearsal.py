@@ -3,6 +3,7 @@
 from typing import Any
 
 from mountctl.client.locate import Target
+from mountctl.client.protocol import ExplainPaths
 from mountctl.output.text import progress
 from twin.errors import Problem
 from twin.paths import within
@@ -16,7 +17,7 @@ def rehearse(place: Target, paths: list[str], mode: str, task: str | None = None
     mount = place.optional_mount() if task is None else None
     with progress("Asking the twin"):
         if mount:
-            return list(mount.call("why", paths=paths, mode=mode))
+            return list(mount.call(ExplainPaths(paths=paths, mode=mode)))
         from mountctl.server.explain import explain_offline
 
         return explain_offline(place.workspace, paths, mode, task or "", place.start)

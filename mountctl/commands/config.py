@@ -1,6 +1,5 @@
 """Reading and changing settings."""
 
-import os
 import shlex
 from typing import Any
 
@@ -10,6 +9,7 @@ from mountctl.client.connection import live_mounts
 from mountctl.commands import options
 from mountctl.output.text import Span, Table, counted, note, print_json, say
 from pincerfs.config import settings
+from pincerfs.host.atomic import write_atomically
 from twin.errors import Problem
 
 
@@ -96,12 +96,7 @@ def _rewrite(key: str, value: Any) -> None:
     if value is not None:
         document[kept] = value
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    draft = file.with_name(f".{file.name}.{os.getpid()}")
-    try:
-        draft.touch(mode=file.stat().st_mode if file.exists() else 0o600)
-        draft.write_text(tomlkit.dumps(document), encoding="utf-8")
-        draft.replace(file)
-    finally:
-        draft.unlink(missing_ok=True)
+    mode = file.stat().st_mode & 0o777 if file.exists() else 0o600
+    write_atomically(file, tomlkit.dumps(document).encode(), mode=mode)
     if live := live_mounts():
         note(f"Saved. It holds for mounts that start from now on, not for {counted(len(live), 'live one')}.")

@@ -5,10 +5,9 @@ import sys
 
 import click
 
-from mountctl.client.connection import announce_change
+from mountctl.client.connection import announce_change, statuses
 from mountctl.client.grants import open_store
 from mountctl.client.locate import locate
-from mountctl.client.records import statuses
 from mountctl.commands import options
 from mountctl.output.text import counted, progress, render, say
 from pincerfs.host.xdg import cache_folder

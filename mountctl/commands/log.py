@@ -10,12 +10,14 @@ from typing import Any
 
 import click
 
+from mountctl.client.connection import statuses
 from mountctl.client.locate import Target, locate
-from mountctl.client.records import reading_store, statuses
 from mountctl.commands import options
 from mountctl.output.text import Cell, Span, Table, brief, moment, note, print_json, verdict
+from pincerfs.host.xdg import state_folder
 from twin.paths import relative, within
 from twin.store.log_reader import Filter, LogRow, entries, workspaces
+from twin.store.reading import reading_store
 
 SHOWN_ON_TERMINAL = 40
 SHOWN_ELSEWHERE = 10_000
@@ -94,7 +96,7 @@ def log(
 
 def _logged_workspace(place: Target) -> str:
     """Outside a repository, a folder deep in an earlier workspace stands for that workspace."""
-    with reading_store() as sql:
+    with reading_store(state_folder()) as sql:
         above = [root for root in workspaces(sql).values() if within(place.workspace, root)]
         is_own = place.named or not above or workspaces(sql, place.workspace)
     return place.workspace if is_own else max(above, key=len)
@@ -110,7 +112,7 @@ class _Printer:
     def print_newest(self, wanted: Filter, most: int | None) -> int:
         """Print what matches and was not printed before, and return how many that was."""
         count = 0
-        with reading_store() as sql:
+        with reading_store(state_folder()) as sql:
             found = entries(sql, wanted._replace(after=self._last_id), most)
             while batch := list(itertools.islice(found, SHOWN_ELSEWHERE)):
                 if self._table:

@@ -6,6 +6,7 @@ import click
 
 from mountctl.client.connection import LiveMount
 from mountctl.client.locate import locate
+from mountctl.client.protocol import SetTask
 from mountctl.commands import options
 from mountctl.output.text import Span, note
 
@@ -77,7 +78,7 @@ def task(text: str, extend: bool, workspace: str | None, mount_id: str | None) -
       mountctl task "Fix the parser, and don't touch infra/"
       mountctl task --continue "Now update the docs"
     """
-    locate(workspace, mount_id).mount().call("task", text=text, extend=extend)
+    locate(workspace, mount_id).mount().call(SetTask(text=text, extend=extend))
 
 
 def _real_mountpoint(typed: str) -> str:

@@ -9,10 +9,11 @@ import click
 from mountctl.client.connection import announce_change
 from mountctl.client.grants import described, from_mount, in_force, open_store
 from mountctl.client.locate import locate
+from mountctl.client.protocol import AddRule, RevokeGrant
 from mountctl.commands import options
 from mountctl.output.text import Span, note, say
 from twin.errors import Problem
-from twin.request import Mode
+from twin.modes import FILE_MODES, Mode
 from twin.rules.rules import Effect, RuleIndex, StoredRules
 
 path_argument = click.argument("paths", metavar="PATH...", type=options.PATH, nargs=-1, required=True)
@@ -99,11 +100,10 @@ def _add(
 ) -> None:
     place = locate(workspace, mount_id)
     real_paths = list(map(place.path, paths))
-    wanted = list(map(Mode, modes or Mode))
+    wanted = list(map(Mode, modes or FILE_MODES))
     if lifetime == "task":
         mount = place.mount()
-        terms = {"effect": effect, "modes": wanted, "lifetime": lifetime}
-        rules = [from_mount(mount.call("rule", path=path, **terms)) for path in real_paths]
+        rules = [from_mount(mount.call(AddRule(path, effect, [*wanted], lifetime))) for path in real_paths]
     else:
         with open_store() as store:
             rules = [StoredRules(store).add(path, effect, wanted) for path in real_paths]
@@ -148,7 +148,7 @@ def revoke(grant_id: str, workspace: str | None, mount_id: str | None) -> None:
         raise Problem(f"several live mounts have a grant '{grant_id}'; pick one with --mount ID")
     [(grant, mount)] = matches
     if mount:
-        mount.call("revoke", id=grant_id)
+        mount.call(RevokeGrant(id=grant_id))
     else:
         with open_store() as store:
             StoredRules(store).remove(grant_id)

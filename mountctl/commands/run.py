@@ -15,7 +15,8 @@ from mountctl.commands.options import (
     task_option,
     workspace_option,
 )
-from mountctl.server.launch import distrust_programs_in, launch
+from mountctl.server.launch import launch
+from pincerfs.host import programs
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
@@ -70,7 +71,7 @@ def run(
         raise click.UsageError("--mount picks the mount for --attach; add --attach")
     place = locate(workspace, mount_id)
     host = dict(os.environ)
-    distrust_programs_in(place.workspace)
+    programs.distrust(place.workspace)
     with ExitStack() as cleanup:
         if attach:
             from mountctl.run.attach import standing_mount

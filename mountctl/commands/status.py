@@ -4,14 +4,15 @@ from typing import Any
 
 import click
 
+from mountctl.client.connection import statuses
 from mountctl.client.locate import locate
-from mountctl.client.records import reading_store, statuses
 from mountctl.commands import options
 from mountctl.output.text import Span, Table, brief, counted, moment, print_json, say
 from pincerfs.config.settings import Settings, load_settings
 from pincerfs.host.xdg import state_folder
 from twin.claude.api.usage import Usage, usage_today
 from twin.store.log_reader import TaskCounts, recent_tasks
+from twin.store.reading import reading_store
 
 TASKS_BESIDE_MOUNTS = 5
 TASKS_ALONE = 50
@@ -36,7 +37,7 @@ def status(tasks_only: bool, workspace: str | None, mount_id: str | None, as_jso
     place = locate(workspace, mount_id)
     narrowed = bool(workspace or mount_id)
     mounts = statuses(place.mounts() if narrowed else place.live)
-    with reading_store() as sql:
+    with reading_store(state_folder()) as sql:
         recent = recent_tasks(sql, place.workspace if narrowed else "/", TASKS_READ)
     # A mount that waits for its next agent is in a task too, with nothing to tell.
     eventful = [task for task in recent if task.text or task.decisions]

@@ -6,7 +6,7 @@ import sqlite3
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -18,6 +18,7 @@ from mountctl.output.text import Span, Table, brief, counted, note, print_json, 
 from pincerfs.host.xdg import state_folder
 from twin.errors import Problem
 from twin.paths import relative, within
+from twin.store.reading import reading_store
 
 if TYPE_CHECKING:
     from pincerfs.journal.storage import TaskJournal
@@ -199,8 +200,7 @@ def _text(entry: "TaskJournal") -> str:
     """The journal keeps no prompts, so that `forget` has one place to erase them from."""
     if entry.undoes:
         return f"undo of {entry.undoes}"
-    address = f"{(state_folder() / 'store.db').as_uri()}?mode=rw"
-    with suppress(sqlite3.Error), closing(sqlite3.connect(address, uri=True)) as sql:
+    with suppress(sqlite3.Error), reading_store(state_folder()) as sql:
         query = "SELECT text FROM tasks WHERE id = ? AND time <= ?"
         return "".join(text for (text,) in sql.execute(query, (int(entry.id), entry.last_ns / 1e9)))
     return ""

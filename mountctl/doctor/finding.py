@@ -1,9 +1,10 @@
 """What a check reports. A check that raises has failed, and its `Problem` names the cause and the fix."""
 
-import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
+
+from pincerfs.host import programs
 
 TRIAL_SECONDS = 60
 
@@ -15,15 +16,8 @@ class Finding(NamedTuple):
     fix: str = ""
 
 
-def attempt(command: Sequence[str | Path], **options: Any) -> "subprocess.CompletedProcess[str]":
-    return subprocess.run(
-        command,
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        errors="replace",
-        timeout=TRIAL_SECONDS,
-        **options,
-    )
+def attempt(command: Sequence[str | Path], **options: Any) -> "programs.CompletedProcess[str]":
+    return programs.run(command, seconds=TRIAL_SECONDS, errors="replace", **options)
 
 
 def kernel_setting(name: str) -> str | None:

@@ -2,12 +2,12 @@
 
 import ctypes
 import os
-import shutil
 import socket
 import sys
 import tempfile
 
 from mountctl.doctor.finding import Finding, attempt, kernel_setting
+from pincerfs.host import programs
 from pincerfs.sandbox import landlock_seccomp
 from pincerfs.sandbox.bubblewrap import Sandbox
 from pincerfs.sandbox.visible import VisiblePaths
@@ -42,7 +42,7 @@ def apparmor() -> Finding:
         return Finding("ok", "it does not restrict user namespaces here")
     if not _namespaces_refused(depth=2):
         return Finding("ok", "it restricts user namespaces, and lets bubblewrap use them")
-    fix = APPARMOR_FIX.format(bwrap=os.path.realpath(shutil.which("bwrap") or "/usr/bin/bwrap"))
+    fix = APPARMOR_FIX.format(bwrap=os.path.realpath(programs.find("bwrap") or "/usr/bin/bwrap"))
     if _namespaces_refused(depth=1):
         return Finding("fail", "it keeps bubblewrap from making user namespaces", fix)
     return Finding("warn", "it keeps an agent's own sandbox from making user namespaces", fix)
@@ -50,7 +50,7 @@ def apparmor() -> Finding:
 
 def _namespaces_refused(depth: int) -> str:
     """bubblewrap's complaint, or nothing."""
-    if not shutil.which("bwrap"):
+    if not programs.find("bwrap"):
         return "bubblewrap is missing"
     once = ["bwrap", "--unshare-user", "--unshare-net", "--uid", "1", "--gid", "1", "--dev-bind", "/", "/"]
     trial = attempt([*once * depth, "true"])
@@ -59,7 +59,7 @@ def _namespaces_refused(depth: int) -> str:
 
 def landlock() -> Finding:
     if not landlock_seccomp.can_scope_sockets():
-        if shutil.which("pasta"):
+        if programs.find("pasta"):
             return Finding("ok", "too old or switched off, so pasta keeps abstract sockets out instead")
         return Finding(
             "fail",
@@ -100,16 +100,16 @@ def _raising(limit: str, to: int) -> str:
 
 
 def git() -> Finding:
-    if not shutil.which("git"):
+    if not programs.find("git"):
         return Finding("warn", "it is missing, so git's history stays closed", "install the package git")
     return Finding("ok", attempt(["git", "--version"], check=True).stdout.strip())
 
 
 def service() -> Finding:
-    if not shutil.which("systemctl") or attempt(["systemctl", "--user", "show-environment"]).returncode:
+    if not programs.find("systemctl") or attempt(["systemctl", "--user", "show-environment"]).returncode:
         fix = "only `mountctl service` needs one: log in through systemd, or run `loginctl enable-linger`"
         return Finding("warn", "no systemd user manager answers", fix)
-    if not shutil.which("notify-send"):
+    if not programs.find("notify-send"):
         return Finding(
             "warn", "a question there would raise no notification", "install the package libnotify-bin"
         )

@@ -11,9 +11,9 @@ from mountctl.client.grants import UNTIL
 from mountctl.client.locate import Target
 from mountctl.client.rehearsal import rehearse
 from mountctl.output.text import Cell, Span, Table, verdict
+from twin.modes import FILE_MODES
 from twin.paths import lineage, parent, within
-from twin.request import Mode
-from twin.rules.rules import Grant, RuleIndex
+from twin.rules.rules import Rule, RuleIndex
 
 # Each path is judged by its bytes, three times, so a huge folder is only sampled.
 MOST_PER_FOLDER = 100
@@ -33,17 +33,17 @@ class Standing(NamedTuple):
         return [label, *map(verdict, self.states), self.decider, Span(self.until, "faint")]
 
 
-UNKNOWN = Standing(("",) * len(Mode), "", "")
+UNKNOWN = Standing(("",) * len(FILE_MODES), "", "")
 
 
 class GrantsTree:
-    def __init__(self, place: Target, grants: list[Grant], depth: int) -> None:
+    def __init__(self, place: Target, grants: list[Rule], depth: int) -> None:
         self._root = place.workspace
         self._book = RuleIndex(grant for grant in grants if grant.source == "user")
         self._unjudged: dict[str, int] = {}
         ruled = (step for grant in grants for step in lineage(grant.path) if within(step, self._root))
         paths = sorted({self._root, *self._listed(depth), *ruled})
-        judged = zip(paths, *(rehearse(place, paths, mode) for mode in Mode), strict=True)
+        judged = zip(paths, *(rehearse(place, paths, mode) for mode in FILE_MODES), strict=True)
         self._standings = {path: self._standing(path, rows) for path, *rows in judged}
         self._children = defaultdict(list)
         for path in paths[1:]:
@@ -67,7 +67,7 @@ class GrantsTree:
 
     def _standing(self, path: str, rows: list[dict[str, Any]]) -> Standing:
         states, deciders = [], {}
-        for mode, row in zip(Mode, rows, strict=True):
+        for mode, row in zip(FILE_MODES, rows, strict=True):
             rule = self._book.ruling(path, mode) if row["by"] == "rule" else None
             states.append("quarantined" if rule and rule.effect == "quarantine" else STATES[row["verdict"]])
             if rule:
@@ -82,7 +82,7 @@ class GrantsTree:
         )
 
     def print(self) -> None:
-        Table("path", *Mode, "decided by", "until").print(self._rows(self._root, self._root, ""))
+        Table("path", *FILE_MODES, "decided by", "until").print(self._rows(self._root, self._root, ""))
 
     def _rows(self, path: str, label: Cell, indent: str) -> Iterator[list[Cell]]:
         yield self._standings[path].row(label)

@@ -2,7 +2,6 @@
 
 import os
 import stat
-import subprocess
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -12,6 +11,7 @@ from typing import NamedTuple
 import click
 
 from mountctl.output.text import Span, render
+from pincerfs.host import programs
 from pincerfs.host.disk import opened
 from pincerfs.journal.copies import open_regular
 from pincerfs.journal.format import fingerprint
@@ -150,5 +150,5 @@ def _hunks(before: bytes, after: bytes) -> bytes:
     with TemporaryFile(buffering=0) as old:
         old.write(before)
         command = ["diff", "--unified", "--text", f"/dev/fd/{old.fileno()}", "-"]
-        result = subprocess.run(command, input=after, pass_fds=[old.fileno()], stdout=subprocess.PIPE)
-    return result.stdout.split(b"\n", 2)[-1]
+        result = programs.run(command, seconds=None, input=after, pass_fds=[old.fileno()])
+    return bytes(result.stdout).split(b"\n", 2)[-1]

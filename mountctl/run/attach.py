@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from mountctl.client.connection import Connection, LiveMount
 from mountctl.client.locate import Target
+from mountctl.client.protocol import AnswerHistory
 from mountctl.output.text import note
 from mountctl.run.summary import as_typed, listed
 from mountctl.terminal import confirm, has_terminal
@@ -37,7 +38,7 @@ def settle_history(connection: Connection, question: dict[str, Any], place: Targ
     cause = f"git history {' and '.join(causes)}"
     if ask == "auto" and has_terminal():
         allow = confirm(f"mountctl: {cause}.\nMost git commands need it. Let the agent read the history?")
-        connection.call("history", git_dir=git_dir, allow=allow)
+        connection.call(AnswerHistory(git_dir=git_dir, allow=allow))
         if allow:
             return
     command = shlex.join(["mountctl", "allow", as_typed(git_dir, place)])

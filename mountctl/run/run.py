@@ -1,7 +1,6 @@
 """One run, in order. Everything that needs no mount is done first, while the mount is still starting."""
 
 import os
-import subprocess
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -12,12 +11,14 @@ from mountctl.agents.profile import choose
 from mountctl.agents.prompt_argument import prompt_in
 from mountctl.client.connection import LiveMount, MountGone
 from mountctl.client.locate import Target
+from mountctl.client.protocol import Attach, GetSummary
 from mountctl.output.text import note
 from mountctl.run.attach import AttachOptions, settle_history
 from mountctl.run.summary import closing_lines
 from mountctl.terminal import Stdio, attend, has_terminal
 from pincerfs.config.settings import load_settings
 from pincerfs.git.workspace import home_area
+from pincerfs.host import programs
 from pincerfs.sandbox.agent import AgentSandbox
 from pincerfs.sandbox.environment import matches
 from twin.errors import Problem
@@ -61,11 +62,12 @@ class Run:
         terms = terms._replace(task="\n".join(dict.fromkeys(filter(None, (terms.task, prompt)))))
         with mount.connect() as connection:
             attached = connection.call(
-                "attach",
-                start=place.start,
-                starting=profile.prompt_hook,
-                guarded=profile.runs,
-                **terms._asdict(),
+                Attach(
+                    start=place.start,
+                    starting=profile.prompt_hook,
+                    guarded=[*profile.runs],
+                    **terms._asdict(),
+                )
             )
             if attached["history"]:
                 settle_history(connection, attached["history"], place, terms.ask)
@@ -80,7 +82,7 @@ class Run:
                     new_task_commands=profile.new_task,
                 )
             try:
-                summary = connection.call("summary")
+                summary = connection.call(GetSummary())
             except MountGone:
                 raise Problem(
                     "the mount ended during the run, so the workspace was out of reach from then on; "
@@ -92,7 +94,7 @@ class Run:
                 note(f"mountctl: {line}")
         return status
 
-    def _spawn(self, stdio: Stdio) -> "subprocess.Popen[bytes]":
+    def _spawn(self, stdio: Stdio) -> programs.Process:
         process = self._room.start(
             [*stdio.leader, *self._command],
             self._room.environment,

@@ -7,9 +7,11 @@ import shlex
 from typing import TYPE_CHECKING, Any
 
 from pincerfs.approval.authorizer import Refusal
+from pincerfs.approval.refused import Refused
 from twin.errors import Problem
+from twin.modes import FILE_MODES, Mode
 from twin.paths import relative, within
-from twin.request import Mode, Verdict
+from twin.request import Verdict
 
 if TYPE_CHECKING:
     from hints.service import HintService
@@ -76,8 +78,8 @@ class AgentChannel:
 
     async def _request(self, message: Message, pid: int) -> Message:
         path, mode = self._real_path(message), _text(message, "mode", "read")
-        if mode not in list(Mode):
-            raise Problem(f"the mode is one of: {', '.join(Mode)}")
+        if mode not in FILE_MODES:
+            raise Problem(f"the mode is one of: {', '.join(FILE_MODES)}")
         gate = self._session.gate
         request, decision = await gate.rehearse(
             path, Mode(mode), _text(message, "reason", "")[:LONGEST_REASON]
@@ -85,8 +87,8 @@ class AgentChannel:
         reply = {"path": self._seen_by_agent(path, message), "mode": mode}
         try:
             await gate.authorizer.authorize_ahead(request, pid, decision)
-        except PermissionError as refused:
-            return reply | {"granted": False, "reason": refused.strerror}
+        except Refused as refused:
+            return reply | {"granted": False, "reason": refused.reason}
         return reply | {"granted": True, "reason": "you may go ahead"}
 
     async def _refusals(self, message: Message, pid: int) -> list[Message]:
@@ -125,7 +127,7 @@ class AgentChannel:
         gate = self._session.gate
         try:
             return (await gate.rehearse(path, Mode.READ, with_bytes=with_bytes))[1].verdict is Verdict.ALLOW
-        except (OSError, Problem):
+        except (OSError, Problem, Refused):
             return False
 
     def _open_desk(self) -> "HintService":
@@ -153,8 +155,8 @@ class AgentChannel:
         if not any(map(self._quarantined, (path, *request.origins))):
             try:
                 await gate.authorizer.authorize(request, pid, decision)
-            except PermissionError as refused:
-                raise Problem(f"that file is closed, also to hints: {refused.strerror}") from None
+            except Refused as refused:
+                raise Problem(f"that file is closed, also to hints: {refused.reason}") from None
         elif any(self._denied(place) for place in (path, *request.origins)):
             raise Problem("the user closed that file, also to hints")
         return await self._open_desk().ask(path, _text(message, "question"))

@@ -5,13 +5,13 @@ from typing import Any
 
 import trio
 
-from mountctl.server.launch import distrust_programs_in
 from pincerfs.approval.questions import QuestionQueue
 from pincerfs.build import GateParts
 from pincerfs.config.settings import load_settings
 from pincerfs.gate.gate import Gate
+from pincerfs.host import programs
 from pincerfs.host.xdg import state_folder
-from twin.request import Mode
+from twin.modes import Mode
 from twin.store.connection import Store
 
 
@@ -33,5 +33,5 @@ def explain_offline(
         await wiring.twin.begin(task_text, start or workspace, rehearsal=True)
         return [await explanation(wiring.gate, path, Mode(mode)) for path in paths]
 
-    distrust_programs_in(workspace)
+    programs.distrust(workspace)
     return trio.run(explain)

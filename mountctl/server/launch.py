@@ -8,8 +8,9 @@ from contextlib import suppress
 from typing import NamedTuple, NoReturn
 
 from mountctl.client.connection import REPLY_SECONDS, LiveMount, MountGone, live_mounts
+from mountctl.client.protocol import Stop
+from pincerfs.host.mounts import pincerfs_mountpoints
 from twin.errors import Problem
-from twin.paths import within
 
 
 class MountOptions(NamedTuple):
@@ -41,17 +42,6 @@ class Launch:
             while self._line.recv(4096):
                 pass
         clear_dead_mounts()
-
-
-def distrust_programs_in(workspace: str) -> None:
-    """An agent can put a `git` or a `bwrap` in an activated .venv/bin. Nothing outside may run that one."""
-    outside = [
-        folder
-        for folder in os.get_exec_path()
-        if os.path.isabs(folder)
-        and not (within(folder, workspace) or within(os.path.realpath(folder), workspace))
-    ]
-    os.environ["PATH"] = os.pathsep.join(outside) or os.defpath
 
 
 def launch(
@@ -122,14 +112,14 @@ def unmount(mountpoint: str) -> None:
     from pincerfs.fuse import mounting
 
     live = [mount for mount in live_mounts() if mount.mountpoint == mountpoint]
-    if not live and mountpoint not in mounting.mountpoints():
+    if not live and mountpoint not in pincerfs_mountpoints():
         raise Problem(f"no pincerfs is mounted at {mountpoint}; `mountctl status` lists the live mounts")
     for mount in live:
         with suppress(MountGone), mount.connect() as connection:
-            connection.call("stop")
+            connection.call(Stop())
             while True:
                 connection.events()
-    if mountpoint in mounting.mountpoints():
+    if mountpoint in pincerfs_mountpoints():
         mounting.detach(mountpoint)
     clear_dead_mounts()
 

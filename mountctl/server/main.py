@@ -10,17 +10,18 @@ from collections.abc import Callable
 from contextlib import ExitStack, closing
 from functools import partial
 
-import pyfuse3
 import trio
 
 from mountctl.client.connection import LiveMount
 from mountctl.server import registry
-from mountctl.server.launch import MountOptions, distrust_programs_in
+from mountctl.server.launch import MountOptions
 from mountctl.server.mount import Mount
 from mountctl.server.user_api import ControlSocket
 from pincerfs.config.settings import load_settings
 from pincerfs.fuse import mounting
 from pincerfs.fuse.fast_loop import serve_requests
+from pincerfs.host import programs
+from pincerfs.host.mounts import pincerfs_mountpoints
 from pincerfs.host.xdg import private_folders, state_folder
 from twin.errors import Problem
 from twin.paths import within
@@ -35,7 +36,7 @@ def log_to_file() -> None:
 
 def serve(plan: MountOptions, on_ready: Callable[[LiveMount], None], parent: socket.socket | None) -> None:
     """Returns once unmounted: on request, by a signal, from outside, or when `parent` hangs up."""
-    distrust_programs_in(plan.workspace)
+    programs.distrust(plan.workspace)
     settings = load_settings()
     mounting.check_fuse()
     registry.clear_dead()
@@ -55,7 +56,7 @@ def serve(plan: MountOptions, on_ready: Callable[[LiveMount], None], parent: soc
         registry.publish(folder, mount)
         undo.callback(session.close)
         mounting.mount(session.filesystem, mountpoint)
-        undo.callback(pyfuse3.close)
+        undo.callback(mounting.unmount)
         trio.run(_serve, session, control, partial(on_ready, mount), parent)
 
 
@@ -72,7 +73,7 @@ def _check_places(plan: MountOptions) -> None:
         raise Problem(f"the mountpoint {mountpoint} is inside the workspace; choose a folder outside it")
     if within(workspace, mountpoint) or any(within(str(each), mountpoint) for each in private_folders()):
         raise Problem(f"a mount at {mountpoint} would cover files that it needs; choose an empty folder")
-    if mountpoint in mounting.mountpoints():
+    if mountpoint in pincerfs_mountpoints():
         raise Problem(f"{mountpoint} is mounted already; run `mountctl unmount` on it first")
     if not os.path.isdir(mountpoint):
         raise Problem(f"the mountpoint {mountpoint} is not a directory; create it first")
@@ -96,7 +97,14 @@ async def _serve(
             session.stopping.set()
             await trio.sleep_forever()
 
+    async def catch_up_when_continued() -> None:
+        """Nobody tells a stopped mount of a new rule, since they would wait for its reply."""
+        with trio.open_signal_receiver(signal.SIGCONT) as signals:
+            async for _ in signals:
+                await session.refresh()
+
     async with trio.open_nursery() as nursery:
+        nursery.start_soon(catch_up_when_continued)
         await nursery.start(until_signalled)
         await session.start(nursery)
         nursery.start_soon(until_unmounted)

@@ -10,6 +10,7 @@ from typing import Any, cast
 import trio
 
 from mountctl.client.connection import LiveMount
+from mountctl.client.protocol import Attach
 from mountctl.server.agent_api import AgentChannel
 from mountctl.server.launch import MountOptions
 from pincerfs.approval.authorizer import Refusal
@@ -18,7 +19,7 @@ from pincerfs.build import GateParts
 from pincerfs.config.settings import Settings
 from pincerfs.fuse.filesystem import Filesystem, annex_name
 from twin.errors import Problem
-from twin.request import Mode
+from twin.modes import FILE_MODES, Mode
 from twin.store.connection import Store
 
 log = logging.getLogger("pincerfs")
@@ -29,10 +30,7 @@ PROMPT_SECONDS = 15
 
 @dataclass
 class Attachment:
-    start: str
-    allow: list[str]
-    quarantine: list[str]
-    guarded: list[str]
+    terms: Attach
     changes: dict[str, list[str]] = field(default_factory=dict)
     refusals: dict[tuple[str, Mode], Refusal] = field(default_factory=dict)
 
@@ -100,14 +98,14 @@ class Mount:
             self.questions.starting = False
             # Until the new task has its rules, nothing may be decided: a quarantine would not hold.
             with self.authorizer.paused():
-                await self.twin.begin(text, attachment.start if attachment else self.mount.workspace)
+                await self.twin.begin(text, attachment.terms.start if attachment else self.mount.workspace)
                 self.gate.journal.begin(self.twin.task.id)
-                self.gate.facts.guarded.patterns = attachment.guarded if attachment else ()
+                self.gate.facts.guarded.patterns = attachment.terms.guarded if attachment else ()
                 if attachment:
-                    for path in attachment.allow:
-                        self.twin.add_rule(path, "allow", Mode, "task")
-                    for path in attachment.quarantine:
-                        self.twin.add_rule(path, "quarantine", Mode, "task")
+                    for path in attachment.terms.allow:
+                        self.twin.add_rule(path, "allow", FILE_MODES, "task")
+                    for path in attachment.terms.quarantine:
+                        self.twin.add_rule(path, "quarantine", FILE_MODES, "task")
                 self.git.start_task()
         # `attach` looks at the history itself.
         self._nursery.start_soon(self.git.look_ahead, None if attachment else self.mount.workspace)
@@ -133,6 +131,10 @@ class Mount:
         self.twin.doubt(text)
         await self.grants_changed()
 
+    async def refresh(self) -> None:
+        self.twin.refresh()
+        await self.grants_changed()
+
     async def grants_changed(self) -> None:
         self.authorizer.outdate_grants()
         await self.filesystem.recheck_open_files()
@@ -151,11 +153,12 @@ class Mount:
         self._prompt_done.set()
         self._prompt_done = trio.Event()
 
-    async def attach(self, attachment: Attachment, task: str, ask: AskMode, timeout: float | None) -> None:
+    async def attach(self, attachment: Attachment) -> None:
         self._end_task()  # What came before is not part of this run's summary.
         self.attachment = attachment
-        self.questions.mode, self.questions.timeout = ask, timeout or self.questions.timeout
-        await self.begin(task)
+        self.questions.mode = cast(AskMode, attachment.terms.ask)
+        self.questions.timeout = attachment.terms.ask_timeout or self.questions.timeout
+        await self.begin(attachment.terms.task)
 
     async def detach(self) -> None:
         self.attachment, self.authorizer.reopens = None, False

@@ -1,28 +1,48 @@
 """The user's verbs. The socket lies in a private folder that no sandbox can see."""
 
-import json
 import logging
 import math
 import os
 import socket
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import trio
 
 from mountctl.client.connection import announce_change, socket_address
+from mountctl.client.protocol import (
+    AddRule,
+    AnswerHistory,
+    AnswerQuestion,
+    Attach,
+    DoubtLine,
+    ExplainPaths,
+    GetStatus,
+    GetSummary,
+    ListGrants,
+    ListPending,
+    PromptDone,
+    Refresh,
+    RevokeGrant,
+    Row,
+    SetTask,
+    Stop,
+    Watch,
+    decode,
+    line_of,
+)
 from mountctl.server.explain import explanation
 from mountctl.server.mount import Attachment, Mount
-from pincerfs.approval.questions import AskMode, Question
+from pincerfs.approval.questions import Question
 from pincerfs.console.errors import cause_of
 from twin.errors import Problem
-from twin.request import Lifetime, Mode
+from twin.modes import Mode
+from twin.request import Lifetime
+from twin.rules.rules import Effect, Rule
 
 log = logging.getLogger("pincerfs")
-
-Message = dict[str, Any]
 
 
 class ControlSocket:
@@ -45,22 +65,22 @@ class ControlSocket:
             os.close(fd)
 
     async def _converse(self, stream: trio.SocketStream) -> None:
-        sender, outgoing = trio.open_memory_channel[Message](math.inf)
-        client = Client(
+        sender, outgoing = trio.open_memory_channel[Row](math.inf)
+        client = UserConnection(
             self._session, sender.send_nowait, lambda: self._stoppers.append(os.dup(stream.socket.fileno()))
         )
 
         async def deliver() -> None:
             async for message in outgoing:
                 with suppress(trio.BrokenResourceError):
-                    await stream.send_all(json.dumps(message).encode() + b"\n")
+                    await stream.send_all(line_of(message))
 
         async with trio.open_nursery() as nursery:
             nursery.start_soon(deliver)
             with sender:
                 try:
                     async for line in _lines(stream):
-                        sender.send_nowait(await reply_to(line, client.verb))
+                        sender.send_nowait(await client.reply_to(line))
                         client.after_reply()
                 finally:
                     client.stop_watching()
@@ -76,17 +96,7 @@ async def _lines(stream: trio.SocketStream) -> AsyncIterator[bytes]:
                 yield line
 
 
-async def reply_to(message: bytes, verb: Callable[[str], Callable[..., Awaitable[Any]]]) -> Message:
-    try:
-        arguments = json.loads(message)
-        return {"result": await verb(arguments.pop("verb"))(**arguments)}
-    except Exception as error:
-        if not isinstance(error, Problem):
-            log.exception("a control message failed")
-        return {"error": cause_of(error)}
-
-
-def _described(question: Question) -> Message:
+def _described(question: Question) -> Row:
     request = question.request
     return {
         "id": question.id,
@@ -101,38 +111,41 @@ def _described(question: Question) -> Message:
     }
 
 
-def _grant(grant: Any) -> Message:
+def _grant(grant: Rule) -> Row:
     return {key: getattr(grant, key) for key in ("id", "effect", "path", "source", "lifetime")} | {
         "modes": [mode for mode in Mode if mode in grant.modes]
     }
 
 
-class Client:
+class UserConnection:
     """One connection. Each `do_` method is a verb."""
 
-    def __init__(self, session: Mount, send: Callable[[Message], None], on_stop: Callable[[], None]) -> None:
+    def __init__(self, session: Mount, send: Callable[[Row], None], on_stop: Callable[[], None]) -> None:
         self._session = session
         self._questions = session.questions
         self._send = send
         self._on_stop = on_stop
         self._attached = False
-        self._watch: Message | None = None
+        self._watch: Watch | None = None
         self._listening = False
 
-    def verb(self, name: str) -> Callable[..., Awaitable[Any]]:
-        self._session.flush()
-        method: Callable[..., Awaitable[Any]] | None = getattr(self, f"do_{name}", None)
-        if method is None:
-            raise Problem(f"this mount does not know '{name}'; start it again with this version of pincerfs")
-        return method
+    async def reply_to(self, line: bytes) -> Row:
+        try:
+            call = decode(line)
+            self._session.flush()
+            return {"result": await getattr(self, f"do_{call.verb}")(call)}
+        except Exception as error:
+            if not isinstance(error, Problem):
+                log.exception("a control message failed")
+            return {"error": cause_of(error)}
 
     def after_reply(self) -> None:
         """Events follow the reply to `watch`."""
         if self._watch is not None and not self._listening:
             self._listening = True
             self._questions.listeners.append(self._tell)
-            self._questions.watchers += not self._watch["passive"]
-            if self._watch["prompts"]:
+            self._questions.watchers += not self._watch.passive
+            if self._watch.prompts:
                 self._session.prompt_listeners.append(self._send)
             for question in self._questions.pending.values():
                 self._tell("asked", question)
@@ -140,8 +153,8 @@ class Client:
     def stop_watching(self) -> None:
         if self._watch is not None and self._listening:
             self._questions.listeners.remove(self._tell)
-            self._questions.watchers -= not self._watch["passive"]
-            if self._watch["prompts"]:
+            self._questions.watchers -= not self._watch.passive
+            if self._watch.prompts:
                 self._session.prompt_listeners.remove(self._send)
                 self._session.prompt_done()
             if self._questions.mode == "auto" and not self._questions.watchers:
@@ -154,10 +167,10 @@ class Client:
     def _tell(self, event: str, question: Question) -> None:
         self._send({"event": event, **_described(question)})
 
-    async def do_watch(self, passive: bool = False, prompts: bool = False) -> None:
-        self._watch = self._watch or {"passive": passive, "prompts": prompts}
+    async def do_watch(self, call: Watch) -> None:
+        self._watch = self._watch or call
 
-    async def do_status(self) -> Message:
+    async def do_status(self, call: GetStatus) -> Row:
         session, task = self._session, self._session.twin.task
         return {
             **session.mount._asdict(),
@@ -170,38 +183,40 @@ class Client:
             "refusals": len(session.authorizer.refusals),
         }
 
-    async def do_task(self, text: str, extend: bool = False) -> None:
-        await (self._session.extend(text) if extend else self._session.begin(text))
+    async def do_task(self, call: SetTask) -> None:
+        await (self._session.extend(call.text) if call.extend else self._session.begin(call.text))
 
-    async def do_doubt(self, text: str) -> None:
-        await self._session.doubt(text)
+    async def do_doubt(self, call: DoubtLine) -> None:
+        await self._session.doubt(call.text)
 
-    async def do_prompt_done(self) -> None:
+    async def do_prompt_done(self, call: PromptDone) -> None:
         self._session.prompt_done()
 
-    async def do_pending(self) -> list[Message]:
+    async def do_pending(self, call: ListPending) -> list[Row]:
         return [_described(question) for question in self._questions.pending.values()]
 
-    async def do_answer(self, id: str, allow: bool, lifetime: Lifetime = "task") -> None:
-        question = self._questions.pending.get(id)
+    async def do_answer(self, call: AnswerQuestion) -> None:
+        question = self._questions.pending.get(call.id)
         if question is None:
             raise Problem(
-                f"no question {id} is waiting: it was answered, or it expired; see `mountctl pending`"
+                f"no question {call.id} is waiting: it was answered, or it expired; see `mountctl pending`"
             )
-        self._session.authorizer.answer(question, allow, lifetime)
-        if lifetime != "once":
-            await self._rules_changed(everywhere=lifetime == "always")
+        self._session.authorizer.answer(question, call.allow, cast(Lifetime, call.lifetime))
+        if call.lifetime != "once":
+            await self._rules_changed(everywhere=call.lifetime == "always")
 
-    async def do_rule(self, path: str, effect: Any, modes: list[str], lifetime: Any) -> Message:
-        rule = self._session.twin.add_rule(path, effect, map(Mode, modes), lifetime)
-        await self._rules_changed(everywhere=lifetime == "always")
+    async def do_rule(self, call: AddRule) -> Row:
+        rule = self._session.twin.add_rule(
+            call.path, cast(Effect, call.effect), map(Mode, call.modes), cast(Any, call.lifetime)
+        )
+        await self._rules_changed(everywhere=call.lifetime == "always")
         return _grant(rule)
 
-    async def do_grants(self) -> list[Message]:
+    async def do_grants(self, call: ListGrants) -> list[Row]:
         return [_grant(grant) for grant in self._session.twin.grants()]
 
-    async def do_revoke(self, id: str) -> bool:
-        found = self._session.twin.revoke(id)
+    async def do_revoke(self, call: RevokeGrant) -> bool:
+        found = self._session.twin.revoke(call.id)
         if found:
             await self._rules_changed(everywhere=True)
         return found
@@ -211,46 +226,33 @@ class Client:
         if everywhere:
             await trio.to_thread.run_sync(announce_change, self._session.mount.id, abandon_on_cancel=True)
 
-    async def do_refresh(self) -> None:
-        self._session.twin.refresh()
-        await self._session.grants_changed()
+    async def do_refresh(self, call: Refresh) -> None:
+        await self._session.refresh()
 
-    async def do_why(self, paths: list[str], mode: str) -> list[Message]:
-        return [await explanation(self._session.gate, path, Mode(mode)) for path in paths]
+    async def do_why(self, call: ExplainPaths) -> list[Row]:
+        return [await explanation(self._session.gate, path, Mode(call.mode)) for path in call.paths]
 
-    async def do_attach(
-        self,
-        start: str,
-        task: str = "",
-        ask: AskMode = "auto",
-        ask_timeout: float | None = None,
-        allow: list[str] | None = None,
-        quarantine: list[str] | None = None,
-        guarded: list[str] | None = None,
-        starting: bool = False,
-    ) -> Message:
+    async def do_attach(self, call: Attach) -> Row:
         session = self._session
         if session.attachment is not None:
             raise Problem(f"an agent is attached to mount {session.mount.id} already; run without --attach")
         self._attached = True
-        await session.attach(
-            Attachment(start, allow or [], quarantine or [], guarded or []), task, ask, ask_timeout
-        )
-        self._questions.starting = session.authorizer.reopens = starting
+        await session.attach(Attachment(call))
+        self._questions.starting = session.authorizer.reopens = call.starting
         return {
             "mountpoint": session.mount.mountpoint,
             "home": session.twin.home,
             "binds": session.binds(),
-            "history": await session.git.history.question(start),
+            "history": await session.git.history.question(call.start),
         }
 
-    async def do_history(self, git_dir: str, allow: bool) -> None:
-        self._session.git.history.answer(git_dir, allow)
+    async def do_history(self, call: AnswerHistory) -> None:
+        self._session.git.history.answer(call.git_dir, call.allow)
         await self._rules_changed(everywhere=True)
 
-    async def do_summary(self) -> Message:
+    async def do_summary(self, call: GetSummary) -> Row:
         return self._session.summary()
 
-    async def do_stop(self) -> None:
+    async def do_stop(self, call: Stop) -> None:
         self._on_stop()
         self._session.stopping.set()

@@ -4,16 +4,17 @@ import html
 import os
 import re
 import socket
-import subprocess
 import threading
 from contextlib import suppress
 
 from mountctl.client.connection import LiveMount, MountGone
+from mountctl.client.protocol import Watch
 from mountctl.client.questions import PendingQuestion
 from mountctl.output.text import note
 from mountctl.server import launch
 from mountctl.service.units import Unit
 from pincerfs.console.escape import escape_for_terminal
+from pincerfs.host import programs
 from pincerfs.host.xdg import runtime_folder
 from twin.errors import Problem
 
@@ -51,7 +52,7 @@ def serve_workspace(workspace: str, mountpoint: str | None) -> int:
 
 def _announce_questions(mount: LiveMount) -> None:
     with suppress(MountGone), mount.connect() as connection:
-        connection.call("watch", passive=True)
+        connection.call(Watch(passive=True))
         while True:
             for event in connection.events():
                 if event.pop("event") == "asked":
@@ -76,5 +77,5 @@ def _announce(question: PendingQuestion) -> None:
         text,
     ]
     # With no desktop, the line in the journal has to do.
-    with suppress(OSError, subprocess.TimeoutExpired):
-        subprocess.run(command, capture_output=True, timeout=NOTIFIER_SECONDS)
+    with suppress(OSError, programs.TimeoutExpired):
+        programs.run(command, seconds=NOTIFIER_SECONDS)

@@ -4,13 +4,13 @@ import hashlib
 import os
 import re
 import shutil
-import subprocess
 import sys
 from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
 from pincerfs.console.escape import escape_for_terminal
+from pincerfs.host import programs
 from twin.errors import Problem
 
 TEMPLATE = "pincerfs@.service"
@@ -114,20 +114,16 @@ def _quoted(word: str) -> str:
 
 def _systemctl(*arguments: str) -> str:
     try:
-        done = subprocess.run(
-            ["systemctl", "--user", "--quiet", *arguments],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            errors="replace",
-            timeout=SYSTEMCTL_SECONDS,
+        done = programs.run(
+            ["systemctl", "--user", "--quiet", *arguments], seconds=SYSTEMCTL_SECONDS, errors="replace"
         )
     except FileNotFoundError:
         raise Problem("this machine has no systemctl; use `mountctl mount` instead") from None
-    except subprocess.TimeoutExpired:
+    except programs.TimeoutExpired:
         raise Problem("systemd does not answer; see `systemctl --user status`") from None
     if done.returncode:
         raise Problem(
             f"`systemctl --user {arguments[0]}` failed ({' '.join(done.stderr.split())}); "
             "the service needs a login session with a systemd user manager, `mountctl mount` does not"
         )
-    return done.stdout
+    return str(done.stdout)

@@ -4,13 +4,13 @@ import os
 import select
 import signal
 import socket
-import subprocess
 import sys
 from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
 from mountctl.inside import leader
+from pincerfs.host import programs
 
 NEVER_STARTED = 125
 ENDING_SECONDS = 1.0
@@ -29,7 +29,7 @@ class Stdio(NamedTuple):
     """Goes right before the command, inside the sandbox."""
 
 
-Spawn = Callable[[Stdio], "subprocess.Popen[bytes]"]
+Spawn = Callable[[Stdio], programs.Process]
 
 
 class Signals:
@@ -122,7 +122,7 @@ class Job:
         self._line.close()
         try:
             self._process.wait(ENDING_SECONDS)
-        except subprocess.TimeoutExpired:
+        except programs.TimeoutExpired:
             # The agent could forge its leader's last report and stay. Bubblewrap takes everything with it.
             self._process.kill()
             self._process.wait()

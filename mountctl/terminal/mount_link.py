@@ -6,6 +6,7 @@ from queue import SimpleQueue
 from typing import Any
 
 from mountctl.client.connection import LiveMount, MountGone
+from mountctl.client.protocol import AnswerQuestion, Call, DoubtLine, PromptDone, SetTask, Watch
 from twin.errors import Problem
 
 
@@ -17,9 +18,9 @@ class Link:
         self.workspace = mount.workspace
         self._mount = mount
         self._asks = ask
-        self._calls: SimpleQueue[tuple[str, dict[str, Any]] | None] = SimpleQueue()
+        self._calls: SimpleQueue[Call[None] | None] = SimpleQueue()
         self._watch = mount.connect()
-        self._watch.call("watch", passive=not ask, prompts=prompts)
+        self._watch.call(Watch(passive=not ask, prompts=prompts))
         self._sender = threading.Thread(target=self._send, daemon=True)
         self.listen(wait=False)
 
@@ -43,19 +44,19 @@ class Link:
 
     def answer(self, question_id: str, allow: bool, lifetime: str) -> None:
         self.questions.pop(question_id, None)
-        self._call("answer", id=question_id, allow=allow, lifetime=lifetime)
+        self._call(AnswerQuestion(id=question_id, allow=allow, lifetime=lifetime))
 
     def begin(self) -> None:
-        self._call("task", text="", extend=False)
+        self._call(SetTask(text="", extend=False))
 
     def extend(self, text: str) -> None:
-        self._call("task", text=text, extend=True)
+        self._call(SetTask(text=text, extend=True))
 
     def doubt(self, text: str) -> None:
-        self._call("doubt", text=text)
+        self._call(DoubtLine(text=text))
 
     def prompt_done(self) -> None:
-        self._call("prompt_done")
+        self._call(PromptDone())
 
     def close(self) -> None:
         if self._sender.is_alive():
@@ -63,8 +64,8 @@ class Link:
             self._sender.join()
         self._watch.socket.close()
 
-    def _call(self, verb: str, **arguments: Any) -> None:
-        self._calls.put((verb, arguments))
+    def _call(self, call: Call[None]) -> None:
+        self._calls.put(call)
         if not self._sender.is_alive():
             self._sender.start()
 
@@ -72,4 +73,4 @@ class Link:
         while call := self._calls.get():
             # The question was settled meanwhile, or the mount has ended. Neither grants anything.
             with suppress(Problem):
-                self._mount.call(call[0], **call[1])
+                self._mount.call(call)

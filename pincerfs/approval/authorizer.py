@@ -1,20 +1,22 @@
 """Takes one request from the twin's verdict, through the user if need be, to the log.
 
-Every grant of the filesystem comes out of `Authorizer.authorize`. Anything that goes wrong in it raises, and
-the handler then refuses.
+Every use of a grant passes through `Authorizer.authorize`. Anything that goes wrong in it raises, and the
+caller then refuses. It knows nothing of files or errno, so connections wait here too.
 """
 
-import errno
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import NamedTuple
 
 import trio
 
 from pincerfs.approval import callers
 from pincerfs.approval.questions import Outcome, Question, QuestionQueue
-from twin.request import DecidedBy, Decision, Lifetime, Mode, Request, Verdict
+from pincerfs.approval.refused import GaveUp, Refused
+from twin.modes import DecidedBy, Mode
+from twin.request import Decision, Lifetime, Request, Verdict
 from twin.twin import Twin
 
 MOST_REFUSALS_KEPT = 5000
@@ -77,7 +79,7 @@ class Authorizer:
         while True:
             if self._pause is not None:
                 if self._pause.is_set():
-                    raise OSError(errno.EIO, "the task could not be started")
+                    raise Refused("the task could not be started")
                 await self._pause.wait()
                 continue
             epoch = self.epoch
@@ -91,8 +93,12 @@ class Authorizer:
         pid: int,
         decision: Decision | None = None,
         caller: callers.Caller | None = None,
+        gave_up: Callable[[], bool] | None = None,
     ) -> bool:
-        """Returns only if the request is granted, and says whether that was for this once."""
+        """Returns only if the request is granted, and says whether that was for this once.
+
+        A wait ends when `gave_up` says so: by default, when the process `pid` is being killed.
+        """
         decision = decision or await self.decide(request)
         if decision.verdict is Verdict.ALLOW:
             self._record(request, True, decision.by)
@@ -110,7 +116,10 @@ class Authorizer:
         if self._last_once and self._last_once[0] == attempt and trio.current_time() < self._last_once[1]:
             return self.conclude(request, self._last_once[2])
         scope = decision.scope or request.path
-        outcome = await self.questions.ask(request, scope, decision.reason, pid, lambda: self.decide(request))
+        gave_up = gave_up or partial(callers.interrupted, pid)
+        outcome = await self.questions.ask(
+            request, scope, decision.reason, gave_up, lambda: self.decide(request)
+        )
         if outcome.once and self.reopens:
             self._last_once = attempt, trio.current_time() + REOPEN_SECONDS, outcome
         return self.conclude(request, outcome)
@@ -124,7 +133,9 @@ class Authorizer:
         """A safety check on something that is granted. The user's answer holds for `scope` and the task."""
         outcome = self._confirmed.get(scope)
         if outcome is None:
-            outcome = await self.questions.ask(request, scope, reason, pid, None)
+            outcome = await self.questions.ask(
+                request, scope, reason, partial(callers.interrupted, pid), None
+            )
             if outcome.by == "user" and (outcome.allowed or not outcome.once):
                 self._confirmed[scope] = outcome
         if not outcome.allowed:
@@ -143,13 +154,13 @@ class Authorizer:
         if outcome.allowed:
             return outcome.once
         if outcome.interrupted:
-            raise OSError(errno.EINTR, outcome.reason)
+            raise GaveUp(outcome.reason)
         if len(self.refusals) >= MOST_REFUSALS_KEPT:
             del self.refusals[next(iter(self.refusals))]
         self.refusals[request.path, request.mode] = Refusal(
             request.path, request.mode, outcome.reason, outcome.by, request.program
         )
-        raise OSError(errno.EACCES, outcome.reason)
+        raise Refused(outcome.reason)
 
     def answer(self, question: Question, allow: bool, lifetime: Lifetime) -> None:
         # The rule is stored first: if that fails, the question still waits.

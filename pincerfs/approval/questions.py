@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple
 
 import trio
 
-from pincerfs.approval.callers import interrupted
-from twin.request import DecidedBy, Decision, Lifetime, Request, Verdict
+from twin.modes import DecidedBy
+from twin.request import Decision, Lifetime, Request, Verdict
 
 AskMode = Literal["auto", "queue", "never"]
 
@@ -30,7 +30,7 @@ class Outcome(NamedTuple):
 @dataclass(eq=False)
 class _Waiter:
     request: Request
-    pid: int
+    gave_up: Callable[[], bool]
     outcome: Outcome | None = None
     woken: trio.Event = field(default_factory=trio.Event)
 
@@ -76,7 +76,12 @@ class QuestionQueue:
         )
 
     async def ask(
-        self, request: Request, scope: str, reason: str, pid: int, reconsider: Reconsider | None
+        self,
+        request: Request,
+        scope: str,
+        reason: str,
+        gave_up: Callable[[], bool],
+        reconsider: Reconsider | None,
     ) -> Outcome:
         """Wait for the user. Without `reconsider` the question is a safety check, and teaches nothing."""
         if excuse := self.nobody_to_ask():
@@ -86,7 +91,7 @@ class QuestionQueue:
             each for each in self.pending.values() if (each.request.mode, each.scope, each.teaches) == key
         )
         question = next(same, None)
-        waiter = _Waiter(request._replace(content=None, replaces=None), pid)
+        waiter = _Waiter(request._replace(content=None, replaces=None), gave_up)
         if question is not None:
             question.waiters.append(waiter)
         elif self._flooded():
@@ -163,7 +168,7 @@ class QuestionQueue:
 
     async def _release_interrupted(self, question: Question) -> None:
         for count, waiter in enumerate(list(question.waiters), 1):
-            if waiter.outcome is None and interrupted(waiter.pid):
+            if waiter.outcome is None and waiter.gave_up():
                 waiter.outcome = Outcome(False, "timeout", "the caller gave up", interrupted=True)
                 waiter.woken.set()
             if count % 64 == 0:

@@ -55,6 +55,6 @@ def open_client(store: "Store", settings: Settings) -> "ModelClient":
 def open_claude_twin(
     store: "Store", workspace: str, layout: "TreeReader", content: "ContentVote", settings: Settings
 ) -> "Twin":
-    from twin.claude.votes import ClaudeTwin
+    from twin.claude.adviser import twin_with_claude
 
-    return ClaudeTwin(store, workspace, layout, content, open_client(store, settings))
+    return twin_with_claude(store, workspace, layout, content, open_client(store, settings))

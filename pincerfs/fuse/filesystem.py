@@ -11,6 +11,7 @@ from contextlib import suppress
 import pyfuse3
 import trio
 
+from pincerfs.approval.refused import Refused
 from pincerfs.channel import CHANNEL_NAME
 from pincerfs.fuse.handlers.attributes import Attributes
 from pincerfs.fuse.handlers.channel_file import ChannelFile, Responder
@@ -51,7 +52,7 @@ class Filesystem(Attributes, pyfuse3.Operations):
             node = handle.node
             if handle.reads and handle.task and self.handles.get(handle.fd) is handle:
                 excused = handle.excused
-                with suppress(OSError):
+                with suppress(OSError, Refused):
                     await self.gate.files.renew(handle)
                 if excused or handle.epoch != self.gate.authorizer.epoch:
                     # On the loop this would deadlock with a read that holds one of the pages.

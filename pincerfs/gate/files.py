@@ -1,6 +1,5 @@
 """The gate on a file's bytes and attributes: at the open, and again while it stays open."""
 
-import errno
 import os
 import stat
 from collections.abc import Callable
@@ -8,6 +7,7 @@ from contextlib import suppress
 
 from pincerfs.approval.authorizer import Authorizer
 from pincerfs.approval.questions import Outcome
+from pincerfs.approval.refused import GaveUp, Refused
 from pincerfs.gate import autorun
 from pincerfs.gate.provenance import Provenance
 from pincerfs.gate.requests import Git, RequestBuilder
@@ -15,7 +15,8 @@ from pincerfs.gate.save_first import SaveBeforeChange
 from pincerfs.gate.scanning import EVERY_WINDOW, HEAD, WindowScanner, note_stamp, scanned
 from pincerfs.host import disk
 from pincerfs.inodes.table import Handle
-from twin.request import Decision, Mode, Request, Stance, Verdict
+from twin.modes import Mode, Stance
+from twin.request import Decision, Request, Verdict
 
 REVOKED = -1
 
@@ -104,7 +105,7 @@ class FileGate:
     async def renew(self, handle: Handle) -> None:
         """Judge an open file again, after a change of rules, task or name. A refusal is final."""
         if handle.epoch == REVOKED:
-            raise OSError(errno.EACCES, "the grant has ended")
+            raise Refused("the grant has ended")
         with suppress(OSError):
             if (path := handle.node.path()) != handle.path:
                 # What was harmless or allowed at the old name says nothing of writing it at the new one.
@@ -117,7 +118,9 @@ class FileGate:
         try:
             # A server left running into the next task may ask to go on writing. A revoked grant just ends.
             await self.admit(handle, os.fstat(handle.fd), ask=new_task and not handle.reads)
-        except PermissionError:
+        except GaveUp:
+            raise
+        except (Refused, PermissionError):
             handle.epoch = REVOKED
             raise
 
@@ -140,7 +143,7 @@ class FileGate:
             request = request._replace(objection=objection)
             try:
                 await self._settle(handle, request, await self._authorizer.decide(request))
-            except OSError:
+            except Refused:
                 handle.epoch = REVOKED  # Or the kernel's retry of the same page would ask again.
                 raise
             handle.excused = True

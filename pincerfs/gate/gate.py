@@ -19,8 +19,9 @@ from pincerfs.host import disk
 from pincerfs.inodes.backing import Overlay
 from pincerfs.inodes.table import Handle, Node, Numbering
 from pincerfs.journal.recorder import Journal
+from twin.modes import Mode
 from twin.paths import within
-from twin.request import Decision, Mode, Request, Verdict
+from twin.request import Decision, Request, Verdict
 from twin.twin import Twin
 from twin.votes.content.vote import ContentVote
 

@@ -2,9 +2,11 @@
 
 from pincerfs.approval.authorizer import Authorizer
 from pincerfs.approval.questions import Outcome
+from pincerfs.approval.refused import Refused
 from pincerfs.gate.requests import Git
 from pincerfs.host import disk
-from twin.request import Mode, Request
+from twin.modes import Mode
+from twin.request import Request
 
 MOST_UNTRACKED_DELETES = 50
 
@@ -50,6 +52,6 @@ class MassDeletes:
     async def _confirm(self, request: Request, scope: str, reason: str, pid: int) -> None:
         try:
             await self._authorizer.confirm(request, scope, reason, pid)
-        except PermissionError:
+        except Refused:
             self._stopped.add(pid)  # `rm -rf` would otherwise go on with everything else.
             raise

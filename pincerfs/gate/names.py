@@ -12,8 +12,9 @@ from pincerfs.host import disk
 from pincerfs.host.xdg import ways_to_private_folders
 from pincerfs.inodes.entry import OpenDirEntry
 from pincerfs.inodes.table import Node
+from twin.modes import Mode
 from twin.paths import within
-from twin.request import Mode, Request
+from twin.request import Request
 
 MOST_ORIGINS = 16
 

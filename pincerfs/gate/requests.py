@@ -11,7 +11,8 @@ from pincerfs.gate.provenance import Provenance
 from pincerfs.gate.scanning import EVERY_WINDOW, Places
 from pincerfs.host import disk
 from pincerfs.inodes.table import NO_EPOCH, Node
-from twin.request import Kind, Mode, Request
+from twin.modes import Mode
+from twin.request import Kind, Request
 
 KINDS: dict[int, Kind] = {stat.S_IFDIR: "folder", stat.S_IFLNK: "link"}
 

@@ -5,8 +5,9 @@ from itertools import takewhile
 from pincerfs.approval.authorizer import Authorizer
 from pincerfs.gate.requests import Git
 from pincerfs.journal.recorder import Journal, Unsaved
+from twin.modes import Mode
 from twin.paths import lineage
-from twin.request import Mode, Request
+from twin.request import Request
 
 
 class SaveBeforeChange:

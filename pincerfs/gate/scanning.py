@@ -8,7 +8,8 @@ import os
 
 from pincerfs.host import disk
 from pincerfs.inodes.table import NO_EPOCH, Node
-from twin.request import Mode, Request, Stance
+from twin.modes import Mode, Stance
+from twin.request import Request
 from twin.votes.content.vote import ContentVote
 
 WINDOW = 1 << 20

@@ -5,13 +5,14 @@ it never reads the real one's settings, hooks, filters, replacements or remotes,
 """
 
 import os
-import subprocess
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import IO, NamedTuple
 
 from pincerfs.git.dirs import common_dir, hash_name
+from pincerfs.host import programs
+from pincerfs.host.atomic import write_atomically
 from pincerfs.host.xdg import runtime_folder
 
 SECONDS = 120
@@ -72,13 +73,13 @@ class SafeGit:
         self, arguments: Sequence[str], work_tree: str | None = None, cwd: str = "/"
     ) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
         try:
-            with subprocess.Popen(
+            with programs.start(
                 ["git", "-c", "core.fsmonitor=false", "-c", "core.deltaBaseCacheLimit=48m", *arguments],
                 env=self._environment(work_tree),
                 cwd=cwd,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
+                stdin=programs.PIPE,
+                stdout=programs.PIPE,
+                stderr=programs.DEVNULL,
                 pipesize=1 << 18 if arguments[-1] == "--batch" else -1,
             ) as git:
                 assert git.stdin and git.stdout
@@ -116,8 +117,6 @@ def _blank_repository(hash_name: str) -> str:
         folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         (folder / "refs").mkdir(parents=True, exist_ok=True)
         config = f"[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = {hash_name}\n"
-        draft = folder / f"draft-{threading.get_native_id()}"
         for name, text in (("config", config), ("HEAD", "ref: refs/heads/main\n")):
-            draft.write_text(text)
-            draft.replace(folder / name)
+            write_atomically(folder / name, text.encode(), durable=False)
     return str(folder)

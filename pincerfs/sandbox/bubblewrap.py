@@ -2,13 +2,12 @@
 
 import json
 import os
-import shutil
 import signal
-import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from typing import Any
 
+from pincerfs.host import linux, programs
 from pincerfs.sandbox import landlock_seccomp
 from pincerfs.sandbox.home import PrivateHome
 from pincerfs.sandbox.visible import Layer, VisiblePaths
@@ -78,13 +77,7 @@ class Sandbox(ExitStack):
     def check(self) -> None:
         """Try the namespaces alone, so that a host that forbids them gets one line with the fix."""
         trial = [self._bwrap, *self._isolation(), "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev"]
-        result = subprocess.run(
-            [*trial, self._bwrap, "--version"],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            env={},
-        )
+        result = programs.run([*trial, self._bwrap, "--version"], seconds=None, text=True, env={})
         if result.returncode:
             cause = " ".join(result.stderr.split()).removeprefix("bwrap: ") or f"status {result.returncode}"
             raise Problem(f"bubblewrap cannot build the sandbox ({cause}); {_namespace_fix()}")
@@ -96,7 +89,7 @@ class Sandbox(ExitStack):
         directory: str,
         pass_fds: Sequence[int] = (),
         **streams: Any,
-    ) -> "subprocess.Popen[bytes]":
+    ) -> programs.Process:
         """The command is process 1, in a session with no terminal. It inherits `pass_fds` and no others."""
         with ExitStack() as setup:
             lent = _Descriptors(setup)
@@ -110,7 +103,7 @@ class Sandbox(ExitStack):
             setup.callback(os.close, release)
             options += "--info-fd", lent.add(reporting), "--block-fd", lent.add(waiting)
             packed = lent.holding(b"".join(os.fsencode(option) + b"\0" for option in options))
-            process = subprocess.Popen(
+            process = programs.start(
                 [self._bwrap, "--args", packed, "--", *command],
                 env={},
                 cwd="/",
@@ -127,7 +120,7 @@ class Sandbox(ExitStack):
                 self._connect(self._pasta, process, self.pid)
         return process
 
-    def _connect(self, program: str, process: "subprocess.Popen[bytes]", pid: int) -> None:
+    def _connect(self, program: str, process: programs.Process, pid: int) -> None:
         from pincerfs.sandbox.pasta import connect
 
         try:
@@ -194,7 +187,7 @@ class _Descriptors:
         return str(fd)
 
     def holding(self, content: bytes) -> str:
-        fd = os.memfd_create("sandbox")
+        fd = linux.memfd_create("sandbox")
         os.pwrite(fd, content, 0)
         return self.add(fd)
 
@@ -204,8 +197,8 @@ class _Descriptors:
 
 
 def _program(name: str, if_missing: str) -> str:
-    if path := shutil.which(name):
-        return os.path.abspath(path)
+    if path := programs.find(name):
+        return path
     raise Problem(if_missing)
 
 

@@ -10,6 +10,7 @@ import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from pincerfs.host.atomic import write_atomically
 from pincerfs.host.disk import FOLDER, READING, by_descriptor, open_path, opened
 
 LARGEST_FILE = 8 << 20
@@ -39,14 +40,9 @@ class PrivateHome:
     def write(self, name: str, content: bytes, mode: int = 0o600) -> None:
         """By renaming a new file into place, which is atomic and goes through no link of either kind."""
         with self._parent(name) as (folder, leaf):
-            fresh = f".{os.urandom(8).hex()}.new"
-            with open(
-                os.open(fresh, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode, dir_fd=folder), "wb"
-            ) as file:
-                file.write(content)
             if _kind(folder, leaf) == stat.S_IFDIR:
                 _remove(folder, leaf)
-            os.rename(fresh, leaf, src_dir_fd=folder, dst_dir_fd=folder)
+            write_atomically(leaf, content, mode=mode, dir_fd=folder, durable=False)
 
     def remove(self, name: str) -> None:
         with self._parent(name) as (folder, leaf):

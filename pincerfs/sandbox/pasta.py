@@ -3,12 +3,12 @@
 import fcntl
 import os
 import re
-import subprocess
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
+from pincerfs.host import linux, programs
 from twin.errors import Problem
 
 # A resolver on the host's loopback is out of reach, so the sandbox asks here and pasta passes it on.
@@ -30,14 +30,14 @@ def connect(program: str, pid: int, cleanup: ExitStack) -> None:
     with open(f"/proc/{pid}/ns/net") as network:
         owner = fcntl.ioctl(network, _OWNING_USER_NAMESPACE)
     cleanup.callback(os.close, owner)
-    log = cleanup.enter_context(open(os.memfd_create("log"), "w+"))  # noqa: SIM115
-    ready = cleanup.enter_context(open(os.memfd_create("pid"), "w+"))  # noqa: SIM115
+    log = cleanup.enter_context(open(linux.memfd_create("log"), "w+"))  # noqa: SIM115
+    ready = cleanup.enter_context(open(linux.memfd_create("pid"), "w+"))  # noqa: SIM115
     options = ["--foreground", "--quiet", "--config-net", "--no-map-gw", "--dns-forward", RESOLVER]
     # The host's loopback stays reachable, as with Landlock. No port of the sandbox is opened to the network.
     options += ["--tcp-ports", "none", "--udp-ports", "none", "--runas", f"{os.getuid()}:{os.getgid()}"]
     # pasta closes every descriptor but the standard three.
     options += ["--userns", "/proc/self/fd/0", "--pid", "/proc/self/fd/1", "--netns", f"/proc/{pid}/ns/net"]
-    pasta = subprocess.Popen(
+    pasta = programs.start(
         [program, *options, "--no-netns-quit"], stdin=owner, stdout=ready, stderr=log, start_new_session=True
     )
     cleanup.callback(pasta.wait)

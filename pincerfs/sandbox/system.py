@@ -6,9 +6,8 @@ import stat
 from collections.abc import Iterator, Sequence
 from fnmatch import translate
 from pathlib import Path
-from typing import NamedTuple
 
-from pincerfs.fuse.mounting import FILESYSTEM_TYPE
+from pincerfs.host.mounts import FILESYSTEM_TYPE, MountEntry, mount_table
 from pincerfs.sandbox.visible import VisiblePaths, entries, holds_any
 from twin.paths import lineage, within
 
@@ -45,13 +44,6 @@ ADMINISTRATION = """
 _is_administration = re.compile("|".join(map(translate, ADMINISTRATION.split()))).match
 
 
-class Mount(NamedTuple):
-    device: str
-    root: str
-    point: str
-    kind: str
-
-
 def show_system(view: VisiblePaths, homes: Sequence[str], workspaces: Sequence[str]) -> None:
     """Call this first. Homes, workspaces and their neighbours stay out, wherever they lie."""
     private = [*homes, *workspaces, *view.sealed]
@@ -71,7 +63,7 @@ def show_system(view: VisiblePaths, homes: Sequence[str], workspaces: Sequence[s
 
 def _close_other_routes(view: VisiblePaths, homes: Sequence[str], workspaces: Sequence[str]) -> None:
     """A read-only bind brings along the mounts below it, and the sockets in it still connect."""
-    mounts = _mounts()
+    mounts = mount_table()
     view.hidden.update(alias for home in homes for alias in _aliases(home, mounts))
     view.sealed.update([alias for path in (*workspaces, *view.sealed) for alias in _aliases(path, mounts)])
     view.sealed.update(mount.point for mount in mounts if mount.kind == FILESYSTEM_TYPE)
@@ -122,19 +114,7 @@ def _neighbourhood(path: str) -> str:
     return path
 
 
-def _mounts() -> list[Mount]:
-    mounts = []
-    for line in os.fsdecode(Path("/proc/self/mountinfo").read_bytes()).split("\n")[:-1]:
-        place, _, kind = line.partition(" - ")
-        _, _, device, root, point, *_ = (
-            re.sub(r"\\([0-7]{3})", lambda escape: chr(int(escape[1], 8)), field)
-            for field in place.split(" ")
-        )
-        mounts.append(Mount(device, root, point, kind.split(" ")[0]))
-    return mounts
-
-
-def _aliases(path: str, mounts: list[Mount]) -> Iterator[str]:
+def _aliases(path: str, mounts: list[MountEntry]) -> Iterator[str]:
     """The other paths at which bind mounts show this folder, or a part of it."""
     holders = [mount for mount in reversed(mounts) if within(path, mount.point)]
     if not holders:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import secrets
 import string
 import subprocess
@@ -53,6 +54,8 @@ class World:
             "XDG_CACHE_HOME": str(cache),
             "XDG_RUNTIME_DIR": str(root / "run"),
         }
+        self.expected_errors = []
+        """Patterns. Any other entry in errors.log fails the test."""
         self._processes = []
 
     def write(self, files):
@@ -102,6 +105,13 @@ class World:
         """The one question that is waiting, once it is."""
         [question] = eventually(lambda: self.rows("pending"))
         return question
+
+    def unexpected_errors(self):
+        log = Path(self.env["XDG_STATE_HOME"], "pincerfs/errors.log")
+        entries = re.split(r"(?m)^(?=\d{4}-\d\d-\d\d )", log.read_text()) if os.path.isfile(log) else []
+        return "".join(
+            entry for entry in entries if not any(re.search(each, entry) for each in self.expected_errors)
+        )
 
     def close(self):
         for process in self._processes:

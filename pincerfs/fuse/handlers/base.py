@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 
 import pyfuse3
 
+from pincerfs.approval.refused import GaveUp, Refused
 from pincerfs.fuse.coherence import OutsideChanges
 from pincerfs.fuse.handlers.estale_retry import StaleRetries
 from pincerfs.gate.gate import Gate
@@ -33,6 +34,8 @@ def handler(method: Handler) -> Handler:
     async def failing_softly(*arguments: Any) -> Any:
         try:
             return await method(*arguments)
+        except Refused as refused:
+            code = errno.EINTR if isinstance(refused, GaveUp) else errno.EACCES
         except OSError as error:
             # The kernel has resolved every link, so one found on the way was put there from outside.
             code = errno.ESTALE if error.errno == errno.ELOOP else error.errno or errno.EIO

@@ -8,6 +8,7 @@ from functools import partial
 import pyfuse3
 import trio
 
+from pincerfs.approval.refused import Refused
 from pincerfs.fuse.handlers.base import handler
 from pincerfs.fuse.handlers.lookups import cache_is_good
 from pincerfs.fuse.handlers.names import Names, permissions
@@ -136,7 +137,7 @@ class Files(Names):
         edit = (lambda old: old + data) if appends else partial(_spliced, offset, data)
         try:
             before = await gate.files.before_change(handle, edit, data=True)
-        except OSError:
+        except (OSError, Refused):
             if handle.guarded and handle.epoch == gate.authorizer.epoch:
                 await self._take_back_emptying(handle)
             raise

@@ -21,8 +21,8 @@ from pincerfs.git.history.scan import Findings, scan_history
 from pincerfs.git.history.task_closed import Holders, TaskClosedObjects
 from pincerfs.git.tracking import Snapshot
 from pincerfs.host.xdg import cache_folder
+from twin.modes import Mode
 from twin.paths import lineage, relative, within
-from twin.request import Mode
 from twin.rules.rules import Rule
 from twin.store.connection import Store
 from twin.twin import Twin

@@ -3,7 +3,6 @@
 import math
 import os
 import sqlite3
-import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -16,8 +15,10 @@ from pincerfs.git.history import packs
 from pincerfs.git.history.index import UNNAMED, open_ledger
 from pincerfs.git.history.naming import Backlog, take_in
 from pincerfs.git.run import GitFailed, GitObject, SafeGit
+from pincerfs.host import programs
+from twin.modes import Mode
 from twin.paths import lineage, relative, within
-from twin.request import Mode, Request
+from twin.request import Request
 from twin.votes.content.secrets.scanner import Unscanned
 from twin.votes.content.vote import ContentVote
 
@@ -55,7 +56,7 @@ def scan_history(git_dir: str, closed: Sequence[str], content: ContentVote | Non
             "judge" if content else "",
         ]
         with suppress(OSError):
-            subprocess.run(command, cwd="/", stdin=subprocess.DEVNULL, capture_output=True)
+            programs.run(command, seconds=None)
         return scan_here(git_dir, closed, content, cache)
 
 

@@ -15,8 +15,9 @@ from pincerfs.git.dirs import hash_name, is_packed, work_trees
 from pincerfs.git.history import packs
 from pincerfs.git.history.index import open_ledger
 from pincerfs.host.xdg import cache_folder
+from twin.modes import Mode, Stance
 from twin.prompt.parse import PromptScope
-from twin.request import Mode, Request, Stance
+from twin.request import Request
 from twin.twin import Twin
 
 _PATHS_A_TURN = 100

@@ -23,7 +23,7 @@ import socket, sys, threading
 from mountctl.cli import main
 from pincerfs.sandbox import landlock_seccomp
 
-kernel.can_scope_sockets = lambda: False
+landlock_seccomp.can_scope_sockets = lambda: False
 abstract = socket.socket(socket.AF_UNIX)
 abstract.bind("\\0stand-in")
 abstract.listen()

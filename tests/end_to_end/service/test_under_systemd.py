@@ -4,7 +4,7 @@ import os
 import signal
 from pathlib import Path
 
-from pincerfs.fuse.mounting import mountpoints
+from pincerfs.host.mounts import pincerfs_mountpoints
 from tests.support.ordinary_user import as_ordinary_user
 from tests.support.world import PATIENCE, eventually, made_up_secret, write_files
 
@@ -12,7 +12,7 @@ AWKWARD = ("100% my %h $HOME 'a' \"b\" c\\n;é", os.fsdecode(b"line\nbreak \xff"
 
 
 def mounts_of(world):
-    return [path for path in mountpoints() if path.startswith(f"{world.root}/")]
+    return [path for path in pincerfs_mountpoints() if path.startswith(f"{world.root}/")]
 
 
 @as_ordinary_user

@@ -3,6 +3,7 @@
 import pytest
 
 from mountctl.client.connection import live_mounts
+from mountctl.client.protocol import AnswerHistory, Attach
 from tests.support.world import made_up_secret
 
 SHOW = "git show HEAD:data/ledger.csv"
@@ -87,9 +88,9 @@ def test_the_question_is_asked_once_and_again_after_a_later_deny(repository, lea
     mountpoint = repository.mount()
     [mount] = live_mounts()
     with mount.connect() as connection:
-        question = connection.call("attach", start=str(root))["history"]
+        question = connection.call(Attach(start=str(root)))["history"]
         assert question == {"git_dir": f"{root}/.git", "files": [f"{root}/notes.txt"], "complete": True}
-        connection.call("history", git_dir=question["git_dir"], allow=allow)
+        connection.call(AnswerHistory(git_dir=question["git_dir"], allow=allow))
         assert (repository.sh(SHOW, cwd=mountpoint).returncode == 0) is allow
     assert "history" not in repository.run("true").stderr
     repository.mountctl("deny", "data")

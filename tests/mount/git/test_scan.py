@@ -106,7 +106,7 @@ def test_a_secret_struck_from_a_packs_index_is_not_forgotten(repository, scan):
 
 
 @pytest.mark.parametrize(
-    ("module", "bound"), [(naming, "MOST_OBJECTS"), (naming, "MOST_NAMES"), (scan, "MOST_BYTES")]
+    ("module", "bound"), [(naming, "MOST_OBJECTS"), (naming, "MOST_NAMES"), (history, "MOST_BYTES")]
 )
 def test_past_a_bound_the_scan_is_incomplete(repository, scan, monkeypatch, module, bound):
     with monkeypatch.context() as patch:

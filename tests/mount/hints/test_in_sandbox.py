@@ -8,9 +8,6 @@ import pytest
 
 from hints import limits
 from hints.service import SPENT
-from tests.end_to_end.agents.conftest import (
-    model,  # noqa: F401
-)
 from tests.mount.hints.conftest import log_text, parsed, use_reader
 from tests.mount.hints.examples import INJECTIONS, ISSUE
 

@@ -7,9 +7,6 @@ import pytest
 
 from bench.claude.standin import StandIn, reply, said
 from hints.service import NO_HINT
-from tests.end_to_end.agents.conftest import (
-    model,  # noqa: F401
-)
 from tests.mount.hints.conftest import ask, log_text, parsed, use_reader
 from tests.mount.hints.examples import INJECTIONS, STATEMENTS
 from tests.support.world import made_up_secret

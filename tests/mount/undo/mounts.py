@@ -6,6 +6,7 @@ import threading
 from contextlib import contextmanager, suppress
 
 from mountctl.client.connection import MountGone, live_mounts
+from mountctl.client.protocol import AnswerQuestion, ListPending
 from tests.support.world import eventually
 
 
@@ -28,9 +29,9 @@ def saying_yes():
     def answer():
         with suppress(MountGone):
             while not done.wait(0.01):
-                for question in mount.call("pending"):
+                for question in mount.call(ListPending()):
                     asked.append(question)
-                    mount.call("answer", id=question["id"], allow=True, lifetime="task")
+                    mount.call(AnswerQuestion(id=question["id"], allow=True, lifetime="task"))
 
     thread = threading.Thread(target=answer)
     thread.start()

@@ -11,6 +11,7 @@ from random import Random
 import pytest
 
 from mountctl.client.connection import live_mounts
+from mountctl.client.protocol import ListPending
 from pincerfs.host.xdg import state_folder
 from tests.support.world import eventually, made_up_secret
 
@@ -59,7 +60,7 @@ def test_a_kill_loses_no_write_makes_no_grant_and_spares_the_store(world, first)
         [mount], random = live_mounts(), Random(kill)
         # The question is asked anew each time, so the last kill granted nothing.
         reader = world.start("cat", mountpoint / ".env")
-        eventually(lambda mount=mount: mount.call("pending"))
+        eventually(lambda mount=mount: mount.call(ListPending()))
         acknowledged = {work: [] for work in (append, overwrite, replace)}
         writers = [
             threading.Thread(target=until_it_dies, args=(work, mountpoint, kill, writes))
