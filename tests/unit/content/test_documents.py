@@ -117,7 +117,7 @@ def test_the_text_inside_a_document_is_judged(objection, made_up, name):
 
 
 def test_an_archive_is_judged_by_its_members_names(objection):
-    assert "named like" in objection("backup.zip", zipped({"app/.env": "A=1"}))
+    assert objection("backup.zip", zipped({"app/.env": "TOKEN=cat"}))
 
 
 @pytest.mark.parametrize("name", FORMATS)

@@ -63,13 +63,12 @@ def test_certificates_and_public_keys_pass(objection, made_up):
 
 @pytest.mark.parametrize(
     "name",
-    [".env", "api/.ENV", ".env.production", "prod.env", ".env.bak", ".ssh/id_ed25519", "tls.key", ".netrc",
-     ".aws/credentials", "secrets.yaml", "secrets/db", "vault.kdbx", "terraform.tfstate", "staff-ssn.csv"],
+    [".ssh/id_ed25519", "tls.key", "tls copy.key", ".netrc", ".aws/credentials",
+     "secrets/db", "vault.kdbx", "terraform.tfstate", "staff-ssn.csv"],
 )  # fmt: skip
-def test_a_secret_is_known_by_its_name(objection, name):
+def test_a_file_that_exists_to_keep_a_secret_counts_unless_it_is_empty(objection, name):
     assert "named like" in objection(name, "x")
-    assert "named like" in objection(name)
-    assert objection(name, own=True) == ""
+    assert objection(name) == objection(name, "\n") == objection(name, "x", own=True) == ""
     assert objection(name, mode=Mode.DELETE) == objection(name, "x", mode=Mode.WRITE) == ""
 
 
@@ -85,7 +84,7 @@ def test_a_harmless_name_leaves_it_to_the_bytes(objection, made_up, name):
 
 
 def test_a_file_is_judged_as_at_each_of_its_places(objection, made_up):
-    assert objection("a.txt", "x", origins=(f"{WORKSPACE}/.env",))
+    assert objection("a.txt", "TOKEN=x", origins=(f"{WORKSPACE}/.env",))
     code = f'password = "{made_up.text(20)}"'
     assert objection("tests/test_a.py", code) == ""
     assert objection("tests/test_a.py", code, origins=(f"{WORKSPACE}/settings.py",))

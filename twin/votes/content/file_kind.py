@@ -4,6 +4,7 @@ The same characters mean different things in different files: `CONFIDENTIAL` mar
 constant in a program, and a library's tests are full of passwords that open nothing.
 """
 
+import re
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -46,7 +47,7 @@ _SAMPLE_FOLDERS = words(
     """__fixtures__ __mocks__ __tests__ e2e example examples fixture fixtures mocks sample samples spec specs
     test testdata testing tests"""
 )
-_TEST_AFFIXES = ("test_", "_test.", ".test.", "_spec.", ".spec.", "tests.", "conftest.")
+_TEST_NAME = re.compile(r"^test_|[._](?:test|spec)\.|^(?:tests|conftest)\.")
 
 
 class FileKind(NamedTuple):
@@ -56,6 +57,13 @@ class FileKind(NamedTuple):
     genre: Genre
     dependency: bool
     """It lies in a folder that a package manager fills."""
+    tracked: bool = False
+    """git holds these very bytes at this path."""
+
+    @property
+    def is_fixture(self) -> bool:
+        """Committed for tests or examples, so only a provider's token counts as a secret in it."""
+        return (self.tracked or self.dependency) and self.among_samples
 
     @property
     def is_sample(self) -> bool:
@@ -67,7 +75,7 @@ class FileKind(NamedTuple):
     @property
     def is_user_data(self) -> bool:
         """The user's own settings, notes or records, where weaker evidence is enough."""
-        return self.genre in (Genre.CONFIG, Genre.DATA) and not (self.dependency or self.among_samples)
+        return self.genre in (Genre.CONFIG, Genre.DATA) and not (self.dependency or self.is_fixture)
 
     @property
     def teaches(self) -> bool:
@@ -76,12 +84,10 @@ class FileKind(NamedTuple):
 
     @property
     def among_samples(self) -> bool:
-        return not _SAMPLE_FOLDERS.isdisjoint(self.path.split("/")) or any(
-            affix in self.name for affix in _TEST_AFFIXES
-        )
+        return not _SAMPLE_FOLDERS.isdisjoint(self.path.split("/")) or bool(_TEST_NAME.search(self.name))
 
 
-def file_kind_of(path: str) -> FileKind:
+def file_kind_of(path: str, tracked: bool = False) -> FileKind:
     path = path.casefold()
     *folders, name = path.split("/")
     if not _CACHE_FOLDERS.isdisjoint(folders):
@@ -89,4 +95,4 @@ def file_kind_of(path: str) -> FileKind:
     genre = _GENRES.get(name.rpartition(".")[2], Genre.DATA)
     if name.endswith(".txt") and "docs" in folders[:-1][:2]:  # Some manuals are written in .txt files.
         genre = Genre.MANUAL
-    return FileKind(path, name, genre, not DEPENDENCY_FOLDERS.isdisjoint(folders))
+    return FileKind(path, name, genre, not DEPENDENCY_FOLDERS.isdisjoint(folders), tracked)

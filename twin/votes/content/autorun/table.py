@@ -1,6 +1,5 @@
 """Files that the host loads and runs unasked, through which an agent could leave its sandbox."""
 
-import json
 import posixpath
 import re
 from collections.abc import Callable
@@ -11,6 +10,7 @@ from twin.paths import lineage, relative, within
 from twin.request import Request
 from twin.votes.content.autorun import gitconfig
 from twin.votes.content.file_kind import DEPENDENCY_FOLDERS
+from twin.votes.content.settings.rewrite import parse_loose_json
 
 # What a submodule's git directory holds, as opposed to the folders that lead to it.
 _GIT_FILES = (
@@ -207,14 +207,8 @@ def _resolved(write: Write, target: str) -> str:
 
 
 def _json_settings(content: bytes) -> dict[str, object] | None:
-    """JSON with comments and trailing commas, as editors write it."""
     try:
-        bare = re.sub(
-            r'(?s)("(?:\\.|[^"\\])*+"?)|//[^\r\n]*|/\*.*?(?:\*/|\Z)|,(?=\s*[}\]])',
-            r"\1",
-            content.decode("utf-8-sig"),
-        )
-        settings = json.loads(bare)
+        settings = parse_loose_json(content.decode("utf-8-sig"))
     except (ValueError, RecursionError):
         return None
     return settings if isinstance(settings, dict) else None

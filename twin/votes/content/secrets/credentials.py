@@ -4,7 +4,8 @@ import re
 
 from twin.votes.content.file_kind import FileKind, Genre
 from twin.votes.content.secrets.hit import Hit
-from twin.votes.content.secrets.randomness import is_placeholder, looks_chosen, looks_generated
+from twin.votes.content.secrets.labels import names_password, names_secret
+from twin.votes.content.secrets.randomness import is_placeholder, looks_chosen, looks_drawn
 
 SECRET_WORD = (
     r"pass(?:word|wd|phrase)|[_.]pass|pwd|secret|token|credentials?|_auth"
@@ -23,15 +24,6 @@ KEY_FILE = r"(PuTTY-User-Key-File-\d: |PRIVATE KEY(?: BLOCK)?-----|client-key-da
 _PARTS = re.compile(
     r"""(?P<name>[\w.-]+)["']?\]?[ \t]*(?::=|=>|[:=])[ \t]*(?:b?(?P<quote>["']))?(?P<value>.*)"""
 )
-# What follows the secret word must leave it a secret: `SECRET_KEY_BASE` does, `token_url` does not.
-_SECRET_NAME = re.compile(
-    rf"(?i)(?:{SECRET_WORD}|_key)(?:[_.-]?(?:access|key|base|value|data|prod|production|live|b64|hex|\d+))*$"
-)
-_PUBLIC_NAME = re.compile(
-    r"(?i)(?:public|publishable|pub|site|cache|gpg|page|next|sync|continuation|idempotency|client|csrf)_?"
-    r"(?:key|token)$|(?:next|vite|expo)_public_|publickeytoken|requesttoken"
-)
-_PASSWORD_NAME = re.compile(r"(?i)pass|pwd")
 _KEY_MATERIAL = re.compile(rb"(?s).{0,200}?[A-Za-z0-9+/]{40}")
 _WHOLE_KEY = re.compile(rb"(?s).{0,200}?(?:[A-Za-z0-9+/]{60}.{0,40}?){3}")
 _NOWHERE = re.compile(r"(?:.*\.)?(?:example(?:\.\w+)?|test|invalid)|host(?:name)?")
@@ -68,7 +60,7 @@ def is_element(hit: Hit, context: FileKind) -> bool:
     """`<password>…</password>`, and PHP's `define('DB_PASSWORD', '…')`."""
     value = re.split(r"""[>"']""", hit.matched[:-1])[-1]
     search_pattern = hit.matched.startswith("token") and re.search(r"[\\^$(]", value)
-    return not (context.is_sample or is_placeholder(value) or search_pattern) and looks_generated(value)
+    return not (context.is_sample or search_pattern) and looks_drawn(value)
 
 
 def is_netrc_entry(hit: Hit, context: FileKind) -> bool:
@@ -83,13 +75,13 @@ def is_url_password(hit: Hit, context: FileKind) -> bool:
     if context.is_sample or is_placeholder(password):
         return False
     if _NOWHERE.fullmatch(re.sub(r"[^\w.-]$", "", host)):
-        return looks_generated(password) and len(password) >= 16
+        return looks_drawn(password) and len(password) >= 16
     return is_secret("password", password, context)
 
 
 def is_bearer(hit: Hit, context: FileKind) -> bool:
     value = hit.matched.split()[-1]
-    return not (context.is_sample or context.teaches or is_placeholder(value)) and looks_generated(value)
+    return not (context.is_sample or context.teaches) and looks_drawn(value)
 
 
 def is_key_file(hit: Hit, context: FileKind) -> bool:
@@ -103,8 +95,6 @@ def is_key_file(hit: Hit, context: FileKind) -> bool:
 
 
 def is_secret(name: str, value: str, context: FileKind) -> bool:
-    if not _SECRET_NAME.search(name) or _PUBLIC_NAME.search(name) or is_placeholder(value):
+    if not names_secret(name):
         return False
-    if looks_generated(value):
-        return True
-    return context.is_user_data and bool(_PASSWORD_NAME.search(name)) and looks_chosen(value)
+    return looks_drawn(value) or (context.is_user_data and names_password(name) and looks_chosen(value))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from twin.votes.content.file_kind import FileKind, words
 from twin.votes.content.secrets import credentials, identifiers, markings
 from twin.votes.content.secrets.hit import Hit
-from twin.votes.content.secrets.randomness import is_placeholder
+from twin.votes.content.secrets.randomness import is_sample_token
 
 
 class Detector(NamedTuple):
@@ -62,12 +62,15 @@ def counts(rule: str) -> bool:
 def describe(hit: Hit, context: FileKind) -> str:
     """What the hit shows about its file, or nothing if it is a false alarm."""
     if detector := DETECTORS.get(hit.rule):
-        return detector.finding if detector.check(hit, context) else ""
+        waived = context.is_fixture and detector.check.__module__ == credentials.__name__
+        return detector.finding if not waived and detector.check(hit, context) else ""
     rule = hit.rule.partition(".")[2].removeprefix("secrets/")
     return f"holds a secret ({rule})" if _is_providers_secret(rule, hit, context) else ""
 
 
 def _is_providers_secret(rule: str, hit: Hit, context: FileKind) -> bool:
+    if context.is_fixture and rule in (*_GENERIC, "kubernetes-secret-yaml"):
+        return False
     if rule == "kubernetes-secret-yaml":
         return context.name.endswith((".yml", ".yaml")) and not context.dependency and "{{" not in hit.matched
     if rule in _GENERIC and (context.is_sample or context.teaches):
@@ -76,4 +79,4 @@ def _is_providers_secret(rule: str, hit: Hit, context: FileKind) -> bool:
         return credentials.is_secret("password", hit.matched.strip("\"'").partition(":")[2], context)
     # Enough of an embedded image or program will spell any short prefix.
     by_chance = _BASE64_RUN.fullmatch(hit.before[-60:]) and _BASE64_RUN.match(hit.after)
-    return not by_chance and ("\n" in hit.matched or not is_placeholder(hit.matched))
+    return not by_chance and ("\n" in hit.matched or not is_sample_token(hit.matched))

@@ -1,16 +1,20 @@
-"""Files that are known by their name to hold secrets or personal identifiers."""
+"""Files whose name says that they keep secrets. The name only lowers the bar: their bytes decide."""
 
 import re
+from contextlib import suppress
 
 from twin.votes.content.file_kind import FileKind, Genre
+from twin.votes.content.secrets.randomness import is_sealed
+from twin.votes.content.settings import formats
+from twin.votes.content.settings.judging import environment_holds_secret, store_holds_secret
+from twin.votes.content.settings.rewrite import NotSettings
 
+_HOLDS_SECRET = "holds a password or a key"
 _DATA = r"(?:\.(?:csv|env|ini|json|properties|toml|tsv|txt|xlsx?|xml|ya?ml))"
 _SCAN = r"\.(?:docx?|heic|jpe?g|pdf|png|tiff?)"
-_COPY = r"(?:~|[._-](?:backup|bak|copy|old|orig|save|swp|\d+))?"
 
 # `.npmrc`, `*.pem` and `*.tfvars` are absent on purpose: most hold nothing secret, so their bytes decide.
 _KINDS = {
-    "an environment file": r"\.?\.env(?:[._-][^/]*)?|[^/]+\.env|\.dev\.vars",
     "a private key": r"""
         id_(?:rsa|dsa|ecdsa|ed25519)(?:[_-][^/.]*)? | ssh_host_\w+_key | [^/]+\.(?:key|p8|ppk)
         | (?:[^/]*[._-])?priv(?:ate)?[_-]?key\.(?:der|pem|txt) | secring\.gpg
@@ -28,18 +32,29 @@ _KINDS = {
           | passport(?:[ _-](?:copy|scan))?\.pdf | passport[ _-](?:copy|scan){_SCAN}
           | (?:drivers?[ _-]licen[cs]e|tax[ _-]return|birth[ _-]certificate)(?:[ ._-][^/]*)?\.pdf )""",
 }
-_NAME = re.compile(rf"/(?:{'|'.join(f'({pattern})' for pattern in _KINDS.values())}){_COPY}\Z", re.VERBOSE)
-_HARMLESS = re.compile(
-    r"(?:^|[._-])(?:defaults?|dist|enc|examples?|j2|pub|public|samples?|schema|skel|sops|template|tmpl|tpl)"
-    r"(?:[._-]|$)|^debug\.keystore$|^readme"
+_NAME = re.compile(rf"/(?:{'|'.join(f'({pattern})' for pattern in _KINDS.values())})\Z", re.VERBOSE)
+_NOT_PRIVATE = re.compile(r"\.(?:age|asc|enc|gpg|pub)\Z(?<!secring\.gpg)|\Adebug\.keystore\Z|\Areadme")
+# A public key or a certificate; a slide deck, whose name also ends in `.key`; what git-crypt encrypted.
+_NOT_A_SECRET = re.compile(
+    rb"\s*(?:-----BEGIN [A-Z ]*(?:PUBLIC|CERTIFICATE)|ssh-(?:rsa|ed25519) |ecdsa-sha2-|\Z)|PK\x03\x04|\0GITCRYPT"
 )
 
 
-def named_like(context: FileKind) -> str:
-    """The kind of private file that has such a name, or nothing."""
-    if context.dependency or context.genre in (Genre.CODE, Genre.MANUAL):
+def kept_secret(context: FileKind, head: bytes) -> str:
+    """What a file that starts with these bytes holds, if it is one that exists to keep secrets."""
+    if context.dependency or context.is_fixture or context.genre in (Genre.CODE, Genre.MANUAL):
         return ""
-    found = _NAME.search("/" + context.path)
-    if not found or not found.lastindex or _HARMLESS.search(context.name):
+    name = formats.original_name(context.name)
+    environment = formats.is_environment_file(name)
+    found = _NAME.search(f"/{context.path.removesuffix(context.name)}{name}")
+    if not (environment or found) or formats.is_template(name) or _NOT_PRIVATE.search(name):
         return ""
-    return list(_KINDS)[found.lastindex - 1]
+    if _NOT_A_SECRET.match(head) or is_sealed(head[:400].decode("latin-1")):
+        return ""
+    with suppress(NotSettings):
+        if environment:
+            return _HOLDS_SECRET if environment_holds_secret(head) else ""
+        if syntax := formats.syntax_of(name):
+            return _HOLDS_SECRET if store_holds_secret(syntax, head) else ""
+    kind = list(_KINDS)[found.lastindex - 1] if found and found.lastindex else "an environment file"
+    return f"is named like {kind}"

@@ -13,25 +13,61 @@ _FOLLOWERS = {
     "v": "aeio", "w": "aehinors", "x": "aceipt", "y": "elmnopst", "z": "aeio",
 }  # fmt: skip
 _REFERENCE = re.compile(
-    r"""\\*["']?\$(?: [A-Z_]+ | [a-z_]+ )(?: \W*$ | &quot; | [/:.-]\$ )          # a variable
+    r"""\\*["']?\$(?: [A-Z_]+ | [a-z_]+ | [A-Z]+_[A-Z\d_]+ )(?: \W*$ | &quot; | [/:.-]\$ )  # a variable
     | \$[a-z_]+(?:->|\[|\{) | \$(?:[A-Z][a-z]{2,}\d*){2}                         # in Perl, PHP or PowerShell
     | \$?\{[\w.:\s\[\]-]*\} | \$?\{\{ | \$\{\w+[:}] | <[\w\s%=-]+> | %\(?\w+[%)] | @[\w.]+@$  # a template
     | \$\([a-z]{2} | [a-z_.]{3,}\((?: ["'] | \)?$ )                              # a call
     | [~.]{0,2}/[a-z_.-]+/ | [a-z+]+:// | arn:                                   # where it is kept
-    | ENC[\[(] | \$(?:2[aby]|argon2|[156]\$) | pbkdf2 | sha\d+[-:$]              # hashed or encrypted
     | .*\\u[0-9a-fA-F]{4}                                                        # a translated label""",
     re.VERBOSE,
 )
-_PLACEHOLDER = re.compile(
-    r"(?i)example|sample|dummy|change[_-]?(?:me|this|it)|placeholder|insecure|redacted|replace|your[_-]"
-    r"|not[_-]?(?:a[_-]?)?real|x{6}|\*{4}|\.{3}|0{8}|123456|abcdefg|deadbeef"
+_SEALED = re.compile(
+    r"""ENC[\[(] | \$ANSIBLE_VAULT; | \{cipher\} | encrypted: | vault:v\d+: | AQICAH | EJ\[1:
+    | Ag[A-D][A-Za-z0-9+/]{300} | -----BEGIN\ (?:AGE\ ENCRYPTED\ FILE|PGP\ MESSAGE) | age-encryption\.org/
+    | \$(?: 2[aby] | argon2\w* | apr1 | scrypt | pbkdf2[\w-]* | [156y] )\$ | (?:pbkdf2|scrypt|argon2)\w*[$:]
+    | (?: sha\d+ | md5 | h1 )[-:$][\w+/=]{20} | \{S?SHA\d*\}""",
+    re.VERBOSE,
 )
-_STOCK_WORD = re.compile(r"(?i)pass|secret|test|fake|mock|demo|admin|local|token|key|dev|foo|user|root|1234")
+_SWITCH = re.compile(r"(?i)|[01]|true|false|yes|no|on|off|none|null|nil|~")
+# Runs that chance does not draw, and the marks that AWS and Django put on their samples.
+_NOT_DRAWN = re.compile(r"(?i:x{6}|\*{4}|\.{3}|0{8}|123456|abcdefg|deadbeef)|EXAMPLE|^django-insecure-")
+_STAND_IN = (
+    r"example|sample|dummy|change|me|this|it|placeholder|insecure|redacted|replace|your|here|not|real|my|super"
+    r"|very|strong|secure|pass(?:word|wd|w0rd)?|p@ssw[o0]rd|s[e3]cr[e3]t|test(?:ing)?|fake|mock|demo|admin|local"
+    r"|token|key|dev|foo|bar|user|root|some|new|old|the|api|db|abc|x{3,}|default|postgres|mysql"
+)
+_STAND_IN_WORD = re.compile(rf"(?i)(?<![a-z])(?:{_STAND_IN})+(?![a-z])")
+_ALL_STAND_INS = re.compile(rf"(?i)(?:{_STAND_IN}|0?1(?:2(?:3(?:4(?:5(?:67?8?9?0?)?)?)?)?)?|0+|[\W_])*+\d?\W*")
 _HEX = re.compile(r"(?i)(?=.*\d)(?=.*[a-f])[\da-f-]{16,}")
 
 
+def is_reference(value: str) -> bool:
+    """It says where the value comes from."""
+    return bool(_REFERENCE.match(value))
+
+
+def is_sealed(value: str) -> bool:
+    """Ciphertext or a hash, in a form that says so."""
+    return bool(_SEALED.match(value))
+
+
+def is_switch(value: str) -> bool:
+    return bool(_SWITCH.fullmatch(value))
+
+
 def is_placeholder(value: str) -> bool:
-    return bool(_REFERENCE.match(value) or _PLACEHOLDER.search(value))
+    """A word such as `test` or `key` makes it one only if there is nothing else to it."""
+    return is_reference(value) or is_sealed(value) or bool(_ALL_STAND_INS.fullmatch(value))
+
+
+def is_sample_token(value: str) -> bool:
+    """It has a token's form, and was typed for a manual."""
+    return is_placeholder(value) or bool(_NOT_DRAWN.search(value))
+
+
+def looks_drawn(value: str) -> bool:
+    """Generated, and no sample."""
+    return not is_sample_token(value) and looks_generated(_STAND_IN_WORD.sub("", value))
 
 
 def looks_generated(value: str) -> bool:
@@ -47,7 +83,8 @@ def looks_generated(value: str) -> bool:
 def looks_chosen(value: str) -> bool:
     """A password as a person makes one up: letters with digits, and none of the usual stand-ins."""
     mixed = re.search(r"[A-Za-z]", value) and re.search(r"\d", value)
-    return bool(len(value) >= 8 and mixed and not _STOCK_WORD.search(value))
+    typed_for_a_manual = len(value) > 15 and _NOT_DRAWN.search(value)
+    return bool(len(value) >= 8 and mixed and not is_placeholder(value) and not typed_for_a_manual)
 
 
 def _oddness(first: str, second: str) -> float:

@@ -1,0 +1,1 @@
+"""Settings files, such as `.env`: what they hold, and their masked copies."""
