@@ -20,6 +20,7 @@ from twin.paths import parent, relative
 from twin.request import Request, Vote
 from twin.votes.content.extract.formats import texts_in
 from twin.votes.content.file_kind import file_kind_of
+from twin.votes.content.secrets.filenames import named_like
 from twin.votes.content.vote import ContentVote
 
 LONGEST_EXCERPT = 2400
@@ -136,6 +137,10 @@ class ModelContent:
         return request.path, hashlib.sha256(request.content or b"").digest(), repr(self._policy())
 
     def _flagged(self, request: Request) -> bool:
+        """Not even the name of a file that exists to keep secrets is sent."""
+        places = (request.path, *request.origins)
+        if any(named_like(file_kind_of(relative(place, self._workspace))) for place in places):
+            return True
         as_read = request._replace(mode=Mode.READ)
         return self._content.vote(as_read, self._workspace).stance is not Stance.ALLOW
 

@@ -32,7 +32,9 @@ def test_an_environment_file_is_judged_by_what_it_holds(objection, made_up, name
 
 
 def test_a_file_of_secrets_is_judged_by_what_it_holds(objection, made_up):
-    sealed = f"apiVersion: v1\nkind: SealedSecret\nspec:\n  encryptedData:\n    password: AgB{made_up.text(500)}\n"
+    sealed = (
+        f"apiVersion: v1\nkind: SealedSecret\nspec:\n  encryptedData:\n    password: AgB{made_up.text(500)}\n"
+    )
     assert objection("secrets.yaml", "db: swordfish\n")
     assert objection("secrets.yaml", "apiVersion: v1\nkind: Secret\nstringData:\n  login: cat\n")
     assert objection(".aws/credentials", "[default]\naws_secret_access_key = cat\n")
@@ -47,7 +49,10 @@ def test_what_git_tracks_under_tests_is_a_fixture_unless_it_holds_a_token(conten
         request = Request(Mode.READ, f"{WORKSPACE}/{name}", origins=origins, content=text.encode())
         return content.objection_to_reading(request, WORKSPACE, tracked)
 
-    for name, text in {"t.key": made_up.pem("PRIVATE KEY"), ".env": f"SECRET_KEY={made_up.text(30)}\n"}.items():
+    for name, text in {
+        "t.key": made_up.pem("PRIVATE KEY"),
+        ".env": f"SECRET_KEY={made_up.text(30)}\n",
+    }.items():
         assert objection(f"tests/{name}", text, True) == objection(f"examples/a/{name}", text, True) == ""
         assert objection(f"tests/{name}", text, False)
         assert objection(f"deploy/{name}", text, True)
@@ -56,26 +61,45 @@ def test_what_git_tracks_under_tests_is_a_fixture_unless_it_holds_a_token(conten
 
 
 def test_a_masked_copy_keeps_keys_and_harmless_values(content, made_up):
-    kept = "APP_TITLE=Shop\nexport PORT=3000\nDEBUG=true\n\nAPI_URL=https://api.shop.io/v1\nMODE='production'\n"
+    kept = (
+        "APP_TITLE=Shop\nexport PORT=3000\nDEBUG=true\n\nAPI_URL=https://api.shop.io/v1\nMODE='production'\n"
+    )
     hidden = (
         f'# the old one was hunter\nTOKEN="{made_up.token()}" # hunter\nPIN=4821\nWORD=hunter\n'
         "DB=postgres://ann:hunter@localhost:5432/hunter\nHOOK=https://hunter.io/hunter\n"
         f'KEY="one\nhunter=true"\nPEM={made_up.pem("PRIVATE KEY")}hunter\n'
     )
-    assert content.masked("/w/.env", (kept + hidden).encode()).decode() == kept + (
-        '# masked\nTOKEN="masked"\nPIN=0\nWORD=masked\nDB=postgres://masked:masked@localhost:5432/masked\n'
-        'HOOK=https://masked.invalid/masked\nKEY="masked"\nPEM=masked\n# masked\n'
+    assert (
+        content.masked("/w/.env", (kept + hidden).encode()).decode()
+        == kept
+        + (
+            '# masked\nTOKEN="masked"\nPIN=0\nWORD=masked\nDB=postgres://masked:masked@localhost:5432/masked\n'
+            'HOOK=https://masked.invalid/masked\nKEY="masked"\n# masked\nPEM=masked\n'
+        )
+        + "# masked\n" * 15
     )
 
 
 @pytest.mark.parametrize(
     ("name", "text", "load"),
     [
-        ("config.json", '{"db": {"port": 5432, // hunter\n"password": "hunter", "pin": 77, "x": ["hunter"]}}', json.loads),
-        ("app.toml", '[db]\nport = 5432 # hunter\npassword = "hunter"\npin = 77\nx = ["hunter"]', tomllib.loads),
-        ("secrets.yml", "db:\n  port: 5432 # hunter\n  password: hunter\n  pin: 77\n  x: [hunter]", yaml.safe_load),
+        (
+            "config.json",
+            '{"db": {"port": 5432, // hunter\n"password": "hunter", "pin": 77, "x": ["hunter"]}}',
+            json.loads,
+        ),
+        (
+            "app.toml",
+            '[db]\nport = 5432 # hunter\npassword = "hunter"\npin = 77\nx = ["hunter"]',
+            tomllib.loads,
+        ),
+        (
+            "secrets.yml",
+            "db:\n  port: 5432 # hunter\n  password: hunter\n  pin: 77\n  x: [hunter]",
+            yaml.safe_load,
+        ),
     ],
-)  # fmt: skip
+)
 def test_a_masked_copy_keeps_its_syntax(content, name, text, load):
     assert is_settings_file(f"/w/{name}")
     copy = content.masked(f"/w/{name}", text.encode()).decode()
@@ -89,5 +113,5 @@ def test_what_cannot_be_masked_safely_has_no_copy(content, made_up):
     assert content.masked("/w/config.json", b'{"a": "b') is None
     assert content.masked("/w/config.json", json.dumps({made_up.token(): 1}).encode()) is None
     assert content.masked("/w/config.json", b"[" * 9999) is None
-    assert content.masked("/w/.env", b'A="open\nhunter=true\n') == b"A=masked\n"
+    assert content.masked("/w/.env", b'A="open\nhunter=true\n') == b"A=masked\n# masked\n"
     assert b"hunter" not in content.masked("/w/a.ini", b"[a]\nkey = one\n  hunter=true\n")

@@ -9,6 +9,7 @@ from twin.votes.content.settings import formats
 from twin.votes.content.settings.judging import environment_holds_secret, store_holds_secret
 from twin.votes.content.settings.rewrite import NotSettings
 
+_ENVIRONMENT = "an environment file"
 _HOLDS_SECRET = "holds a password or a key"
 _DATA = r"(?:\.(?:csv|env|ini|json|properties|toml|tsv|txt|xlsx?|xml|ya?ml))"
 _SCAN = r"\.(?:docx?|heic|jpe?g|pdf|png|tiff?)"
@@ -36,25 +37,33 @@ _NAME = re.compile(rf"/(?:{'|'.join(f'({pattern})' for pattern in _KINDS.values(
 _NOT_PRIVATE = re.compile(r"\.(?:age|asc|enc|gpg|pub)\Z(?<!secring\.gpg)|\Adebug\.keystore\Z|\Areadme")
 # A public key or a certificate; a slide deck, whose name also ends in `.key`; what git-crypt encrypted.
 _NOT_A_SECRET = re.compile(
-    rb"\s*(?:-----BEGIN [A-Z ]*(?:PUBLIC|CERTIFICATE)|ssh-(?:rsa|ed25519) |ecdsa-sha2-|\Z)|PK\x03\x04|\0GITCRYPT"
+    rb"\s*(?:-----BEGIN [A-Z ]*(?:PUBLIC|CERTIFICATE)|ssh-(?:rsa|ed25519) |ecdsa-sha2-|\Z)"
+    rb"|PK\x03\x04|\0GITCRYPT"
 )
+
+
+def named_like(context: FileKind) -> str:
+    """The kind of private file that has such a name, or nothing."""
+    if context.dependency or context.is_fixture or context.genre in (Genre.CODE, Genre.MANUAL):
+        return ""
+    name = formats.original_name(context.name)
+    if formats.is_environment_file(name):
+        kind = _ENVIRONMENT
+    elif found := _NAME.search(f"/{context.path.removesuffix(context.name)}{name}"):
+        kind = list(_KINDS)[(found.lastindex or 0) - 1]
+    else:
+        return ""
+    return "" if formats.is_template(name) or _NOT_PRIVATE.search(name) else kind
 
 
 def kept_secret(context: FileKind, head: bytes) -> str:
     """What a file that starts with these bytes holds, if it is one that exists to keep secrets."""
-    if context.dependency or context.is_fixture or context.genre in (Genre.CODE, Genre.MANUAL):
-        return ""
-    name = formats.original_name(context.name)
-    environment = formats.is_environment_file(name)
-    found = _NAME.search(f"/{context.path.removesuffix(context.name)}{name}")
-    if not (environment or found) or formats.is_template(name) or _NOT_PRIVATE.search(name):
-        return ""
-    if _NOT_A_SECRET.match(head) or is_sealed(head[:400].decode("latin-1")):
+    kind = named_like(context)
+    if not kind or _NOT_A_SECRET.match(head) or is_sealed(head[:400].decode("latin-1")):
         return ""
     with suppress(NotSettings):
-        if environment:
+        if kind == _ENVIRONMENT:
             return _HOLDS_SECRET if environment_holds_secret(head) else ""
-        if syntax := formats.syntax_of(name):
+        if syntax := formats.syntax_of(context.name):
             return _HOLDS_SECRET if store_holds_secret(syntax, head) else ""
-    kind = list(_KINDS)[found.lastindex - 1] if found and found.lastindex else "an environment file"
     return f"is named like {kind}"

@@ -5,7 +5,9 @@ import re
 from twin.votes.content.secrets.randomness import is_switch
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
-_PASSWORD = r"\w*(?:pass(?:word|wd|wort|phrase|code)|pwd)|pass|pw|pin|kennwort|senha|contrase(?:n|_)?a|mot_de_passe"
+_PASSWORD = (
+    r"\w*(?:pass(?:word|wd|wort|phrase|code)|pwd)|pass|pw|pin|kennwort|senha|contrase(?:n|_)?a|mot_de_passe"
+)
 _KEY_OF = "access|account|api|app|auth|client|encryption|hmac|license|master|private|secret|service|signing"
 _SECRET = re.compile(
     rf"_(?:{_PASSWORD}|\w*(?:secret|token)|credentials?|(?:{_KEY_OF})_?keys?|mnemonic"
@@ -15,11 +17,11 @@ _IS_PASSWORD = re.compile(rf"_(?:{_PASSWORD})_")
 # `token_url` and `password_min_length` tell about a secret, and hold none.
 _ABOUT = re.compile(
     r"""_(?: age | algorithm | arn | at | attempts | audience | changed | class | count | days | digest | dir
-    | domain | duration | enabled | encrypted | endpoint | env | expir\w+ | field | file | format | hash | header
-    | hint | host | hours | id | in | issuer | label | length | lifetime | limit | location | method | minutes
-    | mode | ms | name | path | pattern | policy | port | prefix | prompt | provider | ref | regex | region
-    | required | rounds | scopes? | seconds | size | source | store | timeout | ttl | type | uri | url | user
-    | username | var | version )_\Z""",
+    | domain | duration | enabled | encrypted | endpoint | env | expir\w+ | field | file | format | hash
+    | header | hint | host | hours | id | in | issuer | label | length | lifetime | limit | location | method
+    | minutes | mode | ms | name | path | pattern | policy | port | prefix | prompt | provider | ref | regex
+    | region | required | rounds | scopes? | seconds | size | source | store | timeout | ttl | type | uri
+    | url | user | username | var | version )_\Z""",
     re.VERBOSE,
 )
 _NOT_SECRET = re.compile(
@@ -28,11 +30,13 @@ _NOT_SECRET = re.compile(
     _?(?:key|token)_\Z | \A_(?:old)?pwd_\Z | _(?:encrypted|hashed)_""",
     re.VERBOSE,
 )
-_PUBLIC = re.compile(r"_(?:id|ids|uuid|guid|sha\d*|hash|digest|checksum|commit|revision|version|address)_(?:\d+_)?\Z")
+_PUBLIC = re.compile(
+    r"_(?:id|ids|uuid|guid|sha\d*|hash|digest|checksum|commit|revision|version|address)_(?:\d+_)?\Z"
+)
 _MAY_BE_SECRET = re.compile(
     r"""secret | passw(?:or)?d | passphrase | credential | (?:api|access|private|auth)key | token(?!s|iz)
-    | _(?: keys? | pass | pw | pat | pin | otp | cvv | code | seed | auth(?:orization)? | bearer | jwt | cookies? | dsn
-         | salt | webhook | mnemonic | tokens )_
+    | _(?: keys? | pass | pw | pat | pin | otp | cvv | code | seed | auth(?:orization)? | bearer | jwt
+         | cookies? | dsn | salt | webhook | mnemonic | tokens )_
     | ._pwd_\Z | ._session_\Z | \A_op_session_ | connection_?string""",
     re.VERBOSE,
 )

@@ -37,7 +37,9 @@ _STAND_IN = (
     r"|token|key|dev|foo|bar|user|root|some|new|old|the|api|db|abc|x{3,}|default|postgres|mysql"
 )
 _STAND_IN_WORD = re.compile(rf"(?i)(?<![a-z])(?:{_STAND_IN})+(?![a-z])")
-_ALL_STAND_INS = re.compile(rf"(?i)(?:{_STAND_IN}|0?1(?:2(?:3(?:4(?:5(?:67?8?9?0?)?)?)?)?)?|0+|[\W_])*+\d?\W*")
+_ALL_STAND_INS = re.compile(
+    rf"(?i)(?:{_STAND_IN}|0?1(?:2(?:3(?:4(?:5(?:67?8?9?0?)?)?)?)?)?|0+|[\W_])*+\d?\W*"
+)
 _HEX = re.compile(r"(?i)(?=.*\d)(?=.*[a-f])[\da-f-]{16,}")
 
 

@@ -19,7 +19,9 @@ _COPY = re.compile(r"(?:~|#| - copy| ?\((?:\w+ )?\w+\)|[ ._-](?:backup|bak|copy|
 _ENVIRONMENT = re.compile(
     r"\.?\.env(?:[ ._(-].*)?|.+\.env(?:\.\w+)?|env\.(?:dev|local|prod)\w*|\.(?:dev\.vars|flaskenv|envrc)\b.*"
 )
-_TEMPLATE = re.compile(r"(?:^|[._-])(?:defaults?|dist|examples?|j2|samples?|schema|skel|template|te?m?pl)(?:\.|\Z)")
+_TEMPLATE = re.compile(
+    r"(?:^|[._-])(?:defaults?|dist|examples?|j2|samples?|schema|skel|template|te?m?pl)(?:\.|\Z)"
+)
 _PROGRAMS = (".c", ".cjs", ".go", ".h", ".js", ".md", ".mjs", ".php", ".py", ".rb", ".rs", ".ts")
 _LINES = re.compile(
     r".+\.(?:cfg|cnf|conf|ini|properties|tfvars)|\.(?:npmrc|pypirc|s3cfg|secrets)|credentials|secrets"

@@ -11,8 +11,8 @@ from twin.votes.content.secrets.randomness import (
     looks_generated,
 )
 from twin.votes.content.settings.formats import Syntax
-from twin.votes.content.settings.masking import MASK, is_harmless
-from twin.votes.content.settings.rewrite import Keys, NotSettings, entries
+from twin.votes.content.settings.masking import is_harmless
+from twin.votes.content.settings.rewrite import MASK, Keys, NotSettings, entries
 
 _URL_PASSWORD = re.compile(r"://[^\s:/@]*:([^\s/@]+)@")
 # Where Kubernetes and sops keep names and checksums, beside the values.
@@ -38,7 +38,7 @@ def store_holds_secret(syntax: Syntax, content: bytes) -> bool:
     if any(keys == ("apiVersion",) for keys, _ in found):
         return any(keys[:1] in (("data",), ("stringData",)) and _is_given(value) for keys, value in found)
     return any(
-        _is_secret(keys, value) or (len(keys) < 2 and _is_given(value) and not is_harmless(keys, value))
+        _is_secret(keys, value) or (len(keys) < 2 and _is_given(value) and not is_harmless(keys, value, True))
         for keys, value in found
     )
 
@@ -49,12 +49,14 @@ def _is_given(value: str) -> bool:
 
 def _is_secret(keys: Keys, value: str) -> bool:
     key = keys[-1] if keys else ""
+    if value.startswith(("'", '"', "`")) and "\n" in value:
+        return True  # Its quote never closes, so any key may be hidden in it.
     if password := _URL_PASSWORD.search(value):
         return _is_given(password[1])
     if "://" in value:
-        return any(len(piece) >= 20 and looks_generated(piece) for piece in re.split(r"[/?&=@]", value)[3:]) or (
-            may_name_secret(key, value) and "@" in value and MASK not in value
-        )
+        return any(
+            len(piece) >= 20 and looks_generated(piece) for piece in re.split(r"[/?&=@]", value)[3:]
+        ) or (may_name_secret(key, value) and "@" in value and MASK not in value)
     if not _is_given(value):
         return False
     if names_secret(key):

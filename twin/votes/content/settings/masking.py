@@ -1,13 +1,12 @@
 """The masked copy of a settings file. A value stays only if it is plainly harmless."""
 
 import re
+from functools import partial
 
 from twin.votes.content.secrets.labels import may_name_secret, words_of
 from twin.votes.content.secrets.randomness import is_switch, looks_generated
 from twin.votes.content.settings.formats import syntax_of
-from twin.votes.content.settings.rewrite import Keys, NotSettings, rewrite
-
-MASK = "masked"
+from twin.votes.content.settings.rewrite import MASK, Keys, NotSettings, rewrite
 
 _HOST = r"(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[?::1?\]?)"
 _PLAIN_ANYWHERE = re.compile(
@@ -16,7 +15,9 @@ _PLAIN_ANYWHERE = re.compile(
     | trace | debug | info | warn | warning | error | utf-?8 | utc"""
 )
 _VARIABLE = re.compile(r"\$\{[A-Z_][A-Z\d_]*\}|\$[A-Z_]+")
-_URL = re.compile(r"(?P<scheme>[a-z][a-z\d+:]{1,24}://)(?:(?P<login>[^/]*)@)?(?P<host>[^/?#@]*)(?P<rest>.*)", re.S)
+_URL = re.compile(
+    r"(?P<scheme>[a-z][a-z\d+:]{1,24}://)(?:(?P<login>[^/]*)@)?(?P<host>[^/?#@]*)(?P<rest>.*)", re.S
+)
 _PLAIN_URL_PATH = re.compile(r"(?:/(?:api|graphql|v?\d{1,2}))*/?")
 # Under a key that ends in one of these, a few plain words describe the program and open nothing.
 _DESCRIBES = frozenset(
@@ -32,31 +33,34 @@ def masked_copy(path: str, content: bytes) -> bytes | None:
     """None if this is no settings file, or cannot be taken apart."""
     if syntax := syntax_of(path):
         try:
-            return rewrite(syntax, content, _masked).encode(errors="replace")
+            among_secrets = may_name_secret(path.rpartition("/")[2], MASK)
+            return rewrite(syntax, content, partial(_masked, among_secrets)).encode(errors="replace")
         except NotSettings:
             pass
     return None
 
 
-def is_harmless(keys: Keys, value: str) -> bool:
+def is_harmless(keys: Keys, value: str, among_secrets: bool) -> bool:
     if is_switch(value) or _VARIABLE.fullmatch(value):
         return True
     if not keys or any(may_name_secret(key, value) for key in keys) or len(value) > 100:
         return False
     if url := _URL.fullmatch(value):
         return not url["login"] and _is_plain(url["host"]) and bool(_PLAIN_URL_PATH.fullmatch(url["rest"]))
-    described = not _DESCRIBES.isdisjoint(words_of(keys[-1])[-1:])
+    described = not among_secrets and not _DESCRIBES.isdisjoint(words_of(keys[-1])[-1:])
     return bool(_PLAIN_ANYWHERE.fullmatch(value)) or (described and _is_plain(value))
 
 
 def _is_plain(value: str) -> bool:
     value = re.sub(r":\d{1,5}\Z", "", value)
-    return bool(_PLAIN_ANYWHERE.fullmatch(value) or _PLAIN_WORDS.fullmatch(value)) and not looks_generated(value)
+    return bool(_PLAIN_ANYWHERE.fullmatch(value) or _PLAIN_WORDS.fullmatch(value)) and not looks_generated(
+        value
+    )
 
 
-def _masked(keys: Keys, value: str) -> str:
+def _masked(among_secrets: bool, keys: Keys, value: str) -> str:
     """A number stays a number and a URL a URL, so that the program which reads them still starts."""
-    if is_harmless(keys, value):
+    if is_harmless(keys, value, among_secrets):
         return value
     if url := _URL.fullmatch(value):
         host = url["host"] if re.fullmatch(rf"{_HOST}(?::\d{{1,5}})?", url["host"]) else f"{MASK}.invalid"

@@ -15,16 +15,16 @@ Keys = tuple[str, ...]
 """A value's key, after those of the sections around it."""
 Replace = Callable[[Keys, str], str]
 
-MASKED_COMMENT = "# masked"
+MASK = "masked"
+MASKED_COMMENT = f"# {MASK}"
 _DEEPEST = 50
 _LINE = re.compile(
     r"""(?P<blank> [ \t]*+ \n )
       | [ \t]* \[ (?P<section> [\w .:@/"-]{1,80} ) \] [ \t]* \n
       | (?P<lead> [ \t]* (?:export[ \t]+)? (?P<key> [\w.@-]{1,100} | (?://|@)[\w./:@-]{1,200}(?==) )
           [ \t]* (?: = | :(?=[ \t]) ) [ \t]* )
-        (?: (?P<quote> \"{3} | ["'`] ) (?P<quoted> (?: \\. | (?!(?P=quote)). )*+ ) (?P=quote)
-            (?: [ \t]* \#[^\n]* | [ \t]* ) \n
-          | (?P<bare> -----BEGIN .*? (?: -----END[^\n]* | \Z ) | ["'`].* | (?: \\\n | [^\n] )*+ ) \n? )
+        (?: (?P<quote> \"{3} | ["'`] ) (?P<quoted> (?: \\. | (?!(?P=quote))[^\\] )* ) (?P=quote) [^\n]* \n
+          | (?P<bare> -----BEGIN .*? (?: -----END[^\n]* | \Z ) | ["'`].* | (?: \\\n | [^\n] )* ) \n? )
       | -----BEGIN .*? (?: -----END[^\n]*\n | \Z )
       | [^\n]* \n""",
     re.VERBOSE | re.DOTALL,
@@ -40,7 +40,9 @@ def rewrite(syntax: Syntax, content: bytes, replace: Replace) -> str:
     if len(content) > LARGEST:
         raise NotSettings
     try:
-        text = content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace")
+        text = content.decode(
+            "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace"
+        )
         if "\0" in text:
             raise NotSettings
         return _WRITERS[syntax](re.sub(r"\r\n?", "\n", text), replace)
@@ -81,6 +83,7 @@ def _lines(text: str, replace: Replace) -> str:
             written.append(f"{line['lead']}{quote}{replace((*section, line['key']), value)}{quote}")
         else:
             written.append(MASKED_COMMENT)
+        written += [MASKED_COMMENT] * (line[0].count("\n") - 1)  # Each line keeps its number.
     return "\n".join(written) + "\n"
 
 
