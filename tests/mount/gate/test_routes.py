@@ -75,7 +75,7 @@ def test_a_hard_link_made_before_the_mount_is_no_way_in(closed):
 
 
 def test_a_file_known_only_by_its_name_keeps_that_name(project):
-    project.write({".env": "COLOUR=blue\n"})
+    project.write({".env": "TOKEN=blue\n"})
     result = project.sh("mv .env colours.txt && cat colours.txt", cwd=project.mount())
     assert "Permission denied" in result.stderr
 
