@@ -11,7 +11,7 @@ import trio
 
 from pincerfs.journal.recorder import Journal
 from pincerfs.journal.storage import JournalStore
-from pincerfs.journal.undo.task import JournalledTask
+from pincerfs.journal.undo.work import JournalledWork
 
 FILES = 10_000
 CONTENT = b"x" * 4000
@@ -75,7 +75,8 @@ def main() -> None:
             print(f"{label:42}{statistics.median(costs) / 1000:8.1f} us")
         journal.end()
         start = clock()
-        task = JournalledTask(JournalStore(state).entries()[0])
+        entries = JournalStore(state).entries()
+        task = JournalledWork("1", entries, entries)
         print(f"{f'read the log of {3 * FILES:,} files':42}{(clock() - start) / 1e9:8.2f} s")
         start = clock()
         task.undo([], force=False)

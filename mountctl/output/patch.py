@@ -1,9 +1,8 @@
-"""A task's changes as a patch. The old side comes from the journal, the new side from the disk."""
+"""A prompt's changes as a patch. The old side comes from the journal, the new side from the disk."""
 
 import os
 import stat
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from tempfile import TemporaryFile
 from typing import NamedTuple
@@ -16,12 +15,10 @@ from pincerfs.host.disk import opened
 from pincerfs.journal.copies import open_regular
 from pincerfs.journal.format import fingerprint
 from pincerfs.journal.undo.changes import Change
-from pincerfs.journal.undo.compare import git_dir_of
 from pincerfs.journal.undo.net_effect import look
-from twin.paths import relative, within
+from twin.paths import relative
 
 LARGEST_SHOWN = 4 << 20
-MOST_LISTED_IN_A_FOLDER = 200
 _LINE_STYLES = {"+": "good", "-": "bad", "@": "name", "\\": "faint"}
 
 
@@ -31,39 +28,14 @@ class Side(NamedTuple):
     """None if it is not text, or is too large, or cannot be had."""
 
 
-def bulk_folders(changes: Sequence[Change], named: Sequence[str]) -> list[str | None]:
-    """For each change, the folder whose one line stands for it: a git directory, or one such as node_modules.
-
-    Whatever the user names is spelled out.
-    """
-    tops: list[str | None] = []
-    whole = ""
-    for change in changes:
-        if not (whole and within(change.path, whole)):
-            name = change.new or change.old
-            is_whole = change.kind in ("created", "deleted") and name and name.file.is_folder
-            whole = change.path if is_whole else ""
-        tops.append(git_dir_of(change.path) or whole or None)
-    sizes = Counter(tops)
-    bulky = {top for top in sizes if top and (git_dir_of(top) or sizes[top] > MOST_LISTED_IN_A_FOLDER)}
-    bulky -= {top for top in bulky if any(within(path, top) for path in named)}
-    pairs = zip(tops, changes, strict=True)
-    return [top if top in bulky and not _configures_git(change) else None for top, change in pairs]
-
-
-def _configures_git(change: Change) -> bool:
-    """Git's own files are noise, but a hook or a setting is what a reviewer must see."""
-    folder, _, name = change.path.rpartition("/")
-    runs = name == "config" or (folder.endswith("/hooks") and not name.endswith(".sample"))
-    return runs and git_dir_of(change.path) is not None
-
-
 def patch_lines(change: Change, workspace: str) -> Iterator[Span]:
     """Raw text: `print_patch` makes it inert."""
     old_path, path = relative(change.old_path, workspace), relative(change.path, workspace)
     yield Span(f"diff --git a/{old_path} b/{path}", "strong")
     old, new = _old_side(change), _new_side(change)
     yield from (Span(line, "strong") for line in _heading(change, old, new, old_path, path))
+    if change.mark:
+        yield Span(f"# marked: {change.mark}", "doubt")
     if remark := _remark(change):
         yield Span(f"# {remark}", "doubt")
     same_bytes = change.old and change.old is change.new and not change.old.file.blob

@@ -4,7 +4,8 @@ from itertools import takewhile
 
 from pincerfs.approval.authorizer import Authorizer
 from pincerfs.gate.requests import Git
-from pincerfs.journal.recorder import Journal, Unsaved
+from pincerfs.journal.hooks import Unsaved
+from pincerfs.journal.recorder import Journal
 from twin.modes import Mode
 from twin.paths import lineage
 from twin.request import Request
@@ -38,6 +39,10 @@ class SaveBeforeChange:
             self._journal.moving(old, new, exchange, anyway=True)
 
     async def _confirm(self, mode: Mode, path: str, unsaved: Unsaved, pid: int) -> None:
+        rule = self._authorizer.twin.ruling(path, mode)
+        # As for a secret, the user's own rule on the very file settles the doubt.
+        if rule and (rule.effect, rule.path, rule.answered) == ("allow", path, False):
+            return
         request = Request(mode, path, program=self._authorizer.callers[pid].program)
         # One question covers a folder of build output. Any other file is a question of its own.
         ignored = takewhile((await self._git.tracking()).disposable, lineage(path))

@@ -1,14 +1,18 @@
 """The cheapest safe way to keep a file's bytes: a hard link, else a reflink, else a copy."""
 
+import errno
 import fcntl
 import os
 import signal
 import stat
+from collections.abc import Iterator
 from contextlib import suppress
 
 from pincerfs.host.disk import READING, by_descriptor, opened
 
+BLOCK = 4096
 _FICLONE = 0x40049409
+_CHUNK = 1 << 20
 
 
 def reopen(fd: int, flags: int) -> int:
@@ -50,13 +54,48 @@ def link_descriptor(fd: int, name: str, folder: int | None = None) -> None:
     os.link(by_descriptor(fd), name, src_dir_fd=fd, dst_dir_fd=folder)
 
 
+def space_used(status: os.stat_result) -> int:
+    """Holes take no space, and no file takes less than a block."""
+    return max(BLOCK, status.st_blocks * 512)
+
+
+def data_ranges(fd: int, size: int) -> Iterator[tuple[int, int]]:
+    """The start and the end of each part of the file that is not a hole."""
+    end = 0
+    while end < size:
+        try:
+            start = os.lseek(fd, end, os.SEEK_DATA)
+        except OSError as error:
+            if error.errno == errno.ENXIO:
+                return
+            raise
+        end = min(size, os.lseek(fd, start, os.SEEK_HOLE))
+        yield start, end
+
+
 def copy_bytes(source: int, target: int, size: int) -> None:
-    try:
+    """Into an empty file. Holes stay holes."""
+    with suppress(OSError):
         fcntl.ioctl(target, _FICLONE, source)
-    except OSError:
-        done = 0
-        while done < size and (sent := os.sendfile(target, source, done, size - done)):
+        return
+    done = 0
+    for done, end in data_ranges(source, size):
+        os.lseek(target, done, os.SEEK_SET)
+        while done < end and (sent := os.sendfile(target, source, done, end - done)):
             done += sent
+    if done < size:
+        os.ftruncate(target, size)
+
+
+def same_bytes(one: str, other: str) -> bool:
+    with open(open_regular(one), "rb") as left, open(open_regular(other), "rb") as right:
+        fds = left.fileno(), right.fileno()
+        size = os.fstat(fds[0]).st_size
+        return size == os.fstat(fds[1]).st_size and all(
+            os.pread(fds[0], min(_CHUNK, end - at), at) == os.pread(fds[1], min(_CHUNK, end - at), at)
+            for start, end in {*data_ranges(fds[0], size), *data_ranges(fds[1], size)}
+            for at in range(start, end, _CHUNK)
+        )
 
 
 def copy_to(source: int, blob: str, size: int) -> None:

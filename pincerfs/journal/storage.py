@@ -1,35 +1,58 @@
-"""The journal on disk: one folder for each task, holding its log and its saved files. Pruning."""
+"""The journal on disk: one folder for each prompt or undo, holding its log and its saved files."""
 
 import fcntl
 import json
 import os
-import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from pincerfs.journal.format import LOG_NAME, MOST_LOG_BYTES, LogWriter, read_header
+from pincerfs.journal.clock import JournalClock
+from pincerfs.journal.format import LOG_NAME, read_header
+from pincerfs.journal.writer import LogWriter
+from pincerfs.workspaces.identity import identity_of
+from pincerfs.workspaces.registry import KnownFolder, known_folders
 
-# Logs have a budget apart from saved files, or making and deleting empty files would push those out.
-MOST_BYTES_OF_ALL_LOGS = 4 * MOST_LOG_BYTES
 RESERVE_BYTES = 512 << 10
+ALONE = fcntl.LOCK_EX | fcntl.LOCK_NB
 _REMADE = "remade.json"
-_ALONE = fcntl.LOCK_EX | fcntl.LOCK_NB
-_NS_A_DAY = 86_400 * 10**9
 
 
-class TaskJournal(NamedTuple):
-    folder: Path
+class JournalEntry(NamedTuple):
+    journal: Path
+    name: str
     id: str
-    """A task's number, or `u` and a number for an undo."""
+    """`12.3` for the third prompt of task 12, `u7` for an undo or another command of the user's."""
+    group: str
+    """The same for all prompts of one task. Numbers start again if the store does."""
     workspace: str
+    """Where it is now."""
+    recorded_at: str
+    """Where the workspace was. The log's paths start with this."""
+    copied_ns: int
     undoes: str
+    command: str
+    """The user's command that made these changes, if it was not a prompt or an undo."""
+    turn: int
     last_ns: int
     saved_bytes: int
     log_bytes: int
     unrecorded: int
+
+    @property
+    def folder(self) -> Path:
+        return self.journal / self.name
+
+    @property
+    def task(self) -> str:
+        return self.id.partition(".")[0]
+
+    @property
+    def order(self) -> tuple[int, int]:
+        """Logs of the first format have no turn."""
+        return self.turn, self.last_ns
 
     @contextmanager
     def locked(self, how: int = fcntl.LOCK_SH) -> Iterator[None]:
@@ -44,29 +67,48 @@ class TaskJournal(NamedTuple):
             return list(json.loads((self.folder / _REMADE).read_bytes()))
         return []
 
-    def note_remade(self, pairs: list[tuple[int, int]]) -> None:
-        with suppress(OSError):
-            (self.folder / _REMADE).write_text(json.dumps(pairs))
-
     def in_use(self) -> bool:
-        with suppress(BlockingIOError), suppress(FileNotFoundError), self.locked(_ALONE):
+        with suppress(BlockingIOError), suppress(FileNotFoundError), self.locked(ALONE):
             return False
         return self.folder.exists()
+
+
+def note_remade(folder: Path, pairs: list[tuple[int, int]]) -> None:
+    with suppress(OSError):
+        (folder / _REMADE).write_text(json.dumps(pairs))
+
+
+def new_name() -> str:
+    return f"{time.time_ns()}-{os.urandom(4).hex()}"
+
+
+def next_users_id(entries: Sequence[JournalEntry]) -> str:
+    return f"u{max((int(entry.id[1:]) for entry in entries if entry.id[0] == 'u'), default=0) + 1}"
 
 
 class JournalStore:
     def __init__(self, state: Path) -> None:
         self.folder = state / "undo"
+        self.clock = JournalClock(self.folder / "clock")
         self._reserve = self.folder / "reserve"
 
-    def new_log(self, entry_id: str, workspace: str, undoes: str) -> LogWriter:
-        folder = self.folder / f"{time.time_ns()}-{os.urandom(4).hex()}"
-        return LogWriter(folder, {"id": entry_id, "workspace": workspace, "undoes": undoes})
+    def new_log(self, workspace: str, **label: str) -> LogWriter:
+        label |= {"workspace": workspace, "identity": identity_of(workspace)}
+        return LogWriter(self.folder / new_name(), label, self.clock)
 
-    def entries(self) -> list[TaskJournal]:
-        """The one that changed something last comes first."""
-        entries = filter(None, map(_read_entry, self.folder.glob("*-*")))
-        return sorted(entries, key=lambda entry: entry.last_ns, reverse=True)
+    def entries(self, names: list[str] | None = None) -> list[JournalEntry]:
+        """All, or those named. The one that changed something last comes first."""
+        places, names = _Places(), self.names() if names is None else names
+        entries = filter(None, (self._read(name, places) for name in names if "-" in name))
+        return sorted(entries, key=lambda entry: entry.order, reverse=True)
+
+    def entry(self, name: str) -> JournalEntry | None:
+        return self._read(name, _Places())
+
+    def names(self) -> list[str]:
+        with suppress(FileNotFoundError):
+            return os.listdir(self.folder)
+        return []
 
     def hold_reserve(self) -> None:
         """Space for an undo to keep its own log in, on a disk that has filled up since."""
@@ -76,59 +118,43 @@ class JournalStore:
     def release_reserve(self) -> None:
         self._reserve.unlink(missing_ok=True)
 
-    def prune(self, days: float, limit: int, wanted: int = 0) -> int:
-        """Drop what has expired, then the oldest until `wanted` more bytes fit. Returns the room there is.
-
-        An entry in use is never dropped, and nothing is dropped for bytes that still would not fit.
-        """
-        expiry = time.time_ns() - days * _NS_A_DAY
-        kept = [entry for entry in self.entries() if entry.last_ns >= expiry or not self._drop(entry)]
-        self._sweep(expiry, {entry.folder for entry in kept})
-        room = limit - sum(entry.saved_bytes for entry in kept)
-        logs = sum(entry.log_bytes for entry in kept)
-        if room >= wanted and logs <= MOST_BYTES_OF_ALL_LOGS:
-            return room
-        idle = [entry for entry in kept if not entry.in_use()]
-        if wanted and room + sum(entry.saved_bytes for entry in idle) < wanted:
-            return room
-        # One that is too large by itself goes first: no number of others would make room for it.
-        for entry in sorted(idle, key=lambda entry: (entry.saved_bytes <= limit, entry.last_ns)):
-            helps = (room < wanted and entry.saved_bytes) or logs > MOST_BYTES_OF_ALL_LOGS
-            if helps and self._drop(entry):
-                room, logs = room + entry.saved_bytes, logs - entry.log_bytes
-        return room
-
-    def _drop(self, entry: TaskJournal) -> bool:
-        # Renamed first, so that an interrupted removal leaves no entry with half of its files.
-        doomed = self.folder / f"dropped.{entry.folder.name.replace('-', '.')}"
-        with suppress(OSError), entry.locked(_ALONE):
-            entry.folder.rename(doomed)
-        shutil.rmtree(doomed, ignore_errors=True)
-        return not entry.folder.exists()
-
-    def _sweep(self, expiry: float, kept: set[Path]) -> None:
-        """Remove what a crash left: half-dropped entries, and old folders with no readable log."""
-        for folder in set(self.folder.glob("*")) - kept - {self._reserve}:
-            with suppress(OSError):
-                if folder.name.startswith("dropped.") or folder.stat().st_mtime_ns < expiry:
-                    shutil.rmtree(folder)
+    def _read(self, name: str, places: "_Places") -> JournalEntry | None:
+        try:
+            fd = os.open(f"{self.folder}/{name}/{LOG_NAME}", os.O_RDONLY)
+            try:
+                (label, last_ns, saved_bytes, unrecorded, turn), _ = read_header(fd)
+                log_bytes = os.lseek(fd, 0, os.SEEK_END)
+            finally:
+                os.close(fd)
+        except (OSError, ValueError):
+            return None
+        place = places.of(label)
+        return JournalEntry(
+            self.folder,
+            name,
+            label["id"],
+            label.get("group", name),
+            place.path if place else label["workspace"],
+            label["workspace"],
+            place.copied_ns if place else 0,
+            label.get("undoes", ""),
+            label.get("command", ""),
+            turn,
+            last_ns,
+            saved_bytes,
+            log_bytes,
+            unrecorded,
+        )
 
 
-def _read_entry(folder: Path) -> TaskJournal | None:
-    try:
-        with open(folder / LOG_NAME, "rb", buffering=0) as log:
-            header, _ = read_header(log.fileno())
-            log_bytes = os.fstat(log.fileno()).st_size
-    except (OSError, ValueError):
-        return None
-    label = header.label
-    return TaskJournal(
-        folder,
-        label["id"],
-        label["workspace"],
-        label["undoes"],
-        header.last_ns,
-        header.saved_bytes,
-        log_bytes,
-        header.unrecorded,
-    )
+class _Places:
+    """Where the workspace of a log is now."""
+
+    def __init__(self) -> None:
+        self._by_identity = known_folders()
+        self._by_first_path = {each.first_path: each for each in reversed(self._by_identity.values())}
+
+    def of(self, label: dict[str, Any]) -> KnownFolder | None:
+        if "identity" in label:
+            return self._by_identity.get(label["identity"])
+        return self._by_first_path.get(label["workspace"])

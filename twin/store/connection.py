@@ -6,15 +6,14 @@ Paths are stored as BLOBs (`os.fsencode`), because a file's name need not be val
 
 import os
 import sqlite3
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from sqlite_utils import Database, Migrations
 
 from twin.errors import Problem
-from twin.store.reading import BUSY_SECONDS, store_file
+from twin.store.reading import BUSY_SECONDS, damaged, store_file
 
 
 class Store:
@@ -26,24 +25,25 @@ class Store:
         with self.explained():
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             folder.chmod(0o700)
+            if not self.file.exists():
+                self._create()
             self.sql = sqlite3.connect(self.file, timeout=BUSY_SECONDS, isolation_level=None)
-            self._use_write_ahead_log()
+            self.sql.execute("PRAGMA journal_mode = WAL")
             self.sql.execute("PRAGMA synchronous = NORMAL")
             # What the user asks to forget must not linger in free pages.
             self.sql.execute("PRAGMA secure_delete = ON")
             self.db = Database(self.sql, execute_plugins=False)
 
-    def _use_write_ahead_log(self) -> None:
-        # SQLite does not wait for this one lock, and mounts may start together on a new store.
-        deadline = time.monotonic() + BUSY_SECONDS
-        while True:
-            try:
-                self.sql.execute("PRAGMA journal_mode = WAL")
-                return
-            except sqlite3.OperationalError as error:
-                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                    raise
-                time.sleep(0.005)
+    def _create(self) -> None:
+        """Under another name first, so that mounts which start together find a whole store or none."""
+        draft = self.file.with_name(f"store.{os.urandom(8).hex()}.new")
+        try:
+            with closing(sqlite3.connect(draft, isolation_level=None)) as sql:
+                sql.execute("PRAGMA journal_mode = WAL")
+            with suppress(FileExistsError):
+                os.link(draft, self.file)
+        finally:
+            draft.unlink(missing_ok=True)
 
     def migrate(self, migrations: Migrations) -> None:
         with self.explained():
@@ -83,5 +83,5 @@ class Store:
 
 def explain(error: sqlite3.Error, file: os.PathLike[str]) -> Problem:
     if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-        return Problem(f"the store {file} is damaged ({error}); restore it, or move it aside to start afresh")
+        return damaged(file, error)
     return Problem(f"cannot use the store {file}: {error}; check its permissions and the free space")

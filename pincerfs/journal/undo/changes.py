@@ -1,11 +1,13 @@
-"""A task's net effect, path by path, as a person thinks of it."""
+"""A net effect, path by path, as a person thinks of it."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from pincerfs.journal.format import fingerprint
+from pincerfs.journal.git.index import staged_anything
+from pincerfs.journal.git.kinds import git_dir_of, is_bookkeeping
+from pincerfs.journal.storage import JournalEntry
 from pincerfs.journal.undo.net_effect import File, Name, NetEffect
 from pincerfs.journal.undo.replay import replay
 
@@ -19,6 +21,8 @@ class Change(NamedTuple):
     new: Name | None
     between: tuple[Name, ...] = ()
     """Versions that the user put there while the task ran, and that it removed as well."""
+    mark: str = ""
+    """Why the change was in doubt, if it was."""
 
 
 def altered(file: File) -> bool:
@@ -55,19 +59,26 @@ def changes_in(tree: NetEffect) -> list[Change]:
     for oldest, *later in deleted.values():
         if path := tree.path(oldest, before=True):
             changes.append(Change("deleted", path, path, oldest, None, tuple(later)))
+    if marked := tree.marked:
+        changes = [c._replace(mark=marked.get(c.path) or marked.get(c.old_path, "")) for c in changes]
     return sorted(changes, key=lambda change: (change.path.split("/"), change.new is not None))
 
 
-def is_housekeeping(changes: Iterable[Change]) -> bool:
-    """Merely looking at a repository makes git refresh its index."""
-    return all(".git/" in change.path and change.path.endswith("/index") for change in changes)
+def matters(tree: NetEffect) -> bool:
+    """Merely looking at a repository makes git refresh its index, which is no change to a person."""
+    for change in changes_in(tree):
+        git_dir = git_dir_of(change.path)
+        if not (git_dir and is_bookkeeping(change.path[len(git_dir) + 1 :])):
+            return True
+    return any(staged_anything(tree.path(name), steps) for name, steps in tree.index_steps.items())
 
 
-def summarize(folder: Path | None) -> dict[str, list[str]]:
-    paths: dict[str, list[str]] = {"created": [], "changed": [], "deleted": []}
-    changes = changes_in(replay(folder)) if folder else []
-    for change in [] if is_housekeeping(changes) else changes:
+def summarize(entries: Sequence[JournalEntry]) -> dict[str, list[str]]:
+    paths: dict[str, list[str]] = {"created": [], "changed": [], "deleted": [], "marked": []}
+    for change in changes_in(replay(entries, look_inside=False)) if entries else ():
         if change.kind == "renamed":
             paths["deleted"].append(change.old_path)
         paths["created" if change.kind == "renamed" else change.kind].append(change.path)
+        if change.mark:
+            paths["marked"].append(change.path)
     return paths

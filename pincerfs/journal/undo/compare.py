@@ -1,35 +1,26 @@
 """Comparing what a log says with what is on the disk now."""
 
 import os
-import re
 import stat
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 
-from pincerfs.host.disk import READING, opened
-from pincerfs.journal.copies import attributes_of, open_regular
+from pincerfs.host.disk import opened
+from pincerfs.journal.copies import attributes_of, same_bytes
 from pincerfs.journal.format import State, fingerprint
-from pincerfs.journal.storage import TaskJournal
-from pincerfs.journal.undo.net_effect import File, Name, NetEffect, look
+from pincerfs.journal.storage import JournalEntry
+from pincerfs.journal.undo.net_effect import File, Name, NetEffect, listing, look
 
 # How long after the log's last record a step that a crash cut short may have reached the disk.
 LAST_STEP_NS = 10**9
-_CHUNK = 1 << 20
-_GIT_DIR = re.compile(r".*?\.git(?=/|\Z)", re.DOTALL)
-
-
-def git_dir_of(path: str) -> str | None:
-    found = _GIT_DIR.match(path) if ".git" in path else None
-    return found[0] if found else None
 
 
 class DiskComparison:
-    def __init__(self, tree: NetEffect, entry: TaskJournal, later: Sequence[TaskJournal]) -> None:
-        """`later` are the tasks and undos that have changed the workspace since, oldest first."""
+    def __init__(self, tree: NetEffect, entry: JournalEntry, later: Sequence[JournalEntry]) -> None:
+        """`entry` is the last of those in `tree`. `later` are all since, oldest first."""
         self._tree, self._workspace, self._later = tree, entry.workspace, later
-        self._ended_ns = entry.last_ns + LAST_STEP_NS * tree.cut_short
-        self._latest_ns = max([self._ended_ns, *(other.last_ns for other in later)])
-        self._used: dict[str, bool] = {}
+        self.ended_ns = entry.last_ns + LAST_STEP_NS * tree.cut_short
+        self._latest_ns = max([self.ended_ns, entry.copied_ns, *(other.last_ns for other in later)])
 
     def state(self, name: Name) -> State | None:
         path = self._tree.path(name)
@@ -43,7 +34,7 @@ class DiskComparison:
         # Undoing a later task moves ctime too, and so does any change to another of the file's links.
         explained = state.st_ctime_ns <= self._latest_ns or max(state.st_nlink, last.st_nlink) > 1
         if file.writing:
-            return explained and min(state.st_mtime_ns, state.st_ctime_ns) <= self._ended_ns
+            return explained and min(state.st_mtime_ns, state.st_ctime_ns) <= self.ended_ns
         return fingerprint(state) == fingerprint(last) and (
             explained or state.st_ctime_ns == last.st_ctime_ns
         )
@@ -94,22 +85,12 @@ class DiskComparison:
             return
         for entry in self._later:
             wanted |= {new: wanted[old] for old, new in entry.remade() if old in wanted}
-        for path, found in _files_below(self._workspace):
+        for path, found in files_below(self._workspace):
             if (file := wanted.get(found.inode())) and (state := look(path)):
                 slot = self._tree.slot(path)
                 unknown = slot.name not in slot.folder.children
                 if unknown and not file.created and (self.as_left(file, state) or is_original(file, path)):
                     self._tree.add(slot, file, True)
-
-    def git_builds_on(self, path: str) -> bool:
-        """Could commits made after the task need this file, which the task added to a git directory?"""
-        git_dir = git_dir_of(path)
-        if git_dir is None or path.endswith(".lock") or path.startswith(f"{git_dir}/hooks/"):
-            return False
-        if git_dir not in self._used:
-            states = (look(found) for found, _ in _files_below(git_dir, f"{git_dir}/objects"))
-            self._used[git_dir] = any(state and state.st_mtime_ns > self._ended_ns for state in states)
-        return self._used[git_dir]
 
 
 def is_original(file: File, path: str) -> bool:
@@ -124,30 +105,12 @@ def is_original(file: File, path: str) -> bool:
             and (not file.touched or (state.st_uid, state.st_gid) == (first.st_uid, first.st_gid))
             and file.attributes in (None, attributes_of(fd))
             and (file.target is None or file.target == os.readlink("", dir_fd=fd))
-            and (file.blob is None or not os.path.exists(file.blob) or _same_bytes(file.blob, path))
+            and (file.blob is None or not os.path.exists(file.blob) or same_bytes(file.blob, path))
         )
     return False
 
 
-def _same_bytes(one: str, other: str) -> bool:
-    with ExitStack() as stack:
-        left, right = (stack.enter_context(open(open_regular(path), "rb")) for path in (one, other))
-        while (chunk := left.read(_CHUNK)) == right.read(_CHUNK):
-            if not chunk:
-                return True
-    return False
-
-
-def listing(path: str) -> list[os.DirEntry[str]]:
-    with suppress(OSError), opened(path, READING | os.O_DIRECTORY) as fd, os.scandir(fd) as found:
-        entries = list(found)
-        for entry in entries:
-            entry.is_dir(follow_symlinks=False)  # Remembered, while the descriptor is open.
-        return entries
-    return []
-
-
-def _files_below(top: str, without: str = "") -> Iterator[tuple[str, os.DirEntry[str]]]:
+def files_below(top: str, without: str = "") -> Iterator[tuple[str, os.DirEntry[str]]]:
     folders = [top]
     while folders:
         folder = folders.pop()

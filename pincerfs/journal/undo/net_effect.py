@@ -1,9 +1,10 @@
-"""A task's net effect: where each name was and is, and what each file held.
+"""The net effect of a prompt, or of a whole task: where each name was and is, and what each file held.
 
 Names form a tree, so a renamed folder carries everything below it. Files are apart from names, so a write
 through one hard link is a change to all. Steps that cancel out leave nothing behind.
 """
 
+import os
 import stat
 from collections.abc import Iterable
 from contextlib import suppress
@@ -11,8 +12,24 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from pincerfs.host.disk import status_if_present
+from pincerfs.host.disk import READING, opened, status_if_present
 from pincerfs.journal.format import State
+from pincerfs.journal.git.watch import IndexStep, RefStep
+
+
+@dataclass(slots=True)
+class Filling:
+    """The time in which a new folder was written behind the journal's back."""
+
+    start_ns: int
+    end_ns: int = 2**63
+
+    def made(self, state: State) -> bool:
+        # A package manager links to files in its own store, and each further link moves their ctime.
+        linked = state.st_nlink > 1 and not stat.S_ISDIR(state.st_mode)
+        return self.start_ns <= state.st_ctime_ns and (
+            (state.st_mtime_ns if linked else state.st_ctime_ns) <= self.end_ns
+        )
 
 
 @dataclass(eq=False, slots=True)
@@ -33,6 +50,8 @@ class File:
     """It could not be saved, and the user let the change go ahead."""
     target: str | None = None
     attributes: dict[str, str] | None = None
+    filling: Filling | None = None
+    """For a folder that was handed over, and those in it."""
     names: "list[Name]" = field(default_factory=list)
 
     @property
@@ -74,8 +93,8 @@ class Name:
 
 
 class NetEffect:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, last_folder: Path) -> None:
+        self.last_folder = last_folder
         self.root = Name(File(), None)
         self.names: list[Name] = []
         """Oldest first."""
@@ -83,6 +102,15 @@ class NetEffect:
         """The log ends in the middle of a step."""
         self.spared: list[Name] = []
         """The log ends just before these would have been removed."""
+        self.marked: dict[str, str] = {}
+        """Paths, each with the reason for its mark."""
+        self.ref_steps: dict[Name, list[RefStep]] = {}
+        """By git directory, oldest first."""
+        self.index_steps: dict[Name, list[IndexStep]] = {}
+        self.new_objects: set[str] = set()
+        """The ids of the loose objects that were written, in any repository."""
+        self.follows_git = True
+        """Logs of the first format hold no steps of refs or of the index."""
         self._folders: dict[str, Name] = {}
 
     def path(self, name: Name, before: bool = False) -> str | None:
@@ -107,6 +135,9 @@ class NetEffect:
     def add(self, slot: Slot, file: File, existed: bool) -> Name:
         if occupant := slot.folder.children.get(slot.name):
             self.overtake(occupant)
+        filling = slot.folder.file.filling
+        if existed and filling and (file.is_folder or (file.first and filling.made(file.first))):
+            existed, file.created, file.filling = False, True, filling
         name = Name(file, slot if existed else None)
         name.enter(slot)
         file.names.append(name)
@@ -117,6 +148,15 @@ class NetEffect:
             folder.was, folder.file.created = folder.now, False
             folder = folder.now.folder
         return name
+
+    def adopt(self, slot: Slot) -> None:
+        """Count what somebody else has put there as made by the task."""
+        if state := look(self.path_of(slot) or ""):
+            name = slot.folder.children.get(slot.name)
+            if name and name.file.created:
+                name.file.last = state
+            else:
+                self.add(slot, File(state, state, created=True), False)
 
     def slot(self, path: str) -> Slot:
         above, _, last = path.rpartition("/")
@@ -149,3 +189,12 @@ def look(path: str) -> State | None:
         if status := status_if_present(path):
             return State.of(status)
     return None
+
+
+def listing(path: str) -> list[os.DirEntry[str]]:
+    with suppress(OSError), opened(path, READING | os.O_DIRECTORY) as fd, os.scandir(fd) as found:
+        entries = list(found)
+        for entry in entries:
+            entry.is_dir(follow_symlinks=False)  # Remembered, while the descriptor is open.
+        return entries
+    return []

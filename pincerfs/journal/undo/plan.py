@@ -11,8 +11,8 @@ from collections.abc import Mapping, Sequence
 
 from pincerfs.journal.format import State
 from pincerfs.journal.undo.changes import altered
-from pincerfs.journal.undo.compare import DiskComparison, is_original, listing
-from pincerfs.journal.undo.net_effect import File, Name, NetEffect, Slot, look
+from pincerfs.journal.undo.compare import DiskComparison, is_original
+from pincerfs.journal.undo.net_effect import File, Name, NetEffect, Slot, listing, look
 from twin.paths import within
 
 CHANGED_SINCE = "changed since the task"
@@ -22,7 +22,6 @@ PLACE_TAKEN = "something else is in its place"
 FOLDER_GONE = "its folder is gone"
 NOT_EMPTY = "it holds files that stay"
 NOT_SAVED = "it was not saved"
-GIT_USED = "git has used this repository since"
 NEEDS_ANOTHER = "it depends on a path that stays"
 
 
@@ -36,20 +35,25 @@ class UndoPlan:
         paths: Sequence[str],
         force: bool,
         modes: Mapping[Name, int],
+        left_alone: Mapping[Name, str],
     ) -> None:
-        """`modes` has the true mode of each folder that the undo itself has opened up."""
+        """`modes` has the true mode of each folder that the undo itself has opened up.
+
+        What is `left_alone` stays even with `force`, for the reason given.
+        """
         self._tree, self._survey, self._force, self._modes = tree, survey, force, modes
         self.skipped: dict[Name, str] = {}
         self.moves: set[Name] = set()
         """Names to put back, or to remove if the task made them."""
         self.edits: dict[Name, Name] = {}
         """Names of altered files, each with the one name through which its file is to be put right."""
-        chosen = [name for name in tree.names if self._is_among(name, paths)]
+        chosen = [name for name in tree.names if name not in left_alone and self._is_among(name, paths)]
         survey.notice_what_is_back()
         survey.find_other_names()
         self._drop_missing()
         self.claimants = self._settle_claims(set(chosen))
         """Who goes back into each place."""
+        self.skipped |= left_alone
         self._plan_moves(chosen)
         self._plan_edits([*chosen, *self.moves])
 
@@ -111,7 +115,7 @@ class UndoPlan:
         self.moves -= self.skipped.keys()
 
     def _consequence(self, name: Name, cause: Name) -> str:
-        if self.skipped[cause] == GIT_USED or name.now == cause.was or name.was == cause.now:
+        if name.now == cause.was or name.was == cause.now:
             return self.skipped[cause]
         return NOT_EMPTY if cause.now and cause.now.folder is name else NEEDS_ANOTHER
 
@@ -123,8 +127,6 @@ class UndoPlan:
         state = self._survey.state(name)
         if not (path and state):
             return GONE_SINCE
-        if not name.was and name.now not in self.claimants and self._survey.git_builds_on(path):
-            return GIT_USED
         if (
             self._force
             or self._survey.as_left(file, state)

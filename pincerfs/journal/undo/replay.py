@@ -1,18 +1,36 @@
-"""Reading a task's log into the `NetEffect` of its net effect."""
+"""Reading the logs of one or more prompts into their net effect."""
 
 import json
 import stat
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 
 from pincerfs.journal import format
 from pincerfs.journal.format import State, fingerprint
+from pincerfs.journal.storage import JournalEntry
 from pincerfs.journal.undo.net_effect import File, Name, NetEffect, Slot, look
+from pincerfs.journal.undo.notes import Notes
 
 
-def replay(folder: Path) -> NetEffect:
-    tree = NetEffect(folder)
-    _Replay(tree).run()
+def replay(entries: Sequence[JournalEntry], look_inside: bool = True) -> NetEffect:
+    """Oldest first. `look_inside` folders that were handed over, which means reading them from the disk."""
+    tree = NetEffect(entries[-1].folder)
+    replaying, notes = _Replay(tree), Notes(tree)
+    for entry in entries:
+        replaying.run(entry, notes)
+    replaying.finish()
+    if look_inside:
+        notes.read_filled_folders()
     return tree
+
+
+def _records(entry: JournalEntry) -> Iterator[tuple[int, State, str]]:
+    """With the paths of a workspace that has moved put right."""
+    old, new = entry.recorded_at, entry.workspace
+    for kind, state, text in format.read_records(entry.folder):
+        if old != new:
+            parts = (new + p[len(old) :] if f"{p}/".startswith(f"{old}/") else p for p in text.split("\0"))
+            text = "\0".join(parts)
+        yield kind, state, text
 
 
 class _Replay:
@@ -20,11 +38,17 @@ class _Replay:
         self._tree = tree
         self._files: dict[tuple[int, int], File] = {}
         self._removing: set[Name] = set()
+        self._folder = ""
 
-    def run(self) -> None:
+    def run(self, entry: JournalEntry, notes: Notes) -> None:
+        self._folder = str(entry.folder)
+        self._tree.follows_git &= bool(entry.turn)
         intent: tuple[int, State, str] | None = None
-        for record in format.read_records(self._tree.folder):
+        for record in _records(entry):
             kind, state, text = record
+            if kind >= format.MARKED:
+                notes.read(entry, kind, text)
+                continue
             if intent:
                 self._conclude(intent, kind, state)
                 intent = None
@@ -43,15 +67,16 @@ class _Replay:
                         self._removing.remove(found)
                         if kind == format.REMOVED:
                             self._remove(found)
+                        elif found.file.linked:
+                            found.file.blob, found.file.linked = None, False
                 case format.SAVED | format.WRITING | format.WRITTEN:
                     self._update(kind, state, text)
-        self._finish(intent)
-        self._reuse_folders()
-
-    def _finish(self, intent: tuple[int, State, str] | None) -> None:
-        self._tree.cut_short = bool(intent or self._removing or any(f.writing for f in self._files.values()))
+        self._tree.cut_short = bool(intent)
         if intent:
             self._conclude(intent, 0, None)
+
+    def finish(self) -> None:
+        self._tree.cut_short |= bool(self._removing or any(file.writing for file in self._files.values()))
         for name in self._removing:
             if path := self._tree.path(name):
                 if look(path):
@@ -63,11 +88,14 @@ class _Replay:
                 name.file.blob = None
         self._tree.names = [name for name in self._tree.names if name.was or name.now or name.file.touched]
         self._tree.forget_paths()
+        self._reuse_folders()
 
     def _conclude(self, intent: tuple[int, State, str], outcome: int, result: State | None) -> None:
         kind, state, text = intent
         if outcome == format.FAILED:
             return
+        if "/objects/" in text:
+            self._tree.new_objects.add("".join(text.rsplit("/", 2)[1:]))
         if kind == format.CREATING:
             if born := result if outcome == format.CREATED else look(text):
                 self._create(text, born)
@@ -143,8 +171,9 @@ class _Replay:
         if file.attributes is None:
             file.attributes = saved.get("attributes")
         file.target = saved.get("target", file.target)
-        if "blob" in saved or saved.get("lost"):
-            file.blob = f"{self._tree.folder}/{saved['blob']}" if "blob" in saved else None
+        # Each prompt saves a file again. The first version is the one to go back to.
+        if ("blob" in saved or saved.get("lost")) and not (file.blob or file.lost or file.created):
+            file.blob = f"{self._folder}/{saved['blob']}" if "blob" in saved else None
             file.linked, file.lost = saved.get("linked", False), saved.get("lost", False)
 
     def _reuse_folders(self) -> None:

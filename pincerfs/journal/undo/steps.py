@@ -5,40 +5,48 @@ Paths are resolved without following any link: the agent may have left one where
 
 import errno
 import os
-import secrets
 import stat
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager, suppress
+from typing import Any
 
 from pincerfs.host.disk import RENAME_NOREPLACE, by_descriptor, opened, parent_of, rename, status_if_present
-from pincerfs.journal.copies import attributes_of, copy_bytes, link_descriptor, open_regular, reopen
-from pincerfs.journal.recorder import Journal, Unsaved
+from pincerfs.journal.copies import (
+    attributes_of,
+    copy_bytes,
+    link_descriptor,
+    open_regular,
+    reopen,
+    space_used,
+)
+from pincerfs.journal.hooks import ChangeHooks, Unsaved
+from pincerfs.journal.saving import at_once
 from pincerfs.journal.undo.net_effect import File
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
 
 
 def spare_name() -> str:
-    return f".pincerfs-undo-{secrets.token_hex(6)}"
+    return f".pincerfs-undo-{os.urandom(6).hex()}"
 
 
 class Edits:
-    def __init__(self, journal: Journal, anyway: bool) -> None:
+    def __init__(self, journal: ChangeHooks, anyway: bool) -> None:
         self._journal, self._anyway = journal, anyway
         self._spent: list[str] = []
         self.remade: list[tuple[int, int]] = []
 
-    async def remove(self, path: str) -> None:
+    def remove(self, path: str) -> None:
         with parent_of(path) as (folder, name):
-            await self._saved(lambda anyway: self._journal.removing(path, folder, name, anyway))
+            self._saved(lambda anyway: self._journal.removing(path, folder, name, anyway))
             with self._journalled(path):
                 is_folder = stat.S_ISDIR(os.lstat(name, dir_fd=folder).st_mode)
                 (os.rmdir if is_folder else os.unlink)(name, dir_fd=folder)
 
-    async def move(self, old: str, new: str, replacing: bool = False) -> None:
+    def move(self, old: str, new: str, replacing: bool = False) -> None:
         with parent_of(old) as (source, old_name), parent_of(new) as (target, new_name):
             if replacing:
-                await self._saved(lambda anyway: self._journal.removing(new, target, new_name, anyway))
+                self._saved(lambda anyway: self._journal.removing(new, target, new_name, anyway))
             with self._journalled(new):
                 self._journal.moving(old, new, False, self._anyway)
                 flags = 0 if replacing else RENAME_NOREPLACE
@@ -48,8 +56,40 @@ class Edits:
         with parent_of(path) as (folder, name), self._creating(path):
             os.mkdir(name, mode, dir_fd=folder)
 
-    async def put(self, file: File, path: str, replacing: bool, link_to: str | None = None) -> None:
+    def make_folders_above(self, path: str) -> None:
+        if not status_if_present(folder := os.path.dirname(path)):
+            self.make_folders_above(folder)
+            self.make_folder(folder, 0o777)
+
+    @contextmanager
+    def drafted(
+        self, draft: str, content: bytes, mode: int | None = None, mtime_ns: int = 0
+    ) -> Iterator[None]:
+        """A new file, or a link if `mode` says so. It goes again unless it is moved into place meanwhile."""
+        with parent_of(draft) as (folder, name):
+            with self._creating(draft):
+                _write_new(folder, name, content, mode, mtime_ns)
+            made = os.lstat(name, dir_fd=folder)
+            try:
+                yield
+            finally:
+                if (found := status_if_present(draft)) and os.path.samestat(found, made):
+                    self.remove(draft)
+
+    def put(self, file: File, path: str, replacing: bool, link_to: str | None = None) -> None:
         """Make the file as it was, or one more name for `link_to`. It appears whole or not at all."""
+        try:
+            self._put(file, path, replacing, link_to)
+        except OSError as error:
+            if error.errno not in _NO_ROOM or not file.blob:
+                raise
+            # There is no room for both versions. The present one is saved before it gives up its blocks.
+            present = status_if_present(path) if replacing else None
+            is_file = present is not None and stat.S_ISREG(present.st_mode)
+            _need_room(path, file.blob, present if is_file else None, error.errno)
+            self.rewrite(file, path)
+
+    def _put(self, file: File, path: str, replacing: bool, link_to: str | None) -> None:
         spare, lent = f"{path.rpartition('/')[0]}/{spare_name()}", False
         with parent_of(spare) as (folder, name):
             try:
@@ -60,7 +100,7 @@ class Edits:
                     else:
                         lent = _make(file, folder, name)
                 inode = os.lstat(name, dir_fd=folder).st_ino
-                await self.move(spare, path, replacing)
+                self.move(spare, path, replacing)
             except BaseException:
                 with suppress(FileNotFoundError):
                     os.unlink(name, dir_fd=folder)
@@ -73,10 +113,12 @@ class Edits:
             else:
                 self._spent.append(file.blob)
 
-    async def rewrite(self, file: File, path: str) -> None:
+    def rewrite(self, file: File, path: str) -> None:
         """Put the file right where it is, which reaches all of its names."""
         with opened(path, os.O_PATH) as fd:
-            await self._saved(lambda anyway: self._journal.changing(path, fd, bool(file.blob), anyway))
+            if file.blob:
+                _need_room(path, file.blob, os.fstat(fd), errno.ENOSPC)
+            self._saved(lambda anyway: self._journal.changing(path, fd, bool(file.blob), anyway))
             try:
                 if file.blob:
                     with open(reopen(fd, os.O_WRONLY | os.O_TRUNC), "wb") as target:
@@ -85,23 +127,23 @@ class Edits:
             finally:
                 self._journal.changed(path, os.fstat(fd))
 
-    async def set_mode(self, path: str, mode: int) -> None:
+    def set_mode(self, path: str, mode: int) -> None:
         with opened(path, os.O_PATH | os.O_DIRECTORY) as fd:
-            await self._journal.changing(path, fd, False, anyway=True)
+            at_once(self._journal.changing(path, fd, False, anyway=True))
             try:
                 os.chmod(by_descriptor(fd), stat.S_IMODE(mode))
             finally:
                 self._journal.changed(path, os.fstat(fd))
 
-    async def _saved(self, save: Callable[[bool], Awaitable[None]]) -> None:
+    def _saved(self, save: Callable[[bool], Coroutine[Any, Any, None]]) -> None:
         try:
-            await save(False)
+            at_once(save(False))
         except Unsaved:
             # The disk is full. What is back in the workspace need not stay in the journal too.
             while self._spent:
                 with suppress(FileNotFoundError):
                     os.unlink(self._spent.pop())
-            await save(self._anyway)
+            at_once(save(self._anyway))
 
     @contextmanager
     def _creating(self, path: str) -> Iterator[None]:
@@ -117,6 +159,32 @@ class Edits:
             self._journal.failed(path)
             raise
         self._journal.changed(path, status_if_present(path))
+
+
+def _need_room(path: str, blob: str, present: os.stat_result | None, code: int) -> None:
+    """Raises unless the saved file fits where the `present` one is."""
+    disk = os.statvfs(os.path.dirname(path))
+    free = disk.f_bavail * disk.f_frsize * (code != errno.EDQUOT)
+    missing = space_used(os.stat(blob)) - free - (present.st_blocks * 512 if present else 0)
+    if not present or (missing > 0 and disk.f_blocks and os.stat(blob).st_size > present.st_size):
+        megabytes = max(1, -(-missing // 2**20))
+        raise OSError(code, f"no room; free {megabytes:,} MB on the disk that holds it, and undo again")
+
+
+def _write_new(folder: int, name: str, content: bytes, mode: int | None, mtime_ns: int) -> None:
+    if mode is not None and stat.S_ISLNK(mode):
+        return os.symlink(content, name, dir_fd=folder)
+    with open(os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666, dir_fd=folder), "wb") as file:
+        try:
+            if mode is not None:
+                os.fchmod(file.fileno(), stat.S_IMODE(mode))
+            file.write(content)
+            file.flush()
+            if mtime_ns:
+                os.utime(file.fileno(), ns=(mtime_ns, mtime_ns))
+        except BaseException:
+            os.unlink(name, dir_fd=folder)
+            raise
 
 
 def _make(file: File, folder: int, name: str) -> bool:

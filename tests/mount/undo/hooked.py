@@ -9,7 +9,7 @@ from pincerfs.host import disk
 from pincerfs.host.xdg import state_folder
 from pincerfs.journal.recorder import Journal
 from pincerfs.journal.storage import JournalStore
-from pincerfs.journal.undo.task import JournalledTask
+from pincerfs.journal.undo.work import JournalledWork, entries_of
 from tests.mount.undo.trees import Plain
 
 CREATIONS = ("mkdir", "mkfifo", "symlink")
@@ -76,6 +76,11 @@ def entries():
 
 def undo(task=None, paths=(), force=False):
     """Undo the last entry, or the one named. Returns the reason for each path that was not simply undone."""
-    entry = next(entry for entry in entries() if task in (None, entry.id))
-    _, outcomes = JournalledTask(entry).undo([f"{entry.workspace}/{path}" for path in paths], force)
-    return {os.path.relpath(change.path, entry.workspace): why for change, _, why in outcomes if why}
+    whole = entries()
+    wanted = task or whole[0].id
+    work = JournalledWork(wanted, entries_of(wanted, whole), whole)
+    root = work.entry.workspace
+    report = work.undo([f"{root}/{path}" for path in paths], force)
+    reasons = [(each.change.path, each.reason) for each in report.files]
+    reasons += [(each.path, each.reason) for each in report.git]
+    return {os.path.relpath(path, root): why for path, why in reasons if why}

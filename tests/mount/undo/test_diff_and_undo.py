@@ -187,19 +187,3 @@ def test_modes_that_shut_out_the_owner_do_not_stop_undo(world):
         assert undo() == {}
     assert picture(world.workspace) == before
     (world.workspace / "kept").chmod(0o755)
-
-
-@pytest.mark.parametrize("user_commits", [False, True])
-def test_undoing_a_commit_leaves_a_sound_repository(world, user_commits):
-    world.repository({"a.txt": "first\n"})
-    before = picture(world.workspace)
-    world.sh("echo second > a.txt && git commit -qam second", cwd=open_mount(world), check=True)
-    if user_commits:
-        world.sh("echo mine > b.txt && git add b.txt && git commit -qm mine", check=True)
-    world.mountctl("undo", "--yes")
-    assert user_commits or picture(world.workspace) == before
-    assert (world.workspace / "a.txt").read_text() == "first\n"
-    assert (
-        len(world.sh("git fsck --full && git log --oneline", check=True).stdout.splitlines())
-        == 1 + 2 * user_commits
-    )

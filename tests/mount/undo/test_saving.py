@@ -3,6 +3,7 @@
 import os
 import signal
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
@@ -10,8 +11,9 @@ import trio
 
 from pincerfs.host import disk
 from pincerfs.host.xdg import state_folder
-from pincerfs.journal import format
-from pincerfs.journal.recorder import Unsaved
+from pincerfs.journal import format, writer
+from pincerfs.journal.hooks import Unsaved
+from pincerfs.journal.pruning import dropped_tasks
 from pincerfs.journal.storage import JournalStore
 from tests.mount.undo.hooked import Hooked, entries, undo
 from tests.mount.undo.trees import Plain, picture, play
@@ -36,6 +38,8 @@ def test_a_tasks_own_files_are_never_saved_and_an_old_one_only_once(world):
             "created": [],
             "changed": [f"{world.workspace}/old"],
             "deleted": [],
+            "marked": [],
+            "dropped": [],
         }
     assert [path.read_text() for path in saved_files()] == ["first"]
 
@@ -186,7 +190,7 @@ def die_after(calls):
 
         return call
 
-    for owner, name in ((format.LogWriter, "append"), (format.LogWriter, "put_state"), (Plain, "apply")):
+    for owner, name in ((writer.LogWriter, "append"), (writer.LogWriter, "put_state"), (Plain, "apply")):
         setattr(owner, name, mortal(getattr(owner, name)))
 
 
@@ -217,24 +221,24 @@ def test_the_oldest_task_makes_room_but_a_live_one_does_not(world):
         for number in (1, 2, 3):
             with agent.task(number + 1):
                 agent.apply("unlink", f"big{number}")
-    assert [entry.id for entry in entries()] == ["4", "3", "1"]
+    assert [entry.task for entry in entries()] == ["4", "3", "1"]
 
 
 def test_a_task_expires(world, monkeypatch):
     world.write({"old": "first", "recent": "first"})
-    agent, now = Hooked(world.workspace, days=100), format.time.time_ns()
-    for number, name, days in ((1, "old", 15), (2, "recent", 13)):
+    agent, now = Hooked(world.workspace, days=100), time.time_ns()
+    for number, name, days in ((1, "old", 15), (2, "recent", 0)):
         with monkeypatch.context() as patched:
-            patched.setattr(format.time, "time_ns", lambda days=days: now - days * 86_400 * 10**9)
+            patched.setattr(time, "time_ns", lambda days=days: now - days * 86_400 * 10**9)
             with agent.task(number):
                 agent.apply("unlink", name)
-    with Hooked(world.workspace, days=14).task(3):
-        eventually(lambda: len(list(JournalStore(state_folder()).folder.iterdir())) == 3)
-    assert [entry.id for entry in entries()] == ["2"]
+    with Hooked(world.workspace, days=1.5).task(3):
+        eventually(lambda: dropped_tasks(JournalStore(state_folder())))
+    assert [entry.task for entry in entries()] == ["2"]
 
 
 def test_a_full_log_lets_nothing_be_destroyed(world, monkeypatch):
-    monkeypatch.setattr(format, "MOST_LOG_BYTES", 1000)
+    monkeypatch.setattr(writer, "MOST_LOG_BYTES", 1000)
     world.write({"old": "first"})
     with Hooked(world.workspace).task() as agent:
         for _ in range(400):

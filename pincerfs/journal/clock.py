@@ -1,0 +1,57 @@
+"""The order and the age of the journal's entries. The wall clock may jump, so it decides neither alone.
+
+An entry takes the next *turn* whenever it changes something after another entry did. The latest turn lies in
+a small file that every mount maps, so an entry that still holds it pays one comparison for each step.
+"""
+
+import fcntl
+import mmap
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+NS_A_DAY = 86_400 * 10**9
+_TURN, _BELIEVED_NS = 0, 1
+_BYTES = 16
+
+
+class JournalClock:
+    def __init__(self, file: Path) -> None:
+        self._file = file
+        self.words = memoryview(bytearray(_BYTES)).cast("Q")
+        """The latest turn comes first."""
+
+    def open(self) -> None:
+        with self._locked() as fd:
+            os.posix_fallocate(fd, 0, _BYTES)
+        # A mapping keeps its descriptor open, and with it any lock.
+        with open(self._file, "r+b") as file:
+            self.words = memoryview(mmap.mmap(file.fileno(), _BYTES)).cast("Q")
+
+    def next_turn(self) -> int:
+        with self._locked():
+            self.words[_TURN] = turn = self.words[_TURN] + 1
+        return turn
+
+    def catch_up(self, turn: int) -> None:
+        """A power cut may have kept a later turn in a log than in this file."""
+        with self._locked():
+            self.words[_TURN] = max(turn, self.words[_TURN])
+
+    def believed_ns(self, now_ns: int, first_ns: int) -> int:
+        """The time by which entries expire. Each call moves it on by a day at most, from `first_ns`."""
+        with self._locked():
+            last_ns = self.words[_BELIEVED_NS] or first_ns
+            believed_ns = min(now_ns, last_ns + NS_A_DAY)
+            self.words[_BELIEVED_NS] = max(last_ns, believed_ns)
+        return believed_ns
+
+    @contextmanager
+    def _locked(self) -> Iterator[int]:
+        fd = os.open(self._file, os.O_RDWR | os.O_CREAT, 0o600)
+        try:
+            fcntl.flock(fd, fcntl.LOCK_EX)
+            yield fd
+        finally:
+            os.close(fd)

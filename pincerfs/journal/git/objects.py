@@ -1,0 +1,61 @@
+"""What undo asks git itself. git never sees the repository's own settings, and so runs nothing."""
+
+from collections.abc import Iterable, Sequence
+
+from pincerfs.git.run import SECONDS, GitFailed, SafeGit
+from pincerfs.host import programs
+from pincerfs.journal.git.files import is_object_id
+
+
+class History:
+    def __init__(self, git_dir: str) -> None:
+        self._git = SafeGit(git_dir)
+        self.hash_name = self._git.hash_name
+
+    def present(self, ids: Iterable[str]) -> set[str]:
+        answers = self._ask(["cat-file", "--batch-check=%(objectname)"], filter(is_object_id, ids))
+        return set(filter(is_object_id, answers))
+
+    def is_whole(self, tips: Iterable[str], known: Iterable[str]) -> bool:
+        """Is everything there that the tips lead to? The `known` ones are taken to be whole."""
+        try:
+            self._ask(["rev-list", "--objects", "--quiet", "--stdin"], [*tips, *self._without(known)])
+        except GitFailed:
+            return False
+        return True
+
+    def only_from(self, tips: Iterable[str], kept: Iterable[str]) -> set[str]:
+        """The commits that the tips lead to, and nothing in `kept` does."""
+        wanted = [*filter(is_object_id, tips), *(f"^{each}" for each in kept if is_object_id(each))]
+        return set(self._ask(["rev-list", "--ignore-missing", "--stdin"], wanted))
+
+    def files(self, commit: str) -> dict[bytes, bytes]:
+        """Each path in the commit, with its mode and object as the index would list them."""
+        listing = self._run(["ls-tree", "-r", "-z", "--full-tree", commit]) if commit else b""
+        rows = (line.partition(b"\t") for line in listing.split(b"\0")[:-1])
+        return {path: b"%s %s 0" % tuple(facts.split()[::2]) for facts, _, path in rows}
+
+    def on_index(self, index: str, *arguments: str, given: bytes = b"") -> bytes:
+        return self._git_says(arguments, given, self._git._environment("/") | {"GIT_INDEX_FILE": index})
+
+    def _without(self, ids: Iterable[str]) -> list[str]:
+        return [f"^{each}" for each in self.present(ids)]
+
+    def _ask(self, arguments: list[str], lines: Iterable[str]) -> list[str]:
+        given = "".join(f"{line}\n" for line in lines).encode()
+        return self._run(arguments, given).decode().splitlines() if given else []
+
+    def _run(self, arguments: list[str], given: bytes = b"") -> bytes:
+        shallow = {"GIT_SHALLOW_FILE": f"{self._git.common}/shallow"}
+        return self._git_says(arguments, given, self._git._environment(None) | shallow)
+
+    @staticmethod
+    def _git_says(arguments: Sequence[str], given: bytes, environment: dict[str, str]) -> bytes:
+        command = ["git", "-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null", *arguments]
+        try:
+            done = programs.run(command, seconds=SECONDS, input=given, env=environment)
+        except (OSError, programs.SubprocessError) as error:
+            raise GitFailed(f"git could not be run: {error}") from error
+        if done.returncode:
+            raise GitFailed(f"git {arguments[0]} ended with status {done.returncode}")
+        return bytes(done.stdout)
