@@ -12,8 +12,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 NS_A_DAY = 86_400 * 10**9
-_TURN, _BELIEVED_NS = 0, 1
-_BYTES = 16
+_TURN, _BELIEVED_NS, _LEAP_NS = 0, 1, 2
+_BYTES = 24
 
 
 class JournalClock:
@@ -40,12 +40,17 @@ class JournalClock:
             self.words[_TURN] = max(turn, self.words[_TURN])
 
     def believed_ns(self, now_ns: int, first_ns: int) -> int:
-        """The time by which entries expire. Each call moves it on by a day at most, from `first_ns`."""
+        """The time by which entries expire. A leap of days is believed only once it has held for a day."""
         with self._locked():
-            last_ns = self.words[_BELIEVED_NS] or first_ns
-            believed_ns = min(now_ns, last_ns + NS_A_DAY)
-            self.words[_BELIEVED_NS] = max(last_ns, believed_ns)
-        return believed_ns
+            believed_ns, leap_ns = self.words[_BELIEVED_NS] or first_ns, self.words[_LEAP_NS]
+            if leap_ns and now_ns >= leap_ns + NS_A_DAY:
+                believed_ns, leap_ns = leap_ns, 0
+            if now_ns <= believed_ns + 2 * NS_A_DAY:
+                believed_ns, leap_ns = max(believed_ns, now_ns), 0
+            else:
+                leap_ns = min(leap_ns or now_ns, now_ns)
+            self.words[_BELIEVED_NS], self.words[_LEAP_NS] = believed_ns, leap_ns
+        return min(believed_ns, now_ns)
 
     @contextmanager
     def _locked(self) -> Iterator[int]:

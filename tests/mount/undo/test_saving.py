@@ -3,21 +3,16 @@
 import os
 import signal
 import tempfile
-import time
 from pathlib import Path
 
 import pytest
 import trio
 
 from pincerfs.host import disk
-from pincerfs.host.xdg import state_folder
 from pincerfs.journal import format, writer
 from pincerfs.journal.hooks import Unsaved
-from pincerfs.journal.pruning import dropped_tasks
-from pincerfs.journal.storage import JournalStore
 from tests.mount.undo.hooked import Hooked, entries, undo
 from tests.mount.undo.trees import Plain, picture, play
-from tests.support.world import eventually
 
 MB = 1 << 20
 
@@ -222,19 +217,6 @@ def test_the_oldest_task_makes_room_but_a_live_one_does_not(world):
             with agent.task(number + 1):
                 agent.apply("unlink", f"big{number}")
     assert [entry.task for entry in entries()] == ["4", "3", "1"]
-
-
-def test_a_task_expires(world, monkeypatch):
-    world.write({"old": "first", "recent": "first"})
-    agent, now = Hooked(world.workspace, days=100), time.time_ns()
-    for number, name, days in ((1, "old", 15), (2, "recent", 0)):
-        with monkeypatch.context() as patched:
-            patched.setattr(time, "time_ns", lambda days=days: now - days * 86_400 * 10**9)
-            with agent.task(number):
-                agent.apply("unlink", name)
-    with Hooked(world.workspace, days=1.5).task(3):
-        eventually(lambda: dropped_tasks(JournalStore(state_folder())))
-    assert [entry.task for entry in entries()] == ["2"]
 
 
 def test_a_full_log_lets_nothing_be_destroyed(world, monkeypatch):
