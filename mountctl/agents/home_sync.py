@@ -10,7 +10,6 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from glob import escape, glob
-from hashlib import sha256
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -22,15 +21,14 @@ from pincerfs.sandbox.environment import holds_secret
 from pincerfs.sandbox.home import PrivateHome
 from pincerfs.sandbox.user import in_real_home
 from pincerfs.sandbox.visible import VisiblePaths, holds_any
+from pincerfs.workspaces.registry import stable_name
 
 
 class AgentHome:
     def __init__(self, profile: Profile, area: str, view: VisiblePaths) -> None:
         self._profile, self._area, self._view = profile, area, view
-        label = re.sub(r"\W", "_", os.path.basename(area), flags=re.ASCII)[:40]
-        digest = sha256(os.fsencode(area)).hexdigest()[:24]
         # Each agent has its own, so that none finds another's login.
-        folder = state_folder() / "homes" / f"{label}-{digest}" / profile.name
+        folder = state_folder() / "homes" / stable_name(area) / profile.name
         state_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
         self.home = PrivateHome(str(folder / "home"))
         self._carried = folder / "carried"

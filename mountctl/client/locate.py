@@ -6,6 +6,7 @@ from typing import NamedTuple
 from mountctl.client.connection import LiveMount, live_mounts
 from pincerfs.channel import CHANNEL_VARIABLE, find_channel
 from pincerfs.git.workspace import find_workspace
+from pincerfs.workspaces.registry import follow_moves
 from twin.errors import Problem
 from twin.paths import within
 
@@ -71,6 +72,7 @@ def locate(workspace: str | None = None, mount_id: str | None = None) -> Target:
     if mount_id and mount and workspace and not within(folder, mount.workspace):
         raise Problem(f"mount {mount_id} serves {mount.workspace}, not {folder}; drop -w or --mount")
     root = folder if workspace else mount.workspace if mount else find_workspace(here)
+    follow_moves(root)
     return Target(
         root, here if within(here, root) else root, live, bool(workspace), mount.id if mount else None
     )

@@ -12,6 +12,7 @@ from mountctl.client.locate import locate
 from mountctl.client.protocol import AddRule, RevokeGrant
 from mountctl.commands import options
 from mountctl.output.text import Span, note, say
+from pincerfs.workspaces.registry import remember_places_of
 from twin.errors import Problem
 from twin.modes import FILE_MODES, Mode
 from twin.rules.rules import Effect, RuleIndex, StoredRules
@@ -105,6 +106,7 @@ def _add(
         mount = place.mount()
         rules = [from_mount(mount.call(AddRule(path, effect, [*wanted], lifetime))) for path in real_paths]
     else:
+        remember_places_of(real_paths)
         with open_store() as store:
             rules = [StoredRules(store).add(path, effect, wanted) for path in real_paths]
         announce_change()

@@ -23,6 +23,7 @@ from pincerfs.fuse.fast_loop import serve_requests
 from pincerfs.host import programs
 from pincerfs.host.mounts import pincerfs_mountpoints
 from pincerfs.host.xdg import private_folders, state_folder
+from pincerfs.workspaces.registry import remember
 from twin.errors import Problem
 from twin.paths import within
 from twin.store.connection import Store
@@ -41,6 +42,7 @@ def serve(plan: MountOptions, on_ready: Callable[[LiveMount], None], parent: soc
     mounting.check_fuse()
     registry.clear_dead()
     _check_places(plan)
+    remember([plan.workspace])
     # Every file that is open in the mount is open here too.
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))

@@ -18,6 +18,7 @@ from pincerfs.approval.questions import AskMode, QuestionQueue
 from pincerfs.build import GateParts
 from pincerfs.config.settings import Settings
 from pincerfs.fuse.filesystem import Filesystem, annex_name
+from pincerfs.journal.words import save_words
 from twin.errors import Problem
 from twin.modes import FILE_MODES, Mode
 from twin.store.connection import Store
@@ -100,6 +101,7 @@ class Mount:
             with self.authorizer.paused():
                 await self.twin.begin(text, attachment.terms.start if attachment else self.mount.workspace)
                 self.gate.journal.begin(self.twin.task.id)
+                self._save_words(text)
                 self.gate.facts.guarded.patterns = attachment.terms.guarded if attachment else ()
                 if attachment:
                     for path in attachment.terms.allow:
@@ -112,6 +114,11 @@ class Mount:
         await self.grants_changed()
         await self.twin.prepare()
 
+    def _save_words(self, prompt: str) -> None:
+        if prompt:
+            redacted = self._wiring.content.redact(prompt)
+            save_words(self.store, self.gate.journal.entry_name, self.twin.task.id, redacted)
+
     def _end_task(self) -> None:
         self._tally()
         self.gate.end_task(self.filesystem.table.nodes)
@@ -123,7 +130,9 @@ class Mount:
     async def extend(self, text: str) -> None:
         self.questions.starting = False
         async with self._changing_task:
+            await self.gate.journal.next_prompt(first=not self.twin.task.text)
             await self.twin.extend(text)
+            self._save_words(text)
         await self.grants_changed()
         await self.twin.prepare()
 

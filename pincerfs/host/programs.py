@@ -19,6 +19,7 @@ from typing import Any
 
 from pincerfs.host.mounts import pincerfs_mountpoints
 from pincerfs.host.xdg import state_folder
+from twin.errors import Problem
 from twin.store.log_reader import workspaces
 from twin.store.reading import reading_store
 
@@ -93,7 +94,7 @@ def _served_before(state: Path) -> frozenset[str]:
     # The private homes lie in the state folder.
     served = {str(state), *pincerfs_mountpoints()}
     # `doctor` must work with a damaged store. No mount starts on one.
-    with suppress(sqlite3.Error), reading_store(state) as sql:
+    with suppress(sqlite3.Error, Problem), reading_store(state) as sql:
         served.update(workspaces(sql).values())
     return frozenset(served)
 
