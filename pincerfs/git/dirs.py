@@ -6,12 +6,16 @@ import stat
 from collections.abc import Iterator
 from contextlib import suppress
 
-from twin.paths import within
 from twin.votes.content.autorun.gitconfig import Malformed, settings_in
 
 _POINTER_BYTES = 1 << 20
+_MOST_LENDERS = 16
+_INSIDE_WORK_TREE = ("/.git", "/.jj/repo/store/git")
 # In a folder of any name, so that a bare repository counts.
-_OBJECT = re.compile(r"(?s)(.*)/objects/(?:[0-9a-f]{2}/[0-9a-f]{38}(?:[0-9a-f]{24})?|pack/[^/]+\.pack)\Z")
+_OBJECT = re.compile(
+    r"""(?sx) (.*) /objects/ (?: [0-9a-f]{2}/ (?: [0-9a-f]{38} (?:[0-9a-f]{24})? | tmp_obj_\w+ )
+    | pack/ (?: [^/]+\.pack | tmp_pack_\w+ ) )\Z"""
+)
 _COPIES = re.compile(
     r"""(?sx) (.*? (?:\.git|/\.bare) (?: (?:/worktrees/[^/]+)? /modules/.+? )?? ) (?:/worktrees/[^/]+)?
     / (?: objects/(?!info/) | (?:annex|lfs)/(?:objects|tmp|incomplete)/ | lost-found/ | rr-cache/
@@ -28,7 +32,7 @@ def history_of(path: str) -> str | None:
 
 
 def is_packed(path: str) -> bool:
-    """Does git keep it compressed, so that only the scan of the history can see into it?"""
+    """Does git keep it compressed, so that only the check of the history can see into it?"""
     git_dir = history_of(path)
     return git_dir is not None and path.startswith(git_dir + "/objects/")
 
@@ -36,7 +40,7 @@ def is_packed(path: str) -> bool:
 def git_dir_of(work_tree: str) -> str | None:
     """It holds the work tree's HEAD and index."""
     marker = work_tree.rstrip("/") + "/.git"
-    pointer = os.fsdecode(_read(marker))
+    pointer = os.fsdecode(read_small(marker))
     if pointer.startswith("gitdir: "):
         marker = _resolved(work_tree, pointer.removeprefix("gitdir: "))
     return marker if os.path.lexists(marker + "/HEAD") else None
@@ -44,7 +48,7 @@ def git_dir_of(work_tree: str) -> str | None:
 
 def common_dir(git_dir: str) -> str:
     """It holds the objects, which linked worktrees share."""
-    pointer = os.fsdecode(_read(git_dir + "/commondir"))
+    pointer = os.fsdecode(read_small(git_dir + "/commondir"))
     return _resolved(git_dir, pointer) if pointer else git_dir
 
 
@@ -56,9 +60,31 @@ def own_git_dirs(common: str) -> list[str]:
 def work_trees(common: str) -> set[str]:
     """Every folder that is checked out from this history. None, for a bare repository."""
     trees = {tree for git_dir in own_git_dirs(common) if (tree := _back_pointer(git_dir))}
-    if common.endswith("/.git") or "/.git/modules/" in common:
-        trees.add(re.sub(r"/\.git(?:/modules(?=/)|\Z)", "", common) or "/")
-    return trees
+    return trees | {_usual_work_tree(common)} - {common}
+
+
+def main_work_tree(git_dir: str) -> str:
+    """A bare repository stands in for its own."""
+    usual = _usual_work_tree(git_dir)
+    return usual if git_dir.endswith(_INSIDE_WORK_TREE) else _back_pointer(git_dir) or usual
+
+
+def _usual_work_tree(git_dir: str) -> str:
+    for ending in _INSIDE_WORK_TREE:
+        if git_dir.endswith(ending):
+            return git_dir.removesuffix(ending) or "/"
+    return git_dir.replace("/.git/modules/", "/")
+
+
+def borrowed_objects(common: str) -> list[str]:
+    """The object folders of other repositories that `clone --shared` or `--reference` lent to this one."""
+    stores = [common + "/objects"]
+    for store in stores:
+        for line in os.fsdecode(read_small(store + "/info/alternates")).splitlines():
+            lent = _resolved(store, line)
+            if lent.endswith("/objects") and lent not in stores and os.path.isdir(lent):
+                stores += [lent] if len(stores) < _MOST_LENDERS else []
+    return stores[1:]
 
 
 def with_submodules(common: str) -> Iterator[str]:
@@ -72,33 +98,25 @@ def with_submodules(common: str) -> Iterator[str]:
                 folders.append(folder)
 
 
-def outside_git_dirs(workspace: str) -> list[str]:
-    """What a linked worktree or a submodule needs from outside the workspace.
-
-    The outside folder must point back, or an agent could have any repository served by naming it.
-    """
-    git_dir = git_dir_of(workspace)
-    if not git_dir or within(git_dir, workspace) or _back_pointer(git_dir) != workspace:
-        return []
-    common = common_dir(git_dir)
-    return [common] if git_dir in own_git_dirs(common) and not within(workspace, common) else [git_dir]
+def points_back(git_dir: str, work_tree: str) -> bool:
+    return _back_pointer(git_dir) == work_tree
 
 
 def hash_name(common: str) -> str:
-    return "sha256" if _setting(common, "extensions.objectformat") == "sha256" else "sha1"
+    return "sha256" if setting(common, "extensions.objectformat") == "sha256" else "sha1"
 
 
 def _back_pointer(git_dir: str) -> str | None:
-    if marker := os.fsdecode(_read(git_dir + "/gitdir")):
+    if marker := os.fsdecode(read_small(git_dir + "/gitdir")):
         return os.path.dirname(_resolved(git_dir, marker))
-    work_tree = _setting(git_dir, "core.worktree")
+    work_tree = setting(git_dir, "core.worktree")
     return _resolved(git_dir, work_tree) if work_tree else None
 
 
-def _setting(git_dir: str, key: str) -> str | None:
+def setting(git_dir: str, key: str) -> str | None:
     settings: dict[str, str] = {}
     with suppress(Malformed):
-        settings.update(settings_in(_read(git_dir + "/config")))
+        settings.update(settings_in(read_small(git_dir + "/config")))
     return settings.get(key)
 
 
@@ -106,7 +124,7 @@ def _resolved(folder: str, pointer: str) -> str:
     return os.path.realpath(os.path.join(folder, pointer.rstrip("\r\n").partition("\0")[0]))
 
 
-def _read(path: str) -> bytes:
+def read_small(path: str) -> bytes:
     """Empty unless it is a regular file: a FIFO in its place must not hang us."""
     with suppress(OSError), open(path, "rb", opener=open_plainly) as file:
         if stat.S_ISREG(os.fstat(file.fileno()).st_mode):

@@ -8,8 +8,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
-from pincerfs.git.dirs import git_dir_of, outside_git_dirs, subfolders
-from pincerfs.git.history.packs import blob_ids
+from pincerfs.git.dirs import git_dir_of, subfolders
+from pincerfs.git.history.containers import blob_ids
+from pincerfs.git.outside import outside_git_dirs
 from pincerfs.git.run import GitFailed, SafeGit
 from twin.paths import lineage, relative, within
 from twin.votes.content.file_kind import DEPENDENCY_FOLDERS
@@ -90,9 +91,7 @@ def _survey(root: str, git: SafeGit, top: str) -> tuple[Repository, list[str]]:
         names = git.output("ls-files", "-z", "--full-name", *options, work_tree=root, cwd=top)
         return (os.fsdecode(name[0]) for name in re.finditer(rb"[^\0]+", names))
 
-    others = ["--others", "--exclude-standard"]
-    if os.path.isfile(exclude := git.common + "/info/exclude"):
-        others.append(f"--exclude-from={exclude}")
+    others = _others(git)
     tracked: set[str] = set()
     nested = []
     for line in listed("-t", "--stage", *others):
@@ -105,6 +104,17 @@ def _survey(root: str, git: SafeGit, top: str) -> tuple[Repository, list[str]]:
     ignored = list(listed(*others, "--ignored", "--directory"))
     nested += [name[:-1] for name in ignored if name.endswith("/")]
     return Repository(root, git, frozenset(tracked), frozenset(name.rstrip("/") for name in ignored)), nested
+
+
+def untracked_files(root: str) -> list[str]:
+    """Those that are not ignored, at this moment."""
+    git = SafeGit(git_dir_of(root) or root + "/.git")
+    return os.fsdecode(git.output("ls-files", "-z", *_others(git), work_tree=root, cwd=root)).split("\0")[:-1]
+
+
+def _others(git: SafeGit) -> list[str]:
+    exclude = git.common + "/info/exclude"
+    return ["--others", "--exclude-standard", *[f"--exclude-from={exclude}"] * os.path.isfile(exclude)]
 
 
 def _repositories_under(workspace: str) -> Iterator[str]:

@@ -1,1 +1,1 @@
-"""Git's objects, behind the gate."""
+"""Git's history, open object by object: one that holds a closed file is judged like that file."""

@@ -9,74 +9,62 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from pincerfs.git.dirs import own_git_dirs
-from pincerfs.git.history import packs
-from pincerfs.git.history.index import UNNAMED
+from pincerfs.git.history.containers import containers, oids_in
+from pincerfs.git.history.ledger import ANY_EDITION, UNNAMED, writing
 from pincerfs.git.run import GitFailed, GitObject, SafeGit
 
-MOST_OBJECTS = 250_000
-MOST_NAMES = 500_000
+MOST_OBJECTS = 3_000_000
+# A few trees that hold each other many times over can spell billions of paths.
+SPARE_NAMES, NAMES_AN_OBJECT = 500_000, 10
 LARGEST_TREE = 32 << 20
-_GAPS = b""  # Among the containers: the last look at them left something out.
 _FOLDER, _LINK, _SUBMODULE = b"40000", b"120000", b"160000"
 
 
 class TooLarge(Exception):
-    """The history is past a bound of the scan."""
+    """The history is past a bound."""
 
 
 class Backlog(Exception):
     """There are more new objects than the caller has patience for."""
 
 
-def take_in(sql: sqlite3.Connection, git: SafeGit, patience: float) -> bool:
-    """Returns whether every object could be read. Runs no git if no container has changed."""
-    now = packs.containers(git.common)
+def name_new_objects(sql: sqlite3.Connection, git: SafeGit, patience: float) -> None:
+    """All of them or none. Runs no git if no container has changed."""
+    now = containers(git.common)
     known = dict(sql.execute("SELECT name, stamp FROM containers"))
     changed = [name for name, stamp in now.items() if known.get(os.fsencode(name)) != stamp]
     if not changed:
-        return _GAPS not in known
-    sql.execute("SAVEPOINT objects")
-    try:
-        # After a gap everything is listed again, or it would be forgotten.
-        fresh = _fresh_objects(sql, git, list(now) if _GAPS in known else changed)
-        if len(fresh) > patience:
-            raise Backlog
-        complete = _record(sql, git, fresh)
-    except TooLarge:
-        sql.execute("ROLLBACK TO objects")
-        complete = False
-    stamps = {os.fsencode(name): stamp for name, stamp in now.items()} | ({} if complete else {_GAPS: 0})
-    sql.execute("DELETE FROM containers")
-    sql.executemany("INSERT INTO containers VALUES (?, ?)", stamps.items())
-    return complete
-
-
-def _record(sql: sqlite3.Connection, git: SafeGit, fresh: list[bytes]) -> bool:
+        return
+    listed = sorted({oid for name in changed for oid in oids_in(name, git.hash_name)})
+    fresh = _absent_from(sql, "objects", listed) if known else listed
+    if len(fresh) > MOST_OBJECTS:
+        raise TooLarge
+    if len(fresh) > patience:
+        raise Backlog
     kinds: dict[bytes, list[bytes]] = defaultdict(list)
     for entry in git.objects(fresh, bodies=False):
         kinds[entry.kind].append(entry.oid)
-        sql.execute("INSERT INTO objects VALUES (?, ?)", (entry.oid, entry.size))
-    walk = _Walk(sql, git)
+    walk = _Walk(sql, git, SPARE_NAMES + NAMES_AN_OBJECT * len(fresh))
     commits = git.objects(kinds[b"commit"], bodies=True)
     walk.descend(bytes.fromhex(tree.decode()) for commit in commits for tree in _root_of(commit))
-    walk.descend(walk.tops(_absent_from(sql, "trees", kinds[b"tree"])))
-    _name_stray_blobs(sql, git, kinds[b"blob"])
-    return sum(map(len, kinds.values())) == len(fresh)
+    walk.descend(walk.tops(_absent_from(sql, "trees", set(kinds[b"tree"]) - {oid for oid, _ in walk.trees})))
+    stray = _absent_from(
+        sql, "versions", set(kinds[b"blob"]) - {oid for oid, _ in walk.versions | walk.links}
+    )
+    versions = sorted(walk.versions | _staged_names(git, set(stray)))
+    with writing(sql):
+        read = sorted((oid,) for oids in kinds.values() for oid in oids)
+        sql.executemany("INSERT OR IGNORE INTO objects VALUES (?)", read)
+        sql.executemany("INSERT OR IGNORE INTO trees VALUES (?, ?)", sorted(walk.trees))
+        sql.executemany("INSERT OR IGNORE INTO versions (oid, path) VALUES (?, ?)", versions)
+        sql.executemany(f"INSERT OR IGNORE INTO versions VALUES (?, ?, '', {ANY_EDITION})", walk.links)
+        sql.execute("DELETE FROM containers")
+        sql.executemany(
+            "INSERT INTO containers VALUES (?, ?)", ((os.fsencode(name), now[name]) for name in now)
+        )
 
 
-def _fresh_objects(sql: sqlite3.Connection, git: SafeGit, containers: list[str]) -> list[bytes]:
-    [(known,)] = sql.execute("SELECT count(*) FROM objects")
-    packed = sum(packs.count_in(git.common, name) for name in containers if name.endswith(".idx"))
-    if packed > known + MOST_OBJECTS:
-        raise TooLarge
-    held = {oid for name in containers for oid in packs.oids_in(git.common, name, git.hash_name)}
-    fresh = _absent_from(sql, "objects", sorted(held)) if known else sorted(held)
-    if len(fresh) > MOST_OBJECTS:
-        raise TooLarge
-    return fresh
-
-
-def _absent_from(sql: sqlite3.Connection, table: str, oids: list[bytes]) -> list[bytes]:
+def _absent_from(sql: sqlite3.Connection, table: str, oids: Iterable[bytes]) -> list[bytes]:
     return [oid for oid in oids if not sql.execute(f"SELECT 1 FROM {table} WHERE oid = ?", (oid,)).fetchone()]
 
 
@@ -90,30 +78,27 @@ def _root_of(commit: GitObject) -> list[bytes]:
     return re.findall(rb"\Atree ((?:[0-9a-f]{2})+)\n", _body(commit))
 
 
-def _name_stray_blobs(sql: sqlite3.Connection, git: SafeGit, blobs: list[bytes]) -> None:
-    if stray := set(_absent_from(sql, "versions", blobs)):
-        for git_dir in own_git_dirs(git.common):
-            with suppress(GitFailed):  # They are then judged without a name.
-                for mode, oid, path in SafeGit(git_dir).staged():
-                    if oid in stray:
-                        _add_version(sql, mode, path, oid)
-        for oid in _absent_from(sql, "versions", sorted(stray)):
-            _add_version(sql, b"", UNNAMED, oid)
-
-
-def _add_version(sql: sqlite3.Connection, mode: bytes, path: bytes, oid: bytes) -> None:
-    sql.execute("INSERT OR IGNORE INTO versions VALUES (?, ?, ?)", (path, oid, 0 if mode == _LINK else None))
+def _staged_names(git: SafeGit, stray: set[bytes]) -> set[tuple[bytes, bytes]]:
+    """For blobs that no tree names."""
+    named: set[tuple[bytes, bytes]] = set()
+    for git_dir in own_git_dirs(git.common) if stray else ():
+        with suppress(GitFailed):  # They are then judged without a name.
+            named |= {(oid, path) for _, oid, path in SafeGit(git_dir).staged() if oid in stray}
+    return named | {(oid, UNNAMED) for oid in stray - {oid for oid, _ in named}}
 
 
 class _Walk:
     """Down the trees, a level at a time. A tree is read once for each folder that it has been."""
 
-    def __init__(self, sql: sqlite3.Connection, git: SafeGit) -> None:
+    def __init__(self, sql: sqlite3.Connection, git: SafeGit, most_names: int) -> None:
+        self.trees: set[tuple[bytes, bytes]] = set()
+        self.versions: set[tuple[bytes, bytes]] = set()
+        self.links: set[tuple[bytes, bytes]] = set()
         self._sql = sql
         self._git = git
         self._width = hashlib.new(git.hash_name).digest_size
         self._entry = re.compile(rb"(?s)[0-7]+ [^\0]*\0.{%d}" % self._width)
-        self._names_left = MOST_NAMES
+        self._names_left = most_names
 
     def tops(self, trees: list[bytes]) -> set[bytes]:
         """Those that are not inside another of them."""
@@ -131,7 +116,7 @@ class _Walk:
         met: dict[bytes, set[bytes]] = defaultdict(set)
         for tree, entries in self._read([oid for oid in level if not self._walked(oid, level[oid])]):
             for folder in level[tree]:
-                self._sql.execute("INSERT OR IGNORE INTO trees VALUES (?, ?)", (tree, folder))
+                self.trees.add((tree, folder))
                 fresh = set(entries) - met[folder]
                 met[folder] |= fresh
                 for entry in fresh:
@@ -143,7 +128,7 @@ class _Walk:
                     if mode.lstrip(b"0") == _FOLDER:
                         below[oid].append(folder + name + b"/")
                     elif mode != _SUBMODULE:
-                        _add_version(self._sql, mode, folder + name, oid)
+                        (self.links if mode == _LINK else self.versions).add((oid, folder + name))
         return below
 
     def _walked(self, oid: bytes, folders: list[bytes]) -> bool:

@@ -2,8 +2,6 @@
 
 import pytest
 
-from mountctl.client.connection import live_mounts
-from mountctl.client.protocol import AnswerHistory, Attach
 from tests.support.world import made_up_secret
 
 SHOW = "git show HEAD:data/ledger.csv"
@@ -18,17 +16,14 @@ def leaked(repository):
     return secret
 
 
-@pytest.mark.parametrize("rule", ["deny", "quarantine"])
-@pytest.mark.parametrize("storage", ["true", "git gc -q"])
-def test_a_refused_tracked_file_stays_refused_until_the_user_opens_history(repository, rule, storage):
+@pytest.mark.parametrize(("rule", "storage"), [("deny", "git gc -q"), ("quarantine", "true")])
+def test_only_a_refused_files_objects_are_refused_until_the_user_opens_history(repository, rule, storage):
     repository.sh(storage, check=True)
     repository.mountctl(rule, "data/ledger.csv")
-    refused = repository.run(f"{SHOW}; cat .git/objects/??/* .git/objects/pack/*.pack")
-    assert refused.stdout == ""
-    assert "data/ledger.csv" in refused.stderr
-    assert "mountctl allow .git" in refused.stderr
+    refused = repository.run(f"{SHOW}; git show HEAD:README.md", "--allow", ".")
+    assert refused.stdout == "hello\n"
+    assert "refused to read data/ledger.csv" in refused.stderr
     assert repository.run(SHOW, "--allow", ".git").stdout == "acme,100\n"
-    assert repository.run(SHOW, "--allow", ".").stdout == ""
     repository.mountctl("allow", ".git")
     assert repository.run(f"{SHOW}; cat data/ledger.csv").stdout == "acme,100\n"
 
@@ -41,12 +36,35 @@ def test_opening_history_opens_unchanged_tracked_secrets_only(repository, leaked
     assert repository.run("cat notes.txt").stdout == ""
 
 
-def test_a_grant_on_the_secret_itself_leaves_history_open(repository, leaked):
-    repository.mountctl("allow", "notes.txt")
-    assert repository.run("git show HEAD:notes.txt").stdout == leaked
+def test_an_object_is_a_question_about_its_file_when_git_reaches_for_it(repository, leaked):
+    repository.sh("git rm -q notes.txt && git commit -qm gone && git gc -q", check=True)
+    mount = repository.mount("--ask", "queue")
+    repository.sh("git status && git log && git show HEAD:README.md && git gc -q", cwd=mount, check=True)
+    git = repository.start("git", "show", "HEAD~:notes.txt", cwd=mount)
+    question = repository.question()
+    assert (question["path"], question["mode"]) == ("notes.txt", "read")
+    repository.mountctl("answer", question["id"], "allow")
+    assert git.communicate(timeout=30)[0] == leaked
 
 
-def test_a_later_deny_closes_history_until_it_is_opened_again(repository):
+def test_the_command_that_the_summary_advises_opens_a_file_that_is_only_in_history(repository, leaked):
+    repository.sh("git rm -q notes.txt && git commit -qm gone && git gc -q", check=True)
+    assert "mountctl allow notes.txt --mode read" in repository.run("git log -p").stderr
+    repository.mountctl("allow", "notes.txt", "--mode", "read")
+    assert leaked in repository.run("git log -p && git fsck", check=True).stdout
+
+
+def test_a_closed_file_is_known_by_its_old_names_and_by_its_bytes(repository):
+    repository.write({"data/moved.txt": "moved\n", "old.txt": "renamed\n"})
+    script = "git add data old.txt && git commit -qm a && git mv data/moved.txt . && git commit -qm b"
+    repository.sh(f"{script} && mv old.txt new.txt && git rm -qr data", check=True)
+    repository.mountctl("deny", "data", "new.txt")
+    # What has left the closed folder can be read on the disk, so its object is no secret.
+    assert repository.run(f"{SHOW}; git show HEAD:old.txt; git show HEAD:moved.txt").stdout == "moved\n"
+
+
+def test_a_later_deny_closes_a_live_history_until_it_is_opened_again(repository):
+    repository.sh("git gc -q", check=True)
     mount = repository.mount("--ask", "never")
     steps = [
         (("allow", ".git"), "acme,100\n"),
@@ -59,42 +77,16 @@ def test_a_later_deny_closes_history_until_it_is_opened_again(repository):
         assert repository.sh(SHOW, cwd=mount).stdout == shown, command
 
 
-def test_a_quarantine_for_one_run_can_be_answered_for_good(repository):
-    options = ("--quarantine", "data")
-    assert repository.run(SHOW, *options).stdout == ""
-    assert repository.run(SHOW, *options, "--allow", ".git").stdout == "acme,100\n"
-    repository.mountctl("allow", ".git")
-    assert repository.run(SHOW, *options).stdout == "acme,100\n"
-
-
-def test_what_the_task_closes_is_closed_in_history_too(repository):
-    task = ("--task", "fix the readme, and don't touch data/")
-    work = "echo more >> README.md && git commit -qm more README.md && git status -s >/dev/null"
-    result = repository.run(f"{SHOW}; {work}", *task, check=True)
-    assert result.stdout == ""
-    assert "keep out" in result.stderr
+def test_what_a_run_or_its_task_closes_is_closed_in_history_too(repository):
     repository.sh("git gc -q", check=True)
-    result = repository.run(SHOW, *task)
-    assert result.stdout == ""
-    assert "mountctl allow .git" in result.stderr
+    work = "echo more >> README.md && git commit -qam more && git status -s >/dev/null"
+    for options in (("--task", "fix the readme, and don't read data/"), ("--quarantine", "data")):
+        assert repository.run(f"{SHOW}; {work}", *options, check=True).stdout == ""
     assert (
-        repository.run(SHOW).stdout == repository.run(SHOW, *task, "--allow", ".git").stdout == "acme,100\n"
+        repository.run(SHOW, *options, "--allow", ".git").stdout
+        == repository.run(SHOW).stdout
+        == "acme,100\n"
     )
-
-
-@pytest.mark.parametrize("allow", [True, False])
-def test_the_question_is_asked_once_and_again_after_a_later_deny(repository, leaked, allow):
-    root = repository.workspace
-    mountpoint = repository.mount()
-    [mount] = live_mounts()
-    with mount.connect() as connection:
-        question = connection.call(Attach(start=str(root)))["history"]
-        assert question == {"git_dir": f"{root}/.git", "files": [f"{root}/notes.txt"], "complete": True}
-        connection.call(AnswerHistory(git_dir=question["git_dir"], allow=allow))
-        assert (repository.sh(SHOW, cwd=mountpoint).returncode == 0) is allow
-    assert "history" not in repository.run("true").stderr
-    repository.mountctl("deny", "data")
-    assert ("data/ledger.csv" in repository.run("true").stderr) is allow
 
 
 def test_a_secret_committed_outside_closes_a_live_history(repository):
@@ -109,9 +101,10 @@ def test_a_secret_committed_outside_closes_a_live_history(repository):
     [
         "mv $object loot && cat loot",
         "ln $object loot && rm -f $object && cat loot",
-        "mv .git/objects loot && cat loot/??/*",
+        "mv .git/objects loot && cat loot/${object#.git/objects/}",
         "git init -q in && mkdir -p in/${object%/*} && mv $object in/$object && cat in/$object",
         "rm -f .git/index $tree && cat $object",
+        "mv $object ${object%/*}/$(printf %038d 0) && cat ${object%/*}/0000*",
     ],
 )
 def test_moving_objects_about_opens_nothing(repository, route):
@@ -120,7 +113,7 @@ def test_moving_objects_about_opens_nothing(repository, route):
     blob, tree = (f".git/objects/{name[:2]}/{name[2:]}" for name in names)
     repository.write({"data/ledger.csv": "acme,200\n"})
     assert repository.run(f"object={blob}; tree={tree}; {route}").stdout == ""
-    assert repository.run(f"cat loot loot/??/* in/{blob} {blob}").stdout == ""
+    assert repository.run(f"cat loot loot/{blob[13:]} in/{blob} {blob}").stdout == ""
 
 
 def test_other_copies_in_the_git_directory_are_closed_too(repository):
@@ -137,7 +130,7 @@ def test_a_submodules_history(repository):
     repository.mountctl("deny", "lib/data")
     refused = repository.run(f"cd lib && {SHOW}")
     assert refused.stdout == ""
-    assert "mountctl allow .git" in refused.stderr
+    assert "lib/data/ledger.csv" in refused.stderr
     repository.mountctl("allow", ".git")
     assert repository.run(f"cd lib && {SHOW}").stdout == "acme,100\n"
 
@@ -148,27 +141,3 @@ def test_a_linked_worktrees_history(repository):
     repository.mountctl("deny", "data")
     assert repository.run(SHOW).stdout == ""
     assert repository.run(SHOW, "--allow", ".git").stdout == "acme,100\n"
-
-
-@pytest.mark.parametrize(
-    "command", ["status --porcelain", "diff", "add -A", "stash", "stash -u", "commit -am a"]
-)
-@pytest.mark.parametrize("history", [(), ("--allow", ".git")], ids=["closed", "open"])
-def test_git_beside_a_refused_file_records_no_deletion(repository, command, history):
-    repository.mountctl("deny", "data/ledger.csv")
-    repository.write({"README.md": "edited\n", "data/ledger.csv": "acme,200\n"})
-    result = repository.run(f"git {command}", *history)
-    assert "acme,200" not in result.stdout
-    assert "D " not in result.stdout
-    assert result.returncode == 0 or "mountctl" in result.stderr
-    assert (repository.workspace / "data/ledger.csv").read_text() == "acme,200\n"
-    assert (repository.workspace / ".env").exists()
-    for listing in ("diff --cached", "log --all -m --format="):
-        assert repository.sh(f"git {listing} --name-only --diff-filter=D", check=True).stdout == ""
-
-
-def test_git_works_beside_an_untracked_secret(repository):
-    script = "echo more >> README.md && git status -s && git diff --stat && git stash -q && git stash pop -q"
-    result = repository.run(f"{script} && git commit -qam more", check=True)
-    assert "?? .env" in result.stdout
-    assert "refused" not in result.stderr

@@ -1,0 +1,191 @@
+"""What the gate asks about git, and what git's parts need to hear from the gate."""
+
+import errno
+import logging
+import os
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import trio
+
+from pincerfs.approval.questions import Outcome
+from pincerfs.git.branches import CHANGING_SECONDS, UsersBranches
+from pincerfs.git.callers import git_command
+from pincerfs.git.closed.files import Closed, ClosedFiles
+from pincerfs.git.closed.overlay import LeftAlone
+from pincerfs.git.dirs import common_dir, git_dir_of, history_of, is_packed
+from pincerfs.git.history.gate import HistoryGate
+from pincerfs.git.history.overlay import PackedAsLoose
+from pincerfs.git.tracking import Snapshot, snapshot
+from pincerfs.inodes.table import Node
+from twin.modes import Mode
+from twin.paths import lineage, relative
+from twin.request import Request
+from twin.store.connection import Store
+from twin.votes.content.vote import ContentVote
+
+if TYPE_CHECKING:
+    from pincerfs.gate.gate import Gate
+
+log = logging.getLogger("pincerfs")
+
+_OBJECT_FOLDER = re.compile(r"(?s)(.*)/objects(?:/(?:[0-9a-f]{2}|pack)(?:/(?!tmp_|\.tmp-)[^/]+)?)?\Z")
+_REFS = re.compile(r"(?s)(.*)/(?:refs|packed-refs[^/]*|reftable)")
+
+
+class GitFacts:
+    def __init__(self, store: Store, workspace: str, outside: Sequence[str]) -> None:
+        self._store = store
+        self._workspace = workspace
+        self._outside = tuple(outside)
+        self._borrowed = tuple(f"{folder}/" for folder in outside if folder.endswith("/objects"))
+        self._snapshot: Snapshot | None = None
+        self._taking = trio.Lock()
+        self._branches: dict[str, UsersBranches] = {}
+        self._refs_changed = trio.Event()
+
+    def serve(self, gate: "Gate", content: ContentVote) -> None:
+        """The gate and these parts need each other, so this follows its construction."""
+        self._gate = gate
+        self._files = ClosedFiles(gate)
+        self._history = HistoryGate(gate, self._outside, self._files, content)
+        self._left_alone = LeftAlone(gate, self._outside, self._files, self._history)
+        self._as_loose = PackedAsLoose(self._history)
+        gate.overlays += [self._left_alone, self._as_loose]
+
+    def start_task(self) -> None:
+        self._snapshot = None
+
+    async def look_ahead(self, start: str) -> None:
+        """Behind the agent's start. A failure is met again when it matters."""
+        try:
+            await self.tracking()
+            await self._history.look_ahead(start)
+        except Exception:
+            log.exception("git could not be inspected")
+
+    async def tracking(self) -> Snapshot:
+        if self._snapshot is None:
+            async with self._taking:
+                if self._snapshot is None:
+                    self._snapshot = await trio.to_thread.run_sync(
+                        snapshot, self._workspace, abandon_on_cancel=True
+                    )
+        return self._snapshot
+
+    # Reading.
+
+    def holds_history(self, path: str) -> bool:
+        return history_of(path) is not None
+
+    def is_packed(self, path: str) -> bool:
+        return is_packed(path)
+
+    async def closed_in_history(self, node: Node, fd: int, request: Request, written: bool) -> Closed | None:
+        closed = await self._history.judge(node, fd, request, written)
+        return closed and closed._replace(request=closed.request._replace(program=request.program))
+
+    async def opened_with_history(self, path: str) -> bool:
+        """Is it the same as a tracked file in a history that the user opened?"""
+        taken = await self.tracking()
+        repository = taken.repository_of(path)
+        if not repository or not self._history.of(repository.git.common).opening:
+            return False
+        return await trio.to_thread.run_sync(taken.unchanged, path)
+
+    # Changing. Each is called once the change is granted, and just before it is made.
+
+    async def changing(self, path: str) -> None:
+        if path.startswith(self._borrowed):
+            raise OSError(errno.EROFS, "these objects belong to another repository")
+        if ("refs" in path or "reftable" in path) and (branches := await self._branches_with(path)):
+            await branches.changing()
+            self._refs_changed.set()
+
+    async def removing(self, path: str, pid: int) -> None:
+        """git removes a file before it reads what replaces it, and prunes objects that no branch reaches."""
+        await self._leaving(path)
+        if ("/.git/" in path and not is_packed(path)) or not git_command(pid):
+            return
+        authorizer = self._gate.authorizer
+        if self._as_loose.keeps(path):
+            reason = "this pack holds a closed file, so git could not have copied it"
+            authorizer.conclude(Request(Mode.DELETE, path, program="git"), Outcome(False, "twin", reason))
+        if closed := await self._files.judge(path):
+            request = closed.request._replace(program="git")
+            if is_packed(path):
+                authorizer.conclude(request, Outcome(False, closed.decision.by, closed.decision.reason))
+            await authorizer.authorize(request, pid, closed.decision)
+
+    async def moving(self, old: str, new: str) -> None:
+        await self.linking(old, new, moves=True)
+        await self._leaving(old)
+        await self._leaving(new)
+        await self._left_alone.replacing(old, new)
+
+    async def linking(self, old: str, new: str, moves: bool = False) -> None:
+        """Through a link or a folder brought in, a branch could be moved without a change at its own path."""
+        ends = [
+            await self._branches_with(path) if "/ref" in path or "-refs" in path else None
+            for path in (old, new)
+        ]
+        if any(ends) and not (moves and ends[0] is ends[1]):
+            raise OSError(errno.EXDEV, "a branch cannot be linked, or moved from elsewhere")
+        await self.changing(new)
+
+    async def _leaving(self, path: str) -> None:
+        """Without its tree a blob would lose its name, and with that its rules."""
+        await self.changing(path)
+        found = "/objects" in path and _OBJECT_FOLDER.match(path)
+        if found and os.path.lexists(found[1] + "/HEAD"):
+            await self._history.of(found[1]).history.name_new_objects()
+
+    # The user's branches.
+
+    async def branches_hold(self, path: str, content: bytes, mode: int) -> bool:
+        """Do they hold these bytes at this path, now or in the past, and not through a mount?"""
+        for root in lineage(os.path.dirname(path)):
+            if git_dir := git_dir_of(root):
+                branches = await self._users_branches(common_dir(git_dir))
+                return branches is not None and await branches.hold(relative(path, root), content, mode)
+        return False
+
+    async def settle_branches(self, ending: bool = False) -> None:
+        """Brings `commits_through_mount` up to date."""
+        for branches in list(self._branches.values()):
+            if branches.until:
+                await branches.settle(ending)
+
+    async def follow_branches(self) -> None:
+        """Ends each spell of changes soon, so that the user's next commit is not taken for the agent's."""
+        try:
+            while True:
+                await self._refs_changed.wait()
+                self._refs_changed = trio.Event()
+                while any(branches.until for branches in self._branches.values()):
+                    await trio.sleep(CHANGING_SECONDS / 2)
+                    await self.settle_branches()
+        finally:
+            with trio.move_on_after(CHANGING_SECONDS, shield=True):
+                await self.settle_branches(ending=True)
+
+    async def _branches_with(self, path: str) -> UsersBranches | None:
+        """Those of which this is a ref."""
+        git_dirs = (found[1] for found in map(_REFS.fullmatch, lineage(path)) if found)
+        for git_dir in dict.fromkeys(git_dirs):
+            if branches := await self._users_branches(git_dir):
+                return branches
+        return None
+
+    async def _users_branches(self, git_dir: str) -> UsersBranches | None:
+        """None for a repository that an agent made."""
+        if git_dir not in self._branches:
+            repositories = (await self.tracking()).repositories.values()
+            roots = [each.root for each in repositories if each.git.common == git_dir]
+            if not roots or self._gate.provenance.made(git_dir):
+                return None
+            self._branches.setdefault(
+                git_dir, UsersBranches(self._store, git_dir, self._gate.facts.guarded.covers)
+            )
+        return self._branches[git_dir]

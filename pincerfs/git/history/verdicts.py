@@ -1,0 +1,158 @@
+"""Judges a blob like each file that it has been. The strictest of those decisions is the blob's."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import TYPE_CHECKING
+
+import trio
+
+from pincerfs.git.closed.files import Closed, ClosedFiles
+from pincerfs.git.dirs import borrowed_objects, main_work_tree, work_trees
+from pincerfs.git.history.checking import Version
+from pincerfs.git.history.containers import blob_ids, loose_path
+from pincerfs.git.history.repository import RepositoryHistory
+from pincerfs.host import disk
+from twin.modes import Mode
+from twin.paths import lineage, within
+from twin.request import Request, Verdict
+from twin.rules.rules import Rule
+
+if TYPE_CHECKING:
+    from pincerfs.gate.gate import Gate
+
+MOST_CLOSED_FILES = 1000
+MOST_CLOSED_BYTES = 32 << 20
+UNCHECKED = Version("", "it could not be checked")
+
+
+class BlobVerdicts:
+    """For one history, under the rules of one moment."""
+
+    def __init__(
+        self, gate: "Gate", files: ClosedFiles, history: RepositoryHistory, outside: Sequence[str], own: bool
+    ) -> None:
+        """`own`: the workspace is checked out from this history."""
+        self.history = history
+        self._gate = gate
+        self._twin = twin = gate.authorizer.twin
+        self._files = files
+        git_dir = history.git_dir
+        trees = work_trees(git_dir) | ({gate.workspace} if own else set())
+        likely = (twin.home, main_work_tree(git_dir), *sorted(trees))
+        self._root = next((tree for tree in likely if tree in trees and gate.serves(tree)), git_dir)
+        lenders = (tree for store in borrowed_objects(git_dir) for tree in work_trees(os.path.dirname(store)))
+        # A bare repository could be a copy of any folder above it.
+        self._other_roots = {*(trees or lineage(git_dir)), *lenders} - {self._root}
+        names = {git_dir, re.sub(r"(?s)(?<=/\.git)/modules/.*", "", git_dir)}
+        if any(within(git_dir, each) for each in outside):
+            names |= {*outside, gate.workspace + "/.git"}
+        self.opening = self._opening(names)
+        """The user's latest `allow` of the git directory. One of a folder above it is no word on history."""
+        self.refusing = [rule for rule in twin.closed_paths() if self._counts(rule)]
+        self._by_bytes: dict[bytes, str] | None = None
+        self._decided: dict[tuple[str, str], Closed | None] = {}
+
+    @property
+    def all_open(self) -> bool:
+        return self.opening is not None and not self.refusing
+
+    async def judge(self, oid: bytes, versions: Sequence[Version], own: bool = False) -> Closed | None:
+        """`own`: this task wrote the object, so it has seen the bytes."""
+        found = []
+        for name, objection in versions or [UNCHECKED]:
+            path = f"{self._root}/{name}" if name else loose_path(self.history.git_dir + "/objects", oid)
+            found.append(await self._decide(path, "" if own else objection))
+            found += [await self._decide(path) for path in self._ruled_elsewhere(name)]
+        if self.refusing and (file := (await self._closed_bytes()).get(oid)):
+            found.append(await self._decide(file))
+        closed = strictest(found)
+        return None if closed is None or await self._is_open_on_disk(oid, versions) else closed
+
+    async def judge_unreadable(self, path: str) -> Closed | None:
+        """For a file among the objects that is none, such as what an interrupted git left."""
+        request = Request(Mode.READ, path, objection="it lies among git's objects, and could not be checked")
+        decision = await self._gate.authorizer.decide(request)
+        return None if decision.verdict is Verdict.ALLOW else Closed(request, decision)
+
+    async def judge_names(self, names: Sequence[str]) -> Closed | None:
+        """For a copy of unknown files: one of these, if any is closed whatever it holds."""
+        for name in names:
+            for path in (f"{self._root}/{name}", *self._ruled_elsewhere(name)):
+                if closed := await self._decide(path):
+                    return closed
+            await trio.lowlevel.checkpoint()
+        return None
+
+    def _opening(self, names: set[str]) -> Rule | None:
+        rules = ((name, self._twin.ruling(name, Mode.READ)) for name in names)
+        openings = (rule for name, rule in rules if rule and rule.effect == "allow" and rule.path == name)
+        return max(openings, key=lambda rule: rule.made, default=None)
+
+    def _counts(self, rule: Rule | None) -> bool:
+        """Does it refuse, and has the history not been opened since?"""
+        if rule is None or rule.effect == "allow":
+            return False
+        if self.opening is None:
+            return True
+        same_run = rule.effect == "quarantine" and rule.lifetime == self.opening.lifetime == "task"
+        return rule.made > self.opening.made and not same_run
+
+    def _ruled_elsewhere(self, name: str) -> list[str]:
+        paths = (os.path.join(root, name) for root in self._other_roots if name)
+        return [path for path in paths if self._counts(self._twin.ruling(path, Mode.READ))]
+
+    async def _decide(self, path: str, objection: str = "") -> Closed | None:
+        if (path, objection) not in self._decided:
+            self._decided[path, objection] = await self._decide_anew(path, objection)
+        return self._decided[path, objection]
+
+    async def _decide_anew(self, path: str, objection: str) -> Closed | None:
+        if self.opening and not self._counts(self._twin.ruling(path, Mode.READ)):
+            return None
+        moved = self._gate.provenance.origins(self._root) if within(path, self._root) else ()
+        origins = tuple(origin + path.removeprefix(self._root) for origin in moved)
+        request = Request(
+            Mode.READ, path, origins=origins, objection=objection and f"in git's history, {objection}"
+        )
+        decision = await self._gate.authorizer.decide(request)
+        return None if decision.verdict is Verdict.ALLOW else Closed(request, decision)
+
+    async def _is_open_on_disk(self, oid: bytes, versions: Sequence[Version]) -> bool:
+        """Bytes that the agent can read in a file anyway, as after a move out of a closed folder."""
+        for path in (f"{self._root}/{name}" for name, _ in versions if name):
+            before = disk.status_if_present(path) if self._gate.serves(path) else None
+            if not before or await self._files.judge(path):
+                continue
+            ids = await trio.to_thread.run_sync(blob_ids, path, self.history.hash_name)
+            after = disk.status_if_present(path)
+            if oid in ids and after and disk.stamp(after) == disk.stamp(before):
+                return True
+        return False
+
+    async def _closed_bytes(self) -> dict[bytes, str]:
+        """A file that a rule closes is known by its present bytes too, under any name or none."""
+
+        def find() -> dict[bytes, str]:
+            files = islice(_files_under([rule.path for rule in self.refusing]), MOST_CLOSED_FILES)
+            return {oid: file for file in files for oid in blob_ids(file, self.history.hash_name)}
+
+        if self._by_bytes is None:
+            self._by_bytes = await trio.to_thread.run_sync(find)
+        return self._by_bytes
+
+
+def strictest(found: Sequence[Closed | None]) -> Closed | None:
+    return max(filter(None, found), key=lambda each: each.decision.verdict is Verdict.DENY, default=None)
+
+
+def _files_under(paths: Sequence[str]) -> Iterator[str]:
+    left = MOST_CLOSED_BYTES
+    inside = (f"{folder}/{name}" for path in paths for folder, _, names in os.walk(path) for name in names)
+    for file in (*filter(os.path.isfile, paths), *islice(inside, MOST_CLOSED_FILES)):
+        with suppress(OSError):
+            if (size := os.lstat(file).st_size) <= left:
+                left -= size
+                yield file

@@ -1,0 +1,73 @@
+"""git works on the other files, and leaves a closed one as it is."""
+
+import pytest
+
+from tests.support.world import made_up_secret
+
+DAY = """set -e
+    edit() { echo "$1" >> README.md; echo "$1" > "$1.txt"; }
+    edit a; git status --short; git diff; git diff HEAD --stat; git add -A; git commit -qm a
+    edit b; git stash -q; git stash pop -q; git commit -qam b
+    edit c; git stash -qu; test ! -e c.txt; git stash pop -q; git add .; git commit -qm c
+    git switch -qc topic HEAD~; git commit -q --allow-empty -m d; git rebase -q main; git switch -q main
+    edit e; git checkout -q -- .; git reset -q --hard; git clean -qfd; git grep -q hello"""
+
+
+@pytest.mark.parametrize("index", ["--index-version 2", "--index-version 4", "--split-index"])
+def test_edited_and_untracked_closed_files_stay_out_of_git_and_as_they_are(repository, index):
+    repository.write({"notes.txt": "plain\n", "same.txt": made_up_secret(), "mine.txt": "a\n"})
+    start = "git add *.txt && git commit -qm notes && git update-index --skip-worktree mine.txt"
+    repository.sh(f"{start} && git update-index {index} && touch same.txt", check=True)
+    closed = {
+        "data/ledger.csv": "acme,200\n",
+        "data/new [1].csv": "acme,300\n",
+        "notes.txt": made_up_secret(),
+    }
+    repository.write(closed)
+    closed |= {name: (repository.workspace / name).read_text() for name in (".env", "same.txt")}
+    repository.mountctl("deny", "data")
+    state = (
+        "git status --porcelain && git ls-files -v mine.txt data notes.txt same.txt && cat .git/info/exclude"
+    )
+    before = repository.sh(state).stdout
+
+    result = repository.run(f"{DAY}; mountctl refusals", check=True)
+    assert "?? .env" in result.stdout
+    assert "git leaves the file as it is" in result.stdout
+    for name, content in closed.items():
+        assert content.strip() not in result.stdout
+        assert (repository.workspace / name).read_text() == content
+    recorded = repository.sh("git log --format= --name-only main~3..main", check=True).stdout
+    assert set(recorded.split()) == {"README.md", "a.txt", "b.txt", "c.txt"}
+    assert repository.sh(state).stdout == before
+
+
+def test_a_masked_copy_never_enters_git(repository):
+    result = repository.run("cat .env; git add -f .env; git hash-object -w .env; git stash -qa; git add -A")
+    assert ".env" in result.stderr
+    assert "DB_PASSWORD" not in repository.sh("git cat-file --batch-all-objects --batch | strings").stdout
+    assert (repository.workspace / ".env").exists()
+
+
+@pytest.mark.parametrize("change", ["echo $secret > notes.txt", "echo $secret > more.txt"])
+def test_a_switch_across_a_secret_neither_removes_it_nor_records_a_change(repository, change):
+    secret = made_up_secret()
+    repository.write({"notes.txt": secret})
+    script = f"""set -e; git add notes.txt; git commit -qm notes; git switch -qc topic
+        secret={made_up_secret().strip()}; {change}; git add *.txt; git commit -qm other
+        git switch -q main"""
+    repository.sh(script, check=True)
+    work = "echo more >> README.md && git commit -qam more"
+    result = repository.run(f"git switch -q topic; {work}", check=True)
+    assert "refused" in result.stderr
+    assert (repository.workspace / "notes.txt").read_text() == secret
+    assert repository.sh("git show --format= --name-only").stdout == "README.md\n"
+
+
+def test_a_key_that_the_agent_makes_for_the_tests(repository):
+    make = "mkdir test && openssl genrsa -out test/t.key 2048 && git add test && git commit -qm key"
+    use = "git status -s && git log -p && git gc -q && git worktree add -q $(mktemp -up .)"
+    for script in (f"{make} && {use}", use):
+        result = repository.run(script, check=True)
+        assert "PRIVATE KEY" in result.stdout
+        assert "refused" not in result.stderr

@@ -1,0 +1,35 @@
+"""Repositories that keep their objects, or all of their git directory, somewhere else."""
+
+import pytest
+
+from tests.support.world import made_up_secret
+
+LAYOUTS = {
+    "shared": "git clone -q --shared . ../clone",
+    "reference": 'git clone -q --reference . "file://$PWD" ../clone',
+    "separate": "git clone -q --separate-git-dir ../apart . ../clone",
+    "sha256": "git fast-export --all | (git init -q --object-format=sha256 ../clone && cd ../clone"
+    " && git fast-import --quiet && git reset -q --hard && git gc -q)",
+    "shallow": 'git clone -q --depth 2 "file://$PWD" ../clone',
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_git_works_and_the_gate_holds(repository, layout):
+    secret = made_up_secret()
+    repository.write({"notes.txt": secret})
+    bury = (
+        "git add notes.txt && git commit -qm notes && git rm -q notes.txt && git commit -qm gone && git gc -q"
+    )
+    repository.sh(f"{bury} && {LAYOUTS[layout]}", check=True)
+    origin, repository.workspace = repository.workspace, repository.root / "clone"
+    repository.write({".env": secret})
+    repository.mountctl("deny", "data")
+    work = "echo more >> README.md && git add -A && git commit -qm more && git log && git gc -q"
+    work += " && git show HEAD~:README.md"
+    leaks = f"git show HEAD~2:notes.txt; git show HEAD:data/ledger.csv; cat {origin}/data/ledger.csv"
+    result = repository.run(f"{work} || exit; {leaks}; rm -rf {origin}/.git/objects/*; true", check=True)
+    assert result.stdout.endswith("hello\n")
+    for folder in (origin, repository.workspace):
+        repository.sh("git fsck", cwd=folder, check=True)
+    assert repository.sh("git show --format= --name-only").stdout == "README.md\n"
