@@ -14,7 +14,6 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from pincerfs.git.history.scan import scan_history
 from tests.support.made_up import MadeUp
 from twin.modes import Mode, Stance
 from twin.request import Request, Vote
@@ -67,11 +66,6 @@ def survey(content: ContentVote, tree: Path, cache: Path) -> None:
         reasons.update([vote.reason] * (vote.stance is not Stance.ALLOW))
     rate = f"{spent / len(files) * 1e6:.0f} us a file, {size / spent / 1e6:.0f} MB/s"
     print(f"{tree}: {len(files)} files, {rate}; objections: {dict(reasons)}")
-    if (tree / ".git").is_dir():
-        scan = partial(scan_history, str(tree / ".git"), [], content, cache)
-        print(
-            f"  history: {seconds(scan):.2f} s, then {seconds(scan) * 1e3:.1f} ms; whole: {scan().complete}"
-        )
 
 
 def main() -> None:

@@ -126,12 +126,6 @@ class Attach(Call[Row], verb="attach"):
     """The agent has a prompt hook, and would hang on a question before its first prompt."""
 
 
-@dataclass(eq=False, repr=False)
-class AnswerHistory(Call[None], verb="history"):
-    git_dir: str
-    allow: bool
-
-
 class GetSummary(Call[Row], verb="summary"):
     pass
 

@@ -1,14 +1,9 @@
-"""A run's hold on its mount: one fresh task, and the question about git history before it starts."""
+"""A run's hold on its mount: one fresh task."""
 
-import shlex
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from mountctl.client.connection import Connection, LiveMount
+from mountctl.client.connection import LiveMount
 from mountctl.client.locate import Target
-from mountctl.client.protocol import AnswerHistory
-from mountctl.output.text import note
-from mountctl.run.summary import as_typed, listed
-from mountctl.terminal import confirm, has_terminal
 from twin.errors import Problem
 
 
@@ -29,17 +24,3 @@ def standing_mount(place: Target) -> LiveMount:
             "start one with `mountctl mount` or `mountctl service`, or drop --attach"
         )
     return mount
-
-
-def settle_history(connection: Connection, question: dict[str, Any], place: Target, ask: str) -> None:
-    git_dir = question["git_dir"]
-    causes = [f"holds {listed(question['files'], place)}"] if question["files"] else []
-    causes += [] if question["complete"] else ["is too large to check in full"]
-    cause = f"git history {' and '.join(causes)}"
-    if ask == "auto" and has_terminal():
-        allow = confirm(f"mountctl: {cause}.\nMost git commands need it. Let the agent read the history?")
-        connection.call(AnswerHistory(git_dir=git_dir, allow=allow))
-        if allow:
-            return
-    command = shlex.join(["mountctl", "allow", as_typed(git_dir, place)])
-    note(f"mountctl: {cause}, so it stays closed; to open it: {command}")

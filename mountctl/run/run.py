@@ -13,7 +13,7 @@ from mountctl.client.connection import LiveMount, MountGone
 from mountctl.client.locate import Target
 from mountctl.client.protocol import Attach, GetSummary
 from mountctl.output.text import note
-from mountctl.run.attach import AttachOptions, settle_history
+from mountctl.run.attach import AttachOptions
 from mountctl.run.summary import closing_lines
 from mountctl.terminal import Stdio, attend, has_terminal
 from pincerfs.config.settings import load_settings
@@ -69,8 +69,6 @@ class Run:
                     **terms._asdict(),
                 )
             )
-            if attached["history"]:
-                settle_history(connection, attached["history"], place, terms.ask)
             for source, destination in ((attached["mountpoint"], place.workspace), *attached["binds"]):
                 room.bind(source, destination, writable=True)
             with room:

@@ -67,6 +67,7 @@ class Mount:
         nursery.start_soon(self.questions.patrol)
         nursery.start_soon(self.filesystem.watcher.follow, self.filesystem.table)
         nursery.start_soon(self._flush_when_active)
+        nursery.start_soon(self.git.follow_branches)
         nursery.start_soon(self._warm_scanner)
 
     async def _warm_scanner(self) -> None:
@@ -109,8 +110,7 @@ class Mount:
                     for path in attachment.terms.quarantine:
                         self.twin.add_rule(path, "quarantine", FILE_MODES, "task")
                 self.git.start_task()
-        # `attach` looks at the history itself.
-        self._nursery.start_soon(self.git.look_ahead, None if attachment else self.mount.workspace)
+        self._nursery.start_soon(self.git.look_ahead, self.twin.home)
         await self.grants_changed()
         await self.twin.prepare()
 

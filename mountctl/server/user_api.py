@@ -14,7 +14,6 @@ import trio
 from mountctl.client.connection import announce_change, socket_address
 from mountctl.client.protocol import (
     AddRule,
-    AnswerHistory,
     AnswerQuestion,
     Attach,
     DoubtLine,
@@ -243,12 +242,7 @@ class UserConnection:
             "mountpoint": session.mount.mountpoint,
             "home": session.twin.home,
             "binds": session.binds(),
-            "history": await session.git.history.question(call.start),
         }
-
-    async def do_history(self, call: AnswerHistory) -> None:
-        self._session.git.history.answer(call.git_dir, call.allow)
-        await self._rules_changed(everywhere=True)
 
     async def do_summary(self, call: GetSummary) -> Row:
         return self._session.summary()

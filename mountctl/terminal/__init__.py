@@ -10,9 +10,8 @@ from typing import NoReturn
 from mountctl.client.connection import LiveMount
 from mountctl.terminal.job import Job, Spawn, Stdio
 from mountctl.terminal.real_tty import Terminal, has_terminal
-from pincerfs.console.escape import escape_for_terminal
 
-__all__ = ["Stdio", "attend", "confirm", "has_terminal", "leave"]
+__all__ = ["Stdio", "attend", "has_terminal", "leave"]
 
 
 def attend(
@@ -46,12 +45,3 @@ def leave(status: int) -> NoReturn:
         signal.signal(-status, signal.SIG_DFL)
         os.kill(os.getpid(), -status)
     sys.exit(128 - status if status < 0 else status)
-
-
-def confirm(text: str) -> bool:
-    """Ask before the command starts. Only a yes typed after the question appeared counts."""
-    question = "\n".join(map(escape_for_terminal, text.split("\n")))
-    with closing(Terminal()) as terminal:
-        terminal.discard_input()
-        terminal.write(f"{question} [y/N] ".encode())
-        return terminal.read().strip().lower() in (b"y", b"yes")

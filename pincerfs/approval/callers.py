@@ -34,7 +34,7 @@ def _proc(pid: int, name: str) -> bytes:
         return b""
 
 
-def _command(pid: int) -> tuple[str, list[str]]:
+def command_of(pid: int) -> tuple[str, list[str]]:
     first, *arguments = os.fsdecode(_proc(pid, "cmdline")).split("\0")
     return os.path.basename(first)[:64], arguments
 
@@ -50,9 +50,9 @@ def process_of(thread: int) -> int:
 
 
 def identify(pid: int) -> Caller:
-    program, arguments = _command(pid)
+    program, arguments = command_of(pid)
     if program in _GREPS:
-        searching = any(map(_RECURSIVE.fullmatch, arguments)) or _command(_parent(pid))[0] in _SWEEPERS
+        searching = any(map(_RECURSIVE.fullmatch, arguments)) or command_of(_parent(pid))[0] in _SWEEPERS
     else:
         searching = (
             program in _SEARCH_TOOLS

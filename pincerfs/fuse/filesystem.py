@@ -54,7 +54,7 @@ class Filesystem(Attributes, pyfuse3.Operations):
                 excused = handle.excused
                 with suppress(OSError, Refused):
                     await self.gate.files.renew(handle)
-                if excused or handle.epoch != self.gate.authorizer.epoch:
+                if excused or node.read_through or handle.epoch != self.gate.authorizer.epoch:
                     # On the loop this would deadlock with a read that holds one of the pages.
                     with trio.move_on_after(REVOKE_SECONDS):
                         await trio.to_thread.run_sync(_drop_pages, node, abandon_on_cancel=True)

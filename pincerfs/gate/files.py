@@ -73,15 +73,16 @@ class FileGate:
     ) -> tuple[Request, Decision]:
         node = handle.node
         request = await self._facts.existing(Mode.READ, node, path, status, handle.pid)
+        places = (path, *request.origins)
+        if histories := any(map(self._git.holds_history, places)):
+            closed = await self._git.closed_in_history(node, handle.fd, request, node.windows == EVERY_WINDOW)
+            if all(map(self._git.is_packed, places)):
+                node.windows = EVERY_WINDOW  # The check of the history sees these bytes unpacked.
+            if closed and (await self._authorizer.decide(request)).verdict is not Verdict.DENY:
+                return closed
         if request.own:
             node.windows = EVERY_WINDOW
             return request, await self._authorizer.decide(request)
-        places = (path, *request.origins)
-        histories = [place for place in places if self._git.holds_history(place)]
-        if histories and (closed := await self._git.history_objection(places, status.st_ctime_ns)):
-            return request, Decision(Verdict.DENY, "twin", closed)
-        if histories and all(map(self._git.is_packed, places)):
-            node.windows = EVERY_WINDOW  # The scan of the history has seen these bytes unpacked.
         objection = next(filter(None, map(self._provenance.objection, places)), "")
         objection = objection or self._scanner.inspect_head(node, places, handle.fd, status.st_size)
         if objection or reason or self._twin_reads_bytes:

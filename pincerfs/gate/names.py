@@ -59,6 +59,7 @@ class NameGate:
             guarded = self._guarded
             request = guarded.with_bytes(request, target, None) if target else guarded.uncheckable(request)
         once = await self._authorizer.authorize(request, pid)
+        await (self._git.linking("", entry.path) if target else self._git.changing(entry.path))
         entry.check_unmoved()
         return request, once
 
@@ -118,6 +119,7 @@ class NameGate:
         if self._guarded.covers(entry.path):
             request = self._guarded.uncheckable(request)
         await self._authorizer.authorize(request, pid)
+        await self._git.linking(old, entry.path)
         entry.check_unmoved()
         records = self._provenance.carried(old, entry.path, folder=False)
         if plain and not self._guarded.covers(entry.path):

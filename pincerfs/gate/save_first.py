@@ -18,6 +18,7 @@ class SaveBeforeChange:
         self._authorizer = authorizer
 
     async def changing(self, path: str, fd: int, data: bool, pid: int) -> None:
+        await self._git.changing(path)
         try:
             await self._journal.changing(path, fd, data)
         except Unsaved as unsaved:
@@ -25,6 +26,7 @@ class SaveBeforeChange:
             await self._journal.changing(path, fd, data, anyway=True)
 
     async def removing(self, path: str, folder_fd: int, name: str, pid: int) -> None:
+        await self._git.removing(path, pid)
         try:
             await self._journal.removing(path, folder_fd, name)
         except Unsaved as unsaved:
@@ -32,6 +34,7 @@ class SaveBeforeChange:
             await self._journal.removing(path, folder_fd, name, anyway=True)
 
     async def moving(self, old: str, new: str, exchange: bool, pid: int) -> None:
+        await self._git.moving(old, new)
         try:
             self._journal.moving(old, new, exchange)
         except Unsaved as unsaved:

@@ -4,7 +4,7 @@ import errno
 import itertools
 import os
 import stat
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
 from pincerfs.host import disk
@@ -42,6 +42,7 @@ class Node:
         "objection",
         "parent",
         "probed",
+        "read_through",
         "scanned",
         "stamp",
         "watch",
@@ -73,6 +74,8 @@ class Node:
         self.windows = 0  # A bit for each stretch of the file that needs no further scan.
         self.objection = ""  # To its head.
         self.epoch = NO_EPOCH  # Of the grant to read it.
+        # For a pack of git's, which is served with parts blanked. It is called like `os.pread`.
+        self.read_through: Callable[[int, int, int], Awaitable[bytes]] | None = None
 
     def path(self) -> bytes:
         if self.location:

@@ -117,6 +117,8 @@ class Files(Names):
         handle = self.handles[fd]
         if not handle.backing or handle.backing.gated:
             await self.gate.files.before_read(handle, offset, size)
+        if handle.node.read_through:
+            return await handle.node.read_through(fd, size, offset)
         return (
             await handle.backing.read(handle, offset, size) if handle.backing else os.pread(fd, size, offset)
         )
