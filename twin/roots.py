@@ -1,6 +1,7 @@
 """The places that one mount serves. Everything at or below a root passes through the same gate."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
 from twin.paths import lineage, parent, within
@@ -27,19 +28,37 @@ class Roots:
         self.git_dirs = tuple(git_dirs)
         self._own = Root(workspace, "workspace")
         self._others = {path: Root(path, "git") for path in self.git_dirs}
+        self._supposed: list[Root] = []
 
     def __iter__(self) -> Iterator[Root]:
-        return iter((self._own, *self._others.values()))
+        return iter((self._own, *self._others.values(), *self._supposed))
 
     @property
     def added(self) -> list[Root]:
-        return [root for root in self._others.values() if root.role == "added"]
+        return [root for root in self if root.role == "added"]
 
     def of(self, path: str) -> Root | None:
         """The innermost root that holds `path`, if it is served at all."""
         if within(path, self.workspace):
             return self._own
+        supposed = (root for root in self._supposed if within(path, root.path))
+        return self._holding(path) or next(supposed, None)
+
+    def _holding(self, path: str) -> Root | None:
         return next((self._others[place] for place in lineage(path) if place in self._others), None)
+
+    def shows(self, path: str) -> bool:
+        """Is it served in earnest, and not only supposed to be?"""
+        return within(path, self.workspace) or self._holding(path) is not None
+
+    @contextmanager
+    def supposing(self, path: str, is_folder: bool) -> Iterator[None]:
+        """Lets the twin judge a path as a root before it is one."""
+        self._supposed.append(root := Root(path, "added", is_folder))
+        try:
+            yield
+        finally:
+            self._supposed.remove(root)
 
     def serves(self, path: str) -> bool:
         return self.of(path) is not None
@@ -49,13 +68,12 @@ class Roots:
         root = self.of(path)
         return root.top if root and root.role == "added" else self.workspace
 
-    def add(self, path: str, is_folder: bool) -> Root:
+    def add(self, path: str, is_folder: bool) -> None:
         """It takes the place of the added roots inside it."""
         self._keep(
             root for root in self._others.values() if root.role == "git" or not within(root.path, path)
         )
-        root = self._others[path] = Root(path, "added", is_folder)
-        return root
+        self._others[path] = Root(path, "added", is_folder)
 
     def drop_added(self) -> None:
         self._keep(root for root in self._others.values() if root.role == "git")

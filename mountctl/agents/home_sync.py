@@ -31,6 +31,7 @@ class AgentHome:
         folder = state_folder() / "homes" / stable_name(area) / profile.name
         state_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
         self.home = PrivateHome(str(folder / "home"))
+        self.home.enter()
         self._carried = folder / "carried"
         self._carried.mkdir(mode=0o700, exist_ok=True)
         self._moved = {

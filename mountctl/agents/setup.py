@@ -32,6 +32,7 @@ def set_up_agent(room: AgentSandbox, profile: Profile, agent_home: AgentHome, st
     for name in profile.moved:
         room.environment.pop(name, None)
     room.environment |= profile.set
+    room.needed += [f"{room.home_inside}/{name}" for name in (*profile.login, *profile.settings)]
     for name in profile.file_variables:
         if path := room.environment.get(name):
             room.view.show(os.path.join(start, path))

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import closing
 from functools import cache
 from glob import glob
+from typing import Any
 
 from pincerfs.channel import CHANNEL_NAME, CHANNEL_VARIABLE
 from pincerfs.host.itself import python_running
@@ -42,6 +43,10 @@ class AgentSandbox(Sandbox):
         usable = real_home in self._homes_outside and not within(real_home, workspace)
         self.home_inside = real_home if usable else SPARE_HOME
         self.environment: dict[str, str] = {}
+        self.notes: list[str] = []
+        """For the user, when the run ends: what could not come in, with the fix."""
+        self.needed: list[str] = []
+        """Files of the private home that no root may cover."""
         self._toolchains = Toolchains(self.view, self._homes_outside)
         if holds_any(workspace, self._homes_outside):
             # Else the agent could not even start without a question.
@@ -56,6 +61,19 @@ class AgentSandbox(Sandbox):
         self.add_home(home, self.home_inside)
         for spelling in (os.path.expanduser("~"), host.get("PWD", "/")):
             self.view.show_links(spelling)
+
+    def layout(self) -> dict[str, Any]:
+        """For the mount, which brings further roots in. See `pincerfs.outside.binder.SandboxLayout`."""
+        lent = [layer.destination for layer in self._layers if layer.option == "--ro-bind"]
+        return {
+            "pid": self.pid,
+            "home": self.home_inside,
+            "home_folder": self._homes[self.home_inside].folder,
+            "shown": [*self.view.shown, *lent],
+            "hidden": [*self.view.hidden],
+            "needed": self.needed,
+            "sealed": [*self.view.sealed.difference(map(str, private_folders()))],
+        }
 
     def show_command(self, name: str, start: str) -> None:
         program = (

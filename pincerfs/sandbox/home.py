@@ -4,14 +4,18 @@ The agent may have left anything there: a link to the real home, a FIFO, a folde
 So no link is followed, only small regular files are read, and whatever is in the way is removed.
 """
 
+import fcntl
 import os
 import shutil
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import takewhile
+from pathlib import Path
 
 from pincerfs.host.atomic import write_atomically
-from pincerfs.host.disk import FOLDER, READING, by_descriptor, open_path, opened
+from pincerfs.host.disk import FOLDER, READING, by_descriptor, open_path, opened, parent_of
+from twin.paths import lineage
 
 LARGEST_FILE = 8 << 20
 
@@ -23,6 +27,35 @@ class PrivateHome:
         self.folder = folder
         os.makedirs(folder, mode=0o700, exist_ok=True)
         os.chmod(folder, stat.S_IRWXU)
+        self._mountpoints = Path(folder).with_name("mountpoints")
+
+    def enter(self) -> None:
+        """Mark it as in use until this process ends. Its first user clears what earlier ones mounted on.
+
+        That cannot be done sooner: removing a mountpoint takes the mount from any sandbox that has it.
+        """
+        lock = os.open(self._mountpoints, os.O_RDWR | os.O_CREAT, 0o600)
+        with suppress(BlockingIOError):
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            for name in sorted(set(self._mountpoints.read_bytes().split(b"\0")[:-1]), reverse=True):
+                self._clear_mountpoint(os.fsdecode(name))
+            os.truncate(lock, 0)
+        fcntl.flock(lock, fcntl.LOCK_SH)
+
+    def note_mountpoint(self, name: str) -> None:
+        with open(self._mountpoints, "ab") as record:
+            record.write(os.fsencode(name) + b"\0")
+
+    def _clear_mountpoint(self, name: str) -> None:
+        """And the folders that were made to hold it. Nothing with any content goes."""
+        with suppress(OSError):
+            for path in takewhile(self.folder.__ne__, lineage(f"{self.folder}/{name}")):
+                with parent_of(path) as (folder, leaf):
+                    status = os.lstat(leaf, dir_fd=folder)
+                    if stat.S_ISDIR(status.st_mode):
+                        os.rmdir(leaf, dir_fd=folder)
+                    elif stat.S_ISLNK(status.st_mode) or not status.st_size:
+                        os.unlink(leaf, dir_fd=folder)
 
     def read(self, name: str) -> bytes | None:
         with suppress(OSError), opened(f"{self.folder}/{name}", os.O_PATH) as fd:
@@ -53,14 +86,18 @@ class PrivateHome:
             if _kind(folder, leaf) != stat.S_IFLNK or os.readlink(leaf, dir_fd=folder) != target:
                 _remove(folder, leaf)
                 os.symlink(target, leaf, dir_fd=folder)
+                self.note_mountpoint(name)
 
     def make_mountpoint(self, name: str, is_folder: bool) -> None:
         """bubblewrap would follow a link that it found on the way, and some releases onto the host."""
         with self._parent(name) as (folder, leaf):
+            kind = _kind(folder, leaf)
             if is_folder:
                 _make_folder(folder, leaf)
-            elif _kind(folder, leaf) != stat.S_IFREG:
+            elif kind != stat.S_IFREG:
                 self.write(name, b"")
+            if kind != _kind(folder, leaf):
+                self.note_mountpoint(name)
 
     @contextmanager
     def _parent(self, name: str) -> Iterator[tuple[int, str]]:

@@ -16,6 +16,7 @@ import struct
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
+from pincerfs.host import linux
 from pincerfs.host.disk import FOLDER, by_descriptor, open_path, opened
 
 CHANGE_SECONDS = 10
@@ -26,7 +27,6 @@ _libc = ctypes.CDLL(None, use_errno=True)
 # These calls have the same numbers on every architecture.
 _OPEN_TREE, _MOVE_MOUNT, _MOUNT_SETATTR = 428, 429, 442
 _NS_GET_USERNS = 0xB701
-_CLONE_NEWNS = 0x20000
 _OPEN_TREE_CLONE, _AT_EMPTY_PATH = 0x1, 0x1000
 _BOTH_BY_DESCRIPTOR = 0x4 | 0x40
 _READ_ONLY, _NO_SETUID, _NO_DEVICES = 0x1, 0x2, 0x4
@@ -48,11 +48,11 @@ class RunningSandbox:
 
         def change() -> None:
             # Only a mount of one's own namespace can be cloned.
-            _checked(_libc.unshare(_CLONE_NEWNS))
+            linux.unshare(linux.CLONE_NEWNS)
             tree = _clone(open_path(source, os.O_PATH), add=_NO_SETUID | _NO_DEVICES)
             self._enter()
             place = _mountpoint(destination, stat.S_ISDIR(os.fstat(tree).st_mode), cover)
-            _checked(_libc.syscall(_MOVE_MOUNT, tree, b"", place, b"", _BOTH_BY_DESCRIPTOR))
+            linux.syscall(_MOVE_MOUNT, tree, b"", place, b"", _BOTH_BY_DESCRIPTOR)
 
         self._in_child(change)
 
@@ -65,7 +65,7 @@ class RunningSandbox:
             place = open_path(destination, os.O_PATH)
             # The sandbox's own /proc does not list this process.
             os.fchdir(host_proc)
-            _checked(_libc.umount2(by_descriptor(place).removeprefix("/proc/").encode(), _DETACH))
+            linux.checked(_libc.umount2(by_descriptor(place).removeprefix("/proc/").encode(), _DETACH))
 
         self._in_child(change)
 
@@ -81,7 +81,7 @@ class RunningSandbox:
         self._in_child(change)
 
     def _enter(self) -> None:
-        _checked(_libc.setns(self._mounts, _CLONE_NEWNS))
+        linux.setns(self._mounts, linux.CLONE_NEWNS)
 
     def _in_child(self, change: Callable[[], None]) -> None:
         if pid := os.fork():
@@ -97,7 +97,7 @@ class RunningSandbox:
             # With /dev/fuse open here, a wait on a mount whose process has died would never end.
             os.closerange(3, self._mounts)
             os.closerange(self._mounts + 1, 2**31 - 1)
-            _checked(_libc.setns(fcntl.ioctl(self._mounts, _NS_GET_USERNS), 0))
+            linux.setns(fcntl.ioctl(self._mounts, _NS_GET_USERNS))
             change()
             code = 0
         except OSError as error:
@@ -143,19 +143,12 @@ def _writable(folder: str) -> Iterator[int]:
 def _is_tmpfs(fd: int) -> bool:
     """As the sandbox's own folders are. Those shown from the host's disks must stay read-only."""
     status = (ctypes.c_long * 32)()
-    _checked(_libc.fstatfs(fd, status))
+    linux.checked(_libc.fstatfs(fd, status))
     return bool(status[0] == _TMPFS)
 
 
 def _clone(fd: int, add: int = 0, remove: int = 0) -> int:
-    tree = _checked(_libc.syscall(_OPEN_TREE, fd, b"", _OPEN_TREE_CLONE | _AT_EMPTY_PATH))
+    tree = linux.syscall(_OPEN_TREE, fd, b"", _OPEN_TREE_CLONE | _AT_EMPTY_PATH)
     attributes = struct.pack("QQQQ", add, remove, 0, 0)
-    _checked(_libc.syscall(_MOUNT_SETATTR, tree, b"", _AT_EMPTY_PATH, attributes, len(attributes)))
+    linux.syscall(_MOUNT_SETATTR, tree, b"", _AT_EMPTY_PATH, attributes, len(attributes))
     return tree
-
-
-def _checked(result: int) -> int:
-    if result < 0:
-        code = ctypes.get_errno()
-        raise OSError(code, os.strerror(code))
-    return result

@@ -37,6 +37,10 @@ class VisiblePaths:
         self._shown: set[str] = set()
         self._links: dict[str, str] = {}
 
+    @property
+    def shown(self) -> list[str]:
+        return [*self._shown]
+
     def is_gated(self, path: str) -> bool:
         return not self.gated.isdisjoint(lineage(path))
 

@@ -1,0 +1,1 @@
+"""Paths outside the workspace that the user brings into a run."""
