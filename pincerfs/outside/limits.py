@@ -9,7 +9,7 @@ from pincerfs.sandbox.visible import holds_any
 from twin.paths import within
 
 SCRATCH = ("/tmp", "/var/tmp", "/run/user")
-NOT_FILES = ("/proc", "/sys", "/dev", "/run/pincerfs")
+REPLACED = ("/proc", "/sys", "/dev", "/etc", "/run/pincerfs")
 
 
 def obstacle(real: str, workspace: str) -> str:
@@ -20,7 +20,8 @@ def obstacle(real: str, workspace: str) -> str:
         return "holds the workspace, so the rest of it is not shown; name a folder beside the workspace"
     if displaces_system(real) or holds_any(real, (*real_homes(), *SCRATCH)):
         return "holds what the sandbox replaces, so it is not shown; name something inside it"
-    is_special = os.path.lexists(real) and not (os.path.isfile(real) or os.path.isdir(real))
-    if is_special or any(within(real, folder) for folder in NOT_FILES):
+    if any(within(real, folder) for folder in REPLACED):
+        return "is part of the system, of which the sandbox has its own, so it is not shown"
+    if os.path.lexists(real) and not (os.path.isfile(real) or os.path.isdir(real)):
         return "is no ordinary file or folder, so it is not shown"
     return ""
