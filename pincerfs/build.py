@@ -11,6 +11,7 @@ from pincerfs.git.outside import outside_git_dirs
 from pincerfs.host.xdg import cache_folder, private_folders
 from pincerfs.journal.recorder import Journal
 from pincerfs.open_twin import open_twin
+from twin.roots import Roots
 from twin.store.connection import Store
 from twin.votes.content.vote import ContentVote
 
@@ -24,14 +25,13 @@ class GateParts:
         questions: QuestionQueue,
         on_activity: Callable[[], None],
     ) -> None:
-        self.annexes = outside_git_dirs(workspace)
+        self.roots = Roots(workspace, outside_git_dirs(workspace))
         self.content = ContentVote(cache_folder())
         provenance = Provenance(store)
-        self.twin = open_twin(store, workspace, settings, provenance, self.content, self.annexes)
-        self.git = GitFacts(store, workspace, self.annexes)
+        self.twin = open_twin(store, workspace, settings, provenance, self.content, self.roots)
+        self.git = GitFacts(store, workspace, self.roots.git_dirs)
         self.gate = Gate(
-            workspace,
-            self.annexes,
+            self.roots,
             frozenset(map(str, private_folders())),
             twin=self.twin,
             content=self.content,

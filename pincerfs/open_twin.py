@@ -1,10 +1,9 @@
 """Opening the twin that the user's settings ask for."""
 
-from collections.abc import Sequence
-
 from pincerfs.config.settings import Settings
 from pincerfs.gate.provenance import Provenance
 from pincerfs.git.workspace import DiskTree
+from twin.roots import Roots
 from twin.store.connection import Store
 from twin.twin import Twin
 from twin.votes.content.vote import ContentVote
@@ -16,9 +15,9 @@ def open_twin(
     settings: Settings,
     provenance: Provenance,
     content: ContentVote,
-    annexes: Sequence[str] = (),
+    roots: Roots | None = None,
 ) -> Twin:
-    layout = DiskTree(workspace, provenance.made, annexes)
+    layout = DiskTree(workspace, provenance.made, roots)
     if settings.model == "claude":
         from pincerfs.config.claude import open_claude_twin
 

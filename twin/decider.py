@@ -7,7 +7,7 @@ from twin.decide import ByRule, ByVotes, Voters, decide
 from twin.decision_cache import FolderDecisionCache
 from twin.explain import place_of, reason_of, vote_of
 from twin.modes import Mode, Stance
-from twin.paths import parent, within
+from twin.paths import parent
 from twin.question_scope import RecentWrites
 from twin.request import Decision, Request, Verdict, Votes
 from twin.rules.file_rules import FileRules
@@ -25,14 +25,14 @@ class FileDecider:
         self.user = user
         self.cache = FolderDecisionCache(user.policy, user.history, user.rules.book)
         self._workspace = user.areas.workspace
-        self._votes = EmbeddedVotes(user.policy, user.history, content, self._workspace)
+        self._votes = EmbeddedVotes(user.policy, user.history, content, user.areas.layout.roots)
         self._recent = recent
 
     async def decide(self, request: Request, wrap: WrapVotes | None = None) -> Decision:
         """`wrap` lends a model its say. It may object to any name, so only a task's own files are cached."""
         votes = self._votes
         if cached := self.cache.get(request):
-            content = votes.content_vote.vote(request, self._workspace)
+            content = votes.content_vote.vote(request, votes.roots.top_of(request.path))
             if content.stance is Stance.ALLOW:
                 return cached
             votes = replace(votes, content_heard=content)
@@ -77,7 +77,7 @@ class FileDecider:
 
     def _scope(self, request: Request, opinion: Opinion, place: str) -> str:
         areas, scope = self.user.areas, place_of(opinion, place)
-        if not within(scope, self._workspace) or (scope == place and place != request.path):
+        if not areas.serves(scope) or (scope == place and place != request.path):
             return request.path
         unexpected = request.mode is not Mode.READ and not opinion.users_word
         if unexpected and areas.of(parent(place), bool(request.origins)).at_home and opinion.depth:

@@ -213,7 +213,7 @@ class Twin:
             self.adviser.refresh()
 
     def grants(self) -> list[Rule]:
-        served = (self.workspace, *self._layout.annexes)
+        served = [root.path for root in self._layout.roots]
         return [grant for grant in self.rules.all() if any(map(grant.touches, served))]
 
     def revoke(self, id: str) -> bool:

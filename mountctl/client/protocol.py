@@ -126,6 +126,26 @@ class Attach(Call[Row], verb="attach"):
     """The agent has a prompt hook, and would hang on a question before its first prompt."""
 
 
+@dataclass(eq=False, repr=False)
+class SandboxStarted(Call[list[str]], verb="sandbox_started"):
+    """The command waits for the reply, which says why any of the `allowed` paths is not shown."""
+
+    layout: Row
+    allowed: list[str]
+
+
+@dataclass(eq=False, repr=False)
+class ShowPath(Call[str], verb="show"):
+    """An outside path that the user allowed. The reply says why it is not shown, if it is not."""
+
+    path: str
+
+
+@dataclass(eq=False, repr=False)
+class Pasted(Call[None], verb="pasted"):
+    text: str
+
+
 class GetSummary(Call[Row], verb="summary"):
     pass
 

@@ -9,6 +9,7 @@ import click
 from mountctl.client.connection import announce_change
 from mountctl.client.grants import described, from_mount, in_force, open_store
 from mountctl.client.locate import locate
+from mountctl.client.outside import show_allowed
 from mountctl.client.protocol import AddRule, RevokeGrant
 from mountctl.commands import options
 from mountctl.output.text import Span, note, say
@@ -44,7 +45,7 @@ def allow(**terms: Any) -> None:
     """Open a file or a folder to the agent.
 
     In an allowed folder, secrets and files that the host would run still ask. Only a rule on the file
-    itself opens those.
+    itself opens those. A path outside the workspace appears in the workspace's runs, live ones too.
 
     \b
     Examples:
@@ -110,6 +111,8 @@ def _add(
         with open_store() as store:
             rules = [StoredRules(store).add(path, effect, wanted) for path in real_paths]
         announce_change()
+    if effect == "allow":
+        show_allowed(place, paths, lifetime)
     book = RuleIndex(held.grant for held in in_force("/", place.mounts()) if held.grant.source == "user")
     for rule in rules:
         absent = "" if os.path.lexists(rule.path) else "  (nothing is there yet)"

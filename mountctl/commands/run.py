@@ -23,7 +23,9 @@ from pincerfs.host import programs
 @task_option
 @ask_option
 @ask_timeout_option
-@click.option("--allow", multiple=True, type=PATH, metavar="PATH", help="Open a path for this run.")
+@click.option(
+    "--allow", multiple=True, type=PATH, metavar="PATH", help="Open a path for this run, also from outside."
+)
 @click.option(
     "--quarantine", multiple=True, type=PATH, metavar="PATH", help="Quarantine a path for this run."
 )
@@ -84,7 +86,9 @@ def run(
         from mountctl.run.run import Run, SandboxOptions
         from mountctl.terminal import leave
 
-        session = Run(place, command, agent, SandboxOptions(not no_network, ssh_agent, env, read), host)
+        session = Run(
+            place, command, agent, SandboxOptions(not no_network, ssh_agent, env, read, allow), host
+        )
         terms = AttachOptions(
             task, ask, ask_timeout, [*map(place.path, allow)], [*map(place.path, quarantine)]
         )

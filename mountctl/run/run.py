@@ -9,9 +9,9 @@ from mountctl.agents import setup
 from mountctl.agents.home_sync import AgentHome
 from mountctl.agents.profile import choose
 from mountctl.agents.prompt_argument import prompt_in
-from mountctl.client.connection import LiveMount, MountGone
+from mountctl.client.connection import Connection, LiveMount, MountGone
 from mountctl.client.locate import Target
-from mountctl.client.protocol import Attach, GetSummary
+from mountctl.client.protocol import Attach, GetSummary, SandboxStarted
 from mountctl.output.text import note
 from mountctl.run.attach import AttachOptions
 from mountctl.run.summary import closing_lines
@@ -31,6 +31,7 @@ class SandboxOptions(NamedTuple):
     ssh_agent: bool
     variables: Sequence[str]
     readable: Sequence[str]
+    allowed: Sequence[str] = ()
 
 
 class Run:
@@ -54,6 +55,7 @@ class Run:
             room.show_command(word, place.start)
         setup.set_up_agent(room, self._profile, self._agent_home, place.start)
         self._lend(reach, host)
+        self._allowed = [os.path.normpath(os.path.join(place.start, path)) for path in reach.allowed]
 
     def run(self, mount: LiveMount, terms: AttachOptions) -> int:
         profile, place, room = self._profile, self._place, self._room
@@ -71,6 +73,7 @@ class Run:
             )
             for source, destination in ((attached["mountpoint"], place.workspace), *attached["binds"]):
                 room.bind(source, destination, writable=True)
+            room.before_command = lambda: self._bring_in(connection)
             with room:
                 status = attend(
                     self._spawn,
@@ -88,9 +91,12 @@ class Run:
                 ) from None
         # The terminal may be gone by now, which is no failure of the run.
         with suppress(OSError):
-            for line in closing_lines(summary, place):
+            for line in (*room.notes, *closing_lines(summary, place)):
                 note(f"mountctl: {line}")
         return status
+
+    def _bring_in(self, connection: Connection) -> None:
+        self._room.notes += connection.call(SandboxStarted(self._room.layout(), self._allowed))
 
     def _spawn(self, stdio: Stdio) -> programs.Process:
         process = self._room.start(

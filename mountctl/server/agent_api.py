@@ -61,15 +61,18 @@ class AgentChannel:
         except Problem as problem:
             return json.dumps({"error": str(problem)}).encode()
 
-    def _real_path(self, message: Message) -> str:
+    def _host_path(self, message: Message) -> str:
         """From the agent's view, in which the workspace may be at another place."""
         path, root = os.path.normpath(_text(message, "path")), _text(message, "root", self._workspace)
         if within(path, root):
             path = os.path.join(self._workspace, relative(path, root))
-        if "\0" in path or not self._session.gate.serves(real := os.path.realpath(path)):
-            raise Problem(
-                "that path is not in the workspace; only the user can start a run on another folder"
-            )
+        if "\0" in path or not os.path.isabs(path):
+            raise Problem("that is not an absolute path")
+        return path
+
+    def _real_path(self, message: Message) -> str:
+        if not self._session.gate.serves(real := os.path.realpath(self._host_path(message))):
+            raise Problem("that path is not in the workspace; ask for it with `mountctl request`")
         return real
 
     def _seen_by_agent(self, path: str, message: Message) -> str:
@@ -77,16 +80,17 @@ class AgentChannel:
         return os.path.normpath(os.path.join(root, relative(path, self._workspace)))
 
     async def _request(self, message: Message, pid: int) -> Message:
-        path, mode = self._real_path(message), _text(message, "mode", "read")
+        path, mode = self._host_path(message), _text(message, "mode", "read")
         if mode not in FILE_MODES:
             raise Problem(f"the mode is one of: {', '.join(FILE_MODES)}")
-        gate = self._session.gate
-        request, decision = await gate.rehearse(
-            path, Mode(mode), _text(message, "reason", "")[:LONGEST_REASON]
-        )
+        gate, reason = self._session.gate, _text(message, "reason", "")[:LONGEST_REASON]
         reply = {"path": self._seen_by_agent(path, message), "mode": mode}
         try:
-            await gate.authorizer.authorize_ahead(request, pid, decision)
+            if gate.roots.shows(real := os.path.realpath(path)):
+                request, decision = await gate.rehearse(real, Mode(mode), reason)
+                await gate.authorizer.authorize_ahead(request, pid, decision)
+            else:
+                await self._session.outside.request(path, Mode(mode), reason, pid)
         except Refused as refused:
             return reply | {"granted": False, "reason": refused.reason}
         return reply | {"granted": True, "reason": "you may go ahead"}

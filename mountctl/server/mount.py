@@ -13,11 +13,12 @@ from mountctl.client.connection import LiveMount
 from mountctl.client.protocol import Attach
 from mountctl.server.agent_api import AgentChannel
 from mountctl.server.launch import MountOptions
+from mountctl.server.outside import OutsidePaths
 from pincerfs.approval.authorizer import Refusal
 from pincerfs.approval.questions import AskMode, QuestionQueue
 from pincerfs.build import GateParts
 from pincerfs.config.settings import Settings
-from pincerfs.fuse.filesystem import Filesystem, annex_name
+from pincerfs.fuse.filesystem import Filesystem
 from pincerfs.journal.words import save_words
 from twin.errors import Problem
 from twin.modes import FILE_MODES, Mode
@@ -57,7 +58,8 @@ class Mount:
         self.twin, self.git, self.gate = wiring.twin, wiring.git, wiring.gate
         self.authorizer = self.gate.authorizer
         self._channel = AgentChannel(self)
-        self.filesystem = Filesystem(self.gate, wiring.annexes, self._channel.respond)
+        self.filesystem = Filesystem(self.gate, self._channel.respond)
+        self.outside = OutsidePaths(self)
 
     async def start(self, nursery: trio.Nursery) -> None:
         self._nursery = nursery
@@ -95,7 +97,7 @@ class Mount:
 
     async def begin(self, text: str) -> None:
         attachment = self.attachment
-        async with self._changing_task:
+        async with self._changing_task, self.outside.typed(text):
             self._end_task()
             self.questions.starting = False
             # Until the new task has its rules, nothing may be decided: a quarantine would not hold.
@@ -129,7 +131,7 @@ class Mount:
 
     async def extend(self, text: str) -> None:
         self.questions.starting = False
-        async with self._changing_task:
+        async with self._changing_task, self.outside.typed(text):
             await self.gate.journal.next_prompt(first=not self.twin.task.text)
             await self.twin.extend(text)
             self._save_words(text)
@@ -171,6 +173,7 @@ class Mount:
 
     async def detach(self) -> None:
         self.attachment, self.authorizer.reopens = None, False
+        self.outside.sandbox_ended()
         if self.mount.private:
             self.stopping.set()
             return
@@ -184,8 +187,8 @@ class Mount:
 
     def binds(self) -> list[tuple[str, str]]:
         return [
-            (os.path.join(self.mount.mountpoint, annex_name(index)), path)
-            for index, path in enumerate(self._wiring.annexes)
+            (os.path.join(self.mount.mountpoint, name), path)
+            for path, name in self.filesystem.root_names.items()
         ]
 
     def _tally(self) -> None:

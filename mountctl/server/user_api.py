@@ -22,11 +22,14 @@ from mountctl.client.protocol import (
     GetSummary,
     ListGrants,
     ListPending,
+    Pasted,
     PromptDone,
     Refresh,
     RevokeGrant,
     Row,
+    SandboxStarted,
     SetTask,
+    ShowPath,
     Stop,
     Watch,
     decode,
@@ -36,6 +39,7 @@ from mountctl.server.explain import explanation
 from mountctl.server.mount import Attachment, Mount
 from pincerfs.approval.questions import Question
 from pincerfs.console.errors import cause_of
+from pincerfs.outside.binder import SandboxLayout
 from twin.errors import Problem
 from twin.modes import Mode
 from twin.request import Lifetime
@@ -201,6 +205,8 @@ class UserConnection:
                 f"no question {call.id} is waiting: it was answered, or it expired; see `mountctl pending`"
             )
         self._session.authorizer.answer(question, call.allow, cast(Lifetime, call.lifetime))
+        if call.allow and call.lifetime == "always":
+            self._session.outside.keep(question.scope)
         if call.lifetime != "once":
             await self._rules_changed(everywhere=call.lifetime == "always")
 
@@ -243,6 +249,15 @@ class UserConnection:
             "home": session.twin.home,
             "binds": session.binds(),
         }
+
+    async def do_sandbox_started(self, call: SandboxStarted) -> list[str]:
+        return await self._session.outside.sandbox_started(SandboxLayout(**call.layout), call.allowed)
+
+    async def do_show(self, call: ShowPath) -> str:
+        return await self._session.outside.show_allowed(call.path)
+
+    async def do_pasted(self, call: Pasted) -> None:
+        await self._session.outside.pasted(call.text)
 
     async def do_summary(self, call: GetSummary) -> Row:
         return self._session.summary()

@@ -6,8 +6,11 @@ from queue import SimpleQueue
 from typing import Any
 
 from mountctl.client.connection import LiveMount, MountGone
-from mountctl.client.protocol import AnswerQuestion, Call, DoubtLine, PromptDone, SetTask, Watch
+from mountctl.client.protocol import AnswerQuestion, Call, DoubtLine, Pasted, PromptDone, SetTask, Watch
 from twin.errors import Problem
+
+PASTE_SECONDS = 2.0
+LONGEST_PASTE = 100_000
 
 
 class Link:
@@ -54,6 +57,17 @@ class Link:
 
     def doubt(self, text: str) -> None:
         self._call(DoubtLine(text=text))
+
+    def pasted(self, text: str) -> None:
+        """Waits a moment, since an agent looks for a pasted image as soon as its path arrives."""
+
+        def tell() -> None:
+            with suppress(Problem):
+                self._mount.call(Pasted(text[:LONGEST_PASTE]))
+
+        if "/" in text:
+            (teller := threading.Thread(target=tell, daemon=True)).start()
+            teller.join(PASTE_SECONDS)
 
     def prompt_done(self) -> None:
         self._call(PromptDone())

@@ -113,10 +113,13 @@ class Relay:
             self._hung_up = True
             self._job.forward(signal.SIGHUP)
             return
-        if not self._questions.showing:
-            self._pass_on(data)
         now = time.monotonic()
-        self._press(self._keys.feed(data, now), now)
+        keys = self._keys.feed(data, now)
+        if not self._questions.showing:
+            for text in (key.text for key in keys if key.name == "paste"):
+                self._link.pasted(text)
+            self._pass_on(data)
+        self._press(keys, now)
 
     def _pass_on(self, data: bytes) -> None:
         if self._screen.mark_pastes and not self._screen.wants_paste_marks:

@@ -127,7 +127,10 @@ class Authorizer:
     async def authorize_ahead(self, request: Request, pid: int, decision: Decision) -> None:
         """For an agent that asks before it opens: an answer of `once` is kept for that open."""
         if await self.authorize(request, pid, decision, callers.Caller("the agent")):
-            self._passes.add((request.path, request.mode))
+            self.pass_once(request.path, request.mode)
+
+    def pass_once(self, path: str, mode: Mode) -> None:
+        self._passes.add((path, mode))
 
     async def confirm(self, request: Request, scope: str, reason: str, pid: int) -> None:
         """A safety check on something that is granted. The user's answer holds for `scope` and the task."""

@@ -1,11 +1,11 @@
 """The filesystem that pyfuse3 is given: the workspace, and two kinds of unlisted name in its root.
 
-One is the agent's channel. The other is an annex: the git directory of a linked worktree, which lies
-outside the workspace but must pass through the same gate. The sandbox binds it to its real path.
+One is the agent's channel. The other is a root that lies outside the workspace but must pass through
+the same gate, such as the git directory of a linked worktree. The sandbox binds it to its real path.
 """
 
+import itertools
 import os
-from collections.abc import Sequence
 from contextlib import suppress
 
 import pyfuse3
@@ -22,29 +22,40 @@ from pincerfs.inodes.table import Node
 REVOKE_SECONDS = 5
 
 
-def annex_name(index: int) -> str:
-    return f".pincerfs-git-{index}"
-
-
 class Filesystem(Attributes, pyfuse3.Operations):
     # Otherwise a file handle could bring up an inode by number, with no name to judge it by.
     supports_dot_lookup = False
 
-    def __init__(self, gate: Gate, annexes: Sequence[str], respond: Responder) -> None:
+    def __init__(self, gate: Gate, respond: Responder) -> None:
         super().__init__(gate)
         self._channel = ChannelFile(respond)
-        self._annexes = {
-            annex_name(index).encode(): self.table.plant(
-                self.table.identify(disk.status_of(path)), os.fsencode(path)
-            )
-            for index, path in enumerate(annexes)
-        }
+        self._numbers = itertools.count()
+        self._root_nodes: dict[bytes, Node] = {}
+        self.root_names: dict[str, str] = {}
+        """For each root but the workspace, its unlisted name."""
+        for path in gate.roots.git_dirs:
+            self.serve_root(path)
+
+    def serve_root(self, path: str) -> str:
+        name = self.root_names[path] = f".pincerfs-root-{next(self._numbers)}"
+        self._root_nodes[name.encode()] = self.table.plant_root(os.fsencode(path))
+        return name
+
+    def withdraw_root(self, path: str) -> None:
+        self._root_nodes.pop(self.root_names.pop(path, "").encode(), None)
+
+    def withdraw_added_roots(self) -> None:
+        for path in self.root_names.keys() - self.gate.roots.git_dirs:
+            self.withdraw_root(path)
 
     def virtual(self, name: bytes) -> pyfuse3.EntryAttributes | None:
         if name == CHANNEL_NAME.encode():
             return self.backed_entry(self.table.root, name, self._channel)[1]
-        annex = self._annexes.get(name)
-        return self.attributes(annex, disk.status_of(annex.path())) if annex else None
+        if (root := self._root_nodes.get(name)) is None:
+            return None
+        entry = self.attributes(root, disk.status_of(root.path()))
+        entry.entry_timeout = 0  # It may be withdrawn.
+        return entry
 
     async def recheck_open_files(self) -> None:
         """After grants changed. A descriptor or a mapping would otherwise go on reading cached pages."""

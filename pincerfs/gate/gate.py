@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import trio
 
@@ -22,6 +22,7 @@ from pincerfs.journal.recorder import Journal
 from twin.modes import Mode
 from twin.paths import within
 from twin.request import Decision, Request, Verdict
+from twin.roots import Roots
 from twin.twin import Twin
 from twin.votes.content.vote import ContentVote
 
@@ -31,8 +32,7 @@ LONGEST_REHEARSAL = 256 * WINDOW
 class Gate:
     def __init__(
         self,
-        workspace: str,
-        annexes: Sequence[str],
+        roots: Roots,
         hidden: frozenset[str],
         *,
         twin: Twin,
@@ -44,17 +44,17 @@ class Gate:
         twin_reads_bytes: bool,
         on_activity: Callable[[], None],
     ) -> None:
-        self.workspace = workspace
+        self.roots = roots
+        self.workspace = workspace = roots.workspace
         self.hidden = hidden
         self.identify = Numbering(workspace).identify
-        self._tops = (workspace, *annexes)
         self.overlays: list[Overlay] = []
         self.provenance = provenance
         self.journal = journal
         self.authorizer = authorizer = Authorizer(twin, questions, on_activity)
         self.facts = facts = RequestBuilder(authorizer, provenance, git, self.identify)
         self.saver = SaveBeforeChange(journal, authorizer, git)
-        self._scanner = scanner = WindowScanner(content, workspace)
+        self._scanner = scanner = WindowScanner(content, roots)
         self.files = FileGate(authorizer, facts, scanner, provenance, self.saver, git, twin_reads_bytes)
         self.names = NameGate(authorizer, facts, provenance, git, workspace, hidden)
 
@@ -64,9 +64,7 @@ class Gate:
         self.names.end_task()
 
     def serves(self, path: str) -> bool:
-        return any(within(path, top) for top in self._tops) and not any(
-            within(path, top) for top in self.hidden
-        )
+        return self.roots.serves(path) and not any(within(path, top) for top in self.hidden)
 
     async def rehearse(
         self, path: str, mode: Mode, reason: str = "", with_bytes: bool = True

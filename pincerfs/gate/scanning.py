@@ -10,6 +10,7 @@ from pincerfs.host import disk
 from pincerfs.inodes.table import NO_EPOCH, Node
 from twin.modes import Mode, Stance
 from twin.request import Request
+from twin.roots import Roots
 from twin.votes.content.vote import ContentVote
 
 WINDOW = 1 << 20
@@ -37,13 +38,13 @@ def scanned(node: Node, offset: int, size: int) -> bool:
 
 
 class WindowScanner:
-    def __init__(self, content: ContentVote, workspace: str) -> None:
+    def __init__(self, content: ContentVote, roots: Roots) -> None:
         self._content = content
-        self._workspace = workspace
+        self._roots = roots
 
     def _objection(self, places: Places, data: bytes, offset: int) -> str:
         request = Request(Mode.READ, places[0], origins=places[1:], content=data, offset=offset)
-        vote = self._content.vote(request, self._workspace)
+        vote = self._content.vote(request, self._roots.top_of(places[0]))
         return "" if vote.stance is Stance.ALLOW else vote.reason
 
     def inspect_head(self, node: Node, places: Places, fd: int, size: int) -> str:

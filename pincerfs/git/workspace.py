@@ -1,11 +1,12 @@
 """The shape of a workspace on disk: its repositories and its folders. Every command imports this."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from itertools import islice
 
 from twin.areas.tree import DirEntry
 from twin.paths import lineage, within
+from twin.roots import Roots
 
 MOST_ENTRIES = 5000
 
@@ -46,10 +47,10 @@ def _head(path: str) -> bytes:
 
 
 class DiskTree:
-    def __init__(self, workspace: str, made: Callable[[str], bool], annexes: Sequence[str] = ()) -> None:
+    def __init__(self, workspace: str, made: Callable[[str], bool], roots: Roots | None = None) -> None:
         self._workspace = workspace
         self.made = made
-        self.annexes = tuple(annexes)
+        self.roots = roots or Roots(workspace)
 
     def repository_of(self, start: str) -> str | None:
         roots = [folder for folder in lineage(start) if self._is_users_repository(folder)]
@@ -68,7 +69,7 @@ class DiskTree:
 
     def related(self, nested: str, outer: str) -> bool:
         git_dir = _linked_git_dir(nested)
-        owners = (os.path.join(outer, ".git"), _linked_git_dir(outer), *self.annexes)
+        owners = (os.path.join(outer, ".git"), _linked_git_dir(outer), *self.roots.git_dirs)
         return bool(git_dir) and any(within(git_dir, owner) for owner in owners if owner)
 
     def entries(self, folder: str) -> list[DirEntry]:

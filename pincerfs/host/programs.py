@@ -96,6 +96,7 @@ def _served_before(state: Path) -> frozenset[str]:
     # `doctor` must work with a damaged store. No mount starts on one.
     with suppress(sqlite3.Error, Problem), reading_store(state) as sql:
         served.update(workspaces(sql).values())
+        served.update(os.fsdecode(path) for (path,) in sql.execute("SELECT path FROM added_roots"))
     return frozenset(served)
 
 

@@ -174,12 +174,34 @@ class NodeTable:
         self._renumbered: dict[int, Node] = {}  # By inode, those whose id is another number.
         self._spare_ids = itertools.count(_FIRST_SPARE_ID)
         self.tops: list[Node] = []
+        self._planted: set[Node] = set()
         self.root = self.plant(ROOT_ID, workspace)
 
     def plant(self, id: int, path: bytes) -> Node:
         """A top folder, which the kernel never forgets."""
         node = self.nodes[id] = Node(id, stat.S_IFDIR)
+        return self._make_top(node, path)
+
+    def plant_root(self, path: bytes) -> Node:
+        """A further root. Its node stands for whatever is at the path, since a bind mount holds on to it."""
+        status = disk.status_of(path)
+        if stat.S_ISDIR(status.st_mode):
+            # By its own number, so that a root around it would lead to the same node.
+            inode = self.identify(status)
+            node = self.known(inode) or self.nodes.setdefault(inode, Node(inode, stat.S_IFDIR))
+            return self._make_top(node, path)
+        folder, id = Node(0, stat.S_IFDIR), next(self._spare_ids)
+        above, name = os.path.split(path)
+        folder.location = above.rstrip(b"/") + b"/"
+        node = self.nodes[id] = Node(id, stat.S_IFREG)
+        node.lookups = 1 << 62
+        self.attach(node, folder, name)
+        self._planted.add(node)
+        return node
+
+    def _make_top(self, node: Node, path: bytes) -> Node:
         self.tops.append(node)
+        self._planted.add(node)
         node.lookups = 1 << 62
         node.location = path.rstrip(b"/") + b"/"
         self._watcher.watch(node)
@@ -187,7 +209,8 @@ class NodeTable:
 
     def matches(self, node: Node, status: os.stat_result) -> bool:
         return node.kind == stat.S_IFMT(status.st_mode) and (
-            node is self.root or node.inode == self.identify(status)
+            node.inode == self.identify(status)
+            or (node in self._planted and not (node.parent and node.parent.id))
         )
 
     def known(self, inode: int) -> Node | None:

@@ -3,7 +3,7 @@
 import json
 import os
 import signal
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from typing import Any
 
@@ -42,6 +42,8 @@ class Sandbox(ExitStack):
         self.view = view
         self.pid = 0
         """Of the sandbox's first process, as the host numbers it. 0 until it has started."""
+        self.before_command: Callable[[], None] = lambda: None
+        """Called once `pid` is known. The command waits until it returns."""
         self._network = network
         self._bwrap = _program("bwrap", "the sandbox needs bubblewrap; install the package bubblewrap")
         self._pasta = None
@@ -118,6 +120,8 @@ class Sandbox(ExitStack):
                 self.pid = json.loads(file.read() or "{}").get("child-pid", 0)
             if self._pasta and self.pid:
                 self._connect(self._pasta, process, self.pid)
+            if self.pid:
+                self.before_command()
         return process
 
     def _connect(self, program: str, process: programs.Process, pid: int) -> None:

@@ -12,6 +12,7 @@ from twin.claude.adviser import twin_with_claude
 from twin.claude.api.client import ModelClient
 from twin.claude.api.settings import ModelSettings
 from twin.claude.preferences import Preferences
+from twin.roots import Roots
 
 KEY = "dummy-key-for-the-stand-in"
 DEADLINE = 60
@@ -42,8 +43,8 @@ class ClaudeDriver(TwinDriver):
         self.settings = settings_for(server, **settings)
         super().__init__(root, files, content)
 
-    def restart(self, annexes=()):
-        layout = DiskTree(str(self.workspace), self.was_made, annexes)
+    def restart(self, git_dirs=()):
+        layout = DiskTree(str(self.workspace), self.was_made, Roots(str(self.workspace), git_dirs))
         client = ModelClient(self.store, self.settings)
         self.twin = twin_with_claude(self.store, str(self.workspace), layout, self.content, client)
 

@@ -7,6 +7,7 @@ from tests.support.world import write_files
 from twin.modes import FILE_MODES, Mode
 from twin.paths import lineage
 from twin.request import Request, Verdict
+from twin.roots import Roots
 from twin.store.connection import Store
 from twin.twin import Twin
 
@@ -47,8 +48,8 @@ class TwinDriver:
         self.store = Store(state or root / "state")
         self.restart()
 
-    def restart(self, annexes=()):
-        layout = DiskTree(str(self.workspace), self.was_made, annexes)
+    def restart(self, git_dirs=()):
+        layout = DiskTree(str(self.workspace), self.was_made, Roots(str(self.workspace), git_dirs))
         self.twin = Twin(self.store, str(self.workspace), layout, self.content)
 
     def was_made(self, path):

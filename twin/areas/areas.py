@@ -39,12 +39,14 @@ class Areas:
         return self._entries[folder]
 
     def serves(self, path: str) -> bool:
-        return within(path, self.workspace) or any(within(path, annex) for annex in self.layout.annexes)
+        return self.layout.roots.serves(path)
 
     def of(self, folder: str, moved: bool = False) -> Area:
         """The area of the files in `folder`. Around a file that was `moved`, every .git is a border."""
         area = self._areas.get((folder, moved))
         if area is None:
+            if not self.layout.roots.shows(folder):
+                return self._find(folder, moved)  # It may yet be added.
             if len(self._areas) > _MOST_REMEMBERED:
                 self._areas.clear()
             area = self._areas[folder, moved] = self._find(folder, moved)
@@ -60,8 +62,12 @@ class Areas:
     def _find(self, folder: str, moved: bool) -> Area:
         if folder == self.home.root:
             return self.home
-        if not within(folder, self.workspace):
-            return self.home._replace(shelf=False) if self.serves(folder) else Area(folder, shelf=True)
+        root = self.layout.roots.of(folder)
+        if root is None or root.role == "git":
+            return self.home._replace(shelf=False) if root else Area(folder, shelf=True)
+        if folder == root.path and root.role == "added":
+            repository = self.layout.holds_git(folder)
+            return Area(folder, repository=repository, shelf=not repository and self.repeats(folder))
         if folder == self.workspace:
             repository = self.layout.repository_of(folder) is not None
             return Area(folder, repository=repository, shelf=not repository)

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
+from twin.roots import Roots
+
 
 class DirEntry(NamedTuple):
     name: str
@@ -10,8 +12,7 @@ class DirEntry(NamedTuple):
 
 
 class TreeReader(Protocol):
-    annexes: tuple[str, ...]
-    """The home repository's git directories that lie outside the workspace."""
+    roots: Roots
     made: Callable[[str], bool]
     """Did an agent choose this name, or that of a folder above it?"""
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from twin.areas.areas import Areas
 from twin.areas.tree import DirEntry
-from twin.paths import child, within
+from twin.paths import child, parent
 from twin.text.vocabulary import FUNCTION_WORDS
 from twin.text.words import LETTER, fold
 
@@ -35,10 +35,10 @@ class PathFinder:
         self._bases = list(dict.fromkeys([areas.start, areas.home.root, areas.workspace]))
         self._shelves = [shelf for shelf in shelves if shelf not in self._bases]
         self._indexes: dict[str, dict[str, dict[str, list[DirEntry]]]] = {}
-        top = areas.workspace
+        tops = [areas.workspace, *(parent(root.path) for root in areas.layout.roots.added)]
         self._prefixes = {
-            fold(child(top, "")): top,
-            fold(child(top, "").replace(os.path.expanduser("~/"), "~/", 1)): top,
+            **{fold(child(top, "")): top for top in tops},
+            **{fold(child(top, "").replace(os.path.expanduser("~/"), "~/", 1)): top for top in tops},
             "./": areas.start,
             **{"../" * up: os.path.normpath(areas.start + "/.." * up) for up in (3, 2, 1)},
         }
@@ -52,8 +52,9 @@ class PathFinder:
 
     def _at(self, start: int) -> Mention | None:
         for prefix, base in self._prefixes.items():
-            if self._text.startswith(prefix, start) and within(base, self._areas.workspace):
-                return self._follow(start, start + len(prefix), base)
+            mention = self._text.startswith(prefix, start) and self._follow(start, start + len(prefix), base)
+            if mention and self._areas.serves(mention.path):
+                return mention
         for base in self._bases:
             if mention := self._follow(start, start, base):
                 return None if self._text[start : mention.end] in FUNCTION_WORDS else mention

@@ -37,7 +37,8 @@ class Sanitizer:
         )
 
     def is_bookkeeping(self, path: str) -> bool:
-        return "/.git/" in path or not path.startswith(self._areas.workspace)
+        root = self._areas.layout.roots.of(path)
+        return "/.git/" in path or (root is not None and root.role == "git")
 
     def detailed(self, access: SanitizedRequest, place: str) -> SanitizedRequest:
         """With the facts that cost a look at the disk, which only the access patterns need."""

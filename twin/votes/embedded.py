@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from twin.request import Request, Vote
+from twin.roots import Roots
 from twin.sanitize.access import Opinion, SanitizedRequest
 from twin.votes.content.vote import ContentVote
 from twin.votes.history.vote import HistoryVote
@@ -14,7 +15,7 @@ class EmbeddedVotes:
     policy_vote: PolicyVote
     history_vote: HistoryVote
     content_vote: ContentVote
-    workspace: str
+    roots: Roots
     content_heard: Vote | None = None
     """The content vote on the one request that these votes are for, if it has been cast already."""
 
@@ -25,4 +26,4 @@ class EmbeddedVotes:
         return self.history_vote.vote(request)
 
     async def content(self, request: Request) -> Vote:
-        return self.content_heard or self.content_vote.vote(request, self.workspace)
+        return self.content_heard or self.content_vote.vote(request, self.roots.top_of(request.path))

@@ -39,7 +39,7 @@ def test_submodules_and_worktrees_are_related(desk):
 
 
 def test_outside_the_workspace_only_its_git_directory_is_served(repository):
-    repository.restart(annexes=[repository.path("../main/.git")])
+    repository.restart(git_dirs=[repository.path("../main/.git")])
     repository.rule("allow", "..")
     assert repository.verdict("../main/.git/index", "write") == "allow"
     assert repository.verdict("../main/file") == repository.verdict("../work2/file") == "deny"
