@@ -12,10 +12,10 @@ from pathlib import Path
 NATIVE, PINCERFS, BINDFS = "native", "pincerfs", "bindfs"
 _CACHED = "kernel_cache,entry_timeout=3600,attr_timeout=3600,negative_timeout=3600"
 
-# pincerfs runs as a user gets it: gate, log, journal and coherence on, and no rule but the one on history.
+# pincerfs runs as a user gets it: gate, log, journal and coherence on, and no rule.
 MOUNT_COMMANDS = {
     NATIVE: "",
-    PINCERFS: "mountctl allow -w {tree} {tree}/.git && mountctl mount {tree} {mount} --ask never",
+    PINCERFS: "mountctl mount {tree} {mount} --ask never",
     BINDFS: "bindfs --no-allow-other {tree} {mount}",
     "bindfs, cached": f"bindfs --no-allow-other -o {_CACHED} {{tree}} {{mount}}",
     "fuse-overlayfs": "cd {scratch} && fuse-overlayfs -o lowerdir=lower,upperdir={tree},workdir=work {mount}",

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 DJANGO = "django==5.2"
@@ -22,7 +23,7 @@ def count_files(tree: Path) -> int:
     return sum(len(files) for folder, _, files in os.walk(tree) if "/.git" not in folder)
 
 
-def _commit(tree: Path) -> None:
+def commit(tree: Path) -> None:
     sh(
         f"git init -q && echo __pycache__ >> .gitignore && git add -A && {GIT} commit -qm start && git gc -q",
         tree,
@@ -34,7 +35,7 @@ def _stdlib(tree: Path, _: Path) -> None:
     shutil.copytree(
         sysconfig.get_path("stdlib", vars={"installed_base": _full_python()}), tree, ignore=skipped
     )
-    _commit(tree)
+    commit(tree)
 
 
 def _full_python() -> str:
@@ -48,7 +49,7 @@ def _django(tree: Path, trees: Path) -> None:
     sh(f"{pip} install --upgrade --target support asgiref sqlparse", trees)
     tree.mkdir()
     sh("tar xzf ../[dD]jango-*.tar.gz --strip-components=1 --no-same-owner", tree)
-    _commit(tree)
+    commit(tree)
     sh(f"{sys.executable} -m compileall -q django", tree)
 
 
@@ -56,7 +57,7 @@ def _node(tree: Path, _: Path) -> None:
     tree.mkdir()
     sh(f"echo {{}} > package.json && npm install -s --ignore-scripts {' '.join(NPM_PACKAGES)}", tree)
     sh(f"echo 'node_modules\nbig.bin' > .gitignore && head -c {BIG_FILE_MB}M /dev/urandom > big.bin", tree)
-    _commit(tree)
+    commit(tree)
 
 
 def _large(tree: Path, trees: Path) -> None:
@@ -69,20 +70,24 @@ def _large(tree: Path, trees: Path) -> None:
             sources[copies % 3], copy, symlinks=True, ignore=shutil.ignore_patterns(".git", "__pycache__")
         )
         copies, files = copies + 1, files + count_files(copy)
-    _commit(tree)
+    commit(tree)
 
 
 MAKERS = {"stdlib": _stdlib, "django": _django, "node": _node, "large": _large}
 
 
-def prepare(trees: Path, large: bool) -> None:
+def make_missing(trees: Path, makers: Mapping[str, Callable[[Path, Path], None]]) -> None:
     trees.mkdir(parents=True, exist_ok=True)
-    for name, make in MAKERS.items():
+    for name, make in makers.items():
         done = trees / f"{name}.done"
-        if not done.exists() and (large or name != "large"):
+        if not done.exists():
             print(f"preparing {name}", file=sys.stderr)
             shutil.rmtree(trees / name, ignore_errors=True)
             make(trees / name, trees)
             done.touch()
+
+
+def prepare(trees: Path, large: bool) -> None:
+    make_missing(trees, {name: make for name, make in MAKERS.items() if large or name != "large"})
     if not (trees / "stdlib.tar").exists():
         sh("tar cf ../stdlib.tar --exclude=.git .", trees / "stdlib")

@@ -1,0 +1,1 @@
+"""Whole jobs on real projects, each from a fresh `mountctl run`. Run `python -m bench.jobs --help`."""
