@@ -98,6 +98,7 @@ class Mount:
     async def begin(self, text: str) -> None:
         attachment = self.attachment
         async with self._changing_task, self.outside.typed(text):
+            await self.filesystem.direct.end_prompt()
             self._end_task()
             self.questions.starting = False
             # Until the new task has its rules, nothing may be decided: a quarantine would not hold.
@@ -132,6 +133,7 @@ class Mount:
     async def extend(self, text: str) -> None:
         self.questions.starting = False
         async with self._changing_task, self.outside.typed(text):
+            await self.filesystem.direct.end_prompt()
             await self.gate.journal.next_prompt(first=not self.twin.task.text)
             await self.twin.extend(text)
             self._save_words(text)
@@ -149,6 +151,7 @@ class Mount:
     async def grants_changed(self) -> None:
         self.authorizer.outdate_grants()
         await self.filesystem.recheck_open_files()
+        await self.filesystem.direct.recheck()
 
     async def prompted(self, prompt: str) -> None:
         """The agent's hook says that a prompt was entered. Only the terminal knows if that is so."""
@@ -167,11 +170,14 @@ class Mount:
     async def attach(self, attachment: Attachment) -> None:
         self._end_task()  # What came before is not part of this run's summary.
         self.attachment = attachment
+        self.filesystem.direct.nursery = self._nursery
         self.questions.mode = cast(AskMode, attachment.terms.ask)
         self.questions.timeout = attachment.terms.ask_timeout or self.questions.timeout
         await self.begin(attachment.terms.task)
 
     async def detach(self) -> None:
+        await self.filesystem.direct.catch_up()
+        self.filesystem.direct.nursery = None
         self.attachment, self.authorizer.reopens = None, False
         self.outside.sandbox_ended()
         if self.mount.private:

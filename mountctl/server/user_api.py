@@ -260,6 +260,7 @@ class UserConnection:
         await self._session.outside.pasted(call.text)
 
     async def do_summary(self, call: GetSummary) -> Row:
+        await self._session.filesystem.direct.catch_up()
         return self._session.summary()
 
     async def do_stop(self, call: Stop) -> None:

@@ -44,7 +44,7 @@ def expire_attributes(node: Node) -> None:
         pyfuse3.invalidate_inode(pyfuse3.InodeT(node.id), attr_only=True)
 
 
-def _drop_names(names: list[tuple[int, bytes]]) -> None:
+def drop_names(names: list[tuple[int, bytes]]) -> None:
     for folder, name in names:
         with suppress(OSError):
             pyfuse3.invalidate_entry(pyfuse3.InodeT(folder), pyfuse3.FileNameT(name))
@@ -93,7 +93,7 @@ class OutsideChanges:
         ]
         if appeared:
             await trio.to_thread.run_sync(
-                _drop_names, [(folder.id, name) for name in appeared], abandon_on_cancel=True
+                drop_names, [(folder.id, name) for name in appeared], abandon_on_cancel=True
             )
 
     def _give_notice(self, parent: Node, name: bytes) -> None:
@@ -109,7 +109,7 @@ class OutsideChanges:
                 self._name_lost = trio.Event()
                 names, self._lost_names = self._lost_names, []
                 arrivals, self._arrivals = self._arrivals, []
-                await trio.to_thread.run_sync(_drop_names, names, abandon_on_cancel=True)
+                await trio.to_thread.run_sync(drop_names, names, abandon_on_cancel=True)
                 for folder, name in arrivals:
                     self._follow_folder(table, folder, name)
                 await trio.sleep(_SETTLE_SECONDS)

@@ -12,7 +12,8 @@ from typing import Any, TypeVar, cast
 import pyfuse3
 
 from pincerfs.approval.refused import GaveUp, Refused
-from pincerfs.fuse.coherence import OutsideChanges
+from pincerfs.direct.folders import DirectFolders
+from pincerfs.fuse.coherence import OutsideChanges, drop_names
 from pincerfs.fuse.handlers.estale_retry import StaleRetries
 from pincerfs.gate.gate import Gate
 from pincerfs.host import disk
@@ -61,6 +62,7 @@ class Handlers:
         self.hidden = frozenset(map(os.fsencode, gate.hidden))
         self.handles: dict[int, Handle] = {}
         self.pins = StaleRetries()
+        self.direct = DirectFolders(gate, self._drop_name, self._follow_new_folder)
         self._varying_names = {name for overlay in gate.overlays for name in overlay.varying_names}
         for overlay in gate.overlays:
             overlay.outdated = self.outdate
@@ -86,6 +88,15 @@ class Handlers:
         if folder := self.node_at(above):
             folder.cached = 0
             self.table.lose(folder, os.fsencode(name))
+
+    def _drop_name(self, node: Node) -> None:
+        drop_names([(parent.id, name) for parent, name in node.names()])
+
+    def _follow_new_folder(self, node: Node) -> None:
+        """Another folder has taken this one's name and contents. A process working in it stays there."""
+        self.table.rebind(node, self.table.identify(disk.status_of(node.path())))
+        self.watcher.unwatch(node)
+        self.watcher.watch(node)
 
     def node(self, inode: int) -> Node:
         try:

@@ -14,10 +14,8 @@ from pincerfs.fuse.coherence import PROBES, expire_attributes
 from pincerfs.fuse.handlers.base import WATCHED_SECONDS, Handlers, handler
 from pincerfs.host import disk
 from pincerfs.inodes.backing import Backing, Overlay
-from pincerfs.inodes.table import Handle, Node
+from pincerfs.inodes.table import Handle, Node, stale
 
-# Before Linux 6.13 two changes within one clock tick can leave the same ctime.
-CLOCK_TICK_NS = 10_000_000
 _DOTS = [b".", b".."]
 _ABSENT = pyfuse3.EntryAttributes()  # Inode 0.
 _ABSENT.entry_timeout = WATCHED_SECONDS
@@ -30,7 +28,7 @@ def cache_is_good(node: Node, status: os.stat_result) -> bool:
         expire_attributes(node)
     if stamp == node.cached:
         return True
-    node.cached = stamp if abs(time.time_ns() - status.st_ctime_ns) > CLOCK_TICK_NS else 0
+    node.cached = stamp if abs(time.time_ns() - status.st_ctime_ns) > disk.CLOCK_TICK_NS else 0
     return False
 
 
@@ -128,6 +126,10 @@ class Lookups(Handlers):
     @handler
     async def opendir(self, inode: int, ctx: pyfuse3.RequestContext) -> int:
         node = self.node(inode)
+        if node in self.direct.new and (use := self.direct.offer(node, ctx.pid)):
+            await use.started.wait()
+            if use.bound:
+                raise stale()  # The kernel walks the path again, now into the bind.
         fd, path, status = self.open_real(node, os.O_RDONLY | os.O_DIRECTORY, ctx.pid, "open")
         self.remember(Handle(node, fd, path, os.O_RDONLY, ctx.pid))
         unchanged = cache_is_good(node, status)

@@ -60,7 +60,9 @@ class Names(Lookups):
             await self.gate.names.create(entry, stat.S_IFDIR, ctx.pid)
             with self.making(entry):
                 os.mkdir(name, stat.S_IMODE(mode), dir_fd=entry.fd)
-            return self.made(entry, mode)[1]
+            node, attributes = self.made(entry, mode)
+            self.direct.made(node, entry.path, ctx.pid)
+            return attributes
 
     @handler
     async def mknod(self, inode: int, name: bytes, mode: int, device: int, ctx: Context) -> Attributes:
@@ -92,6 +94,7 @@ class Names(Lookups):
                 records = await gate.names.link(node, os.fsdecode(old), status, entry, ctx.pid)
                 gate.provenance.add(records)
                 before = os.fstat(fd)
+                self.direct.refuse_crossing(os.fsdecode(old), entry.path)
                 with self.making(entry):
                     os.link(disk.by_descriptor(fd), name, dst_dir_fd=entry.fd, follow_symlinks=True)
                 after = os.fstat(fd)
@@ -227,6 +230,7 @@ class Names(Lookups):
     def _rename(self, old: OpenDirEntry, new: OpenDirEntry, flags: int) -> os.stat_result:
         old.check_unmoved()
         new.check_unmoved()
+        self.direct.refuse_crossing(old.path, new.path)
         _, before = self._occupant(old)
         try:
             disk.rename(old.fd, old.name, new.fd, new.name, flags)
