@@ -14,7 +14,7 @@ import trio
 
 from pincerfs.approval import callers
 from pincerfs.approval.questions import Outcome
-from pincerfs.git.dirs import outside_git_dirs
+from pincerfs.git.outside import outside_git_dirs
 from pincerfs.host import programs
 from pincerfs.outside.binder import Binder, SandboxLayout
 from pincerfs.outside.limits import obstacle

@@ -1,9 +1,8 @@
 """What undo asks git itself. git never sees the repository's own settings, and so runs nothing."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
-from pincerfs.git.run import SECONDS, GitFailed, SafeGit
-from pincerfs.host import programs
+from pincerfs.git.run import GitFailed, SafeGit
 from pincerfs.journal.git.files import is_object_id
 
 
@@ -36,7 +35,7 @@ class History:
         return {path: b"%s %s 0" % tuple(facts.split()[::2]) for facts, _, path in rows}
 
     def on_index(self, index: str, *arguments: str, given: bytes = b"") -> bytes:
-        return self._git_says(arguments, given, self._git._environment("/") | {"GIT_INDEX_FILE": index})
+        return self._git.output(*arguments, work_tree="/", input=given, variables={"GIT_INDEX_FILE": index})
 
     def _without(self, ids: Iterable[str]) -> list[str]:
         return [f"^{each}" for each in self.present(ids)]
@@ -47,15 +46,4 @@ class History:
 
     def _run(self, arguments: list[str], given: bytes = b"") -> bytes:
         shallow = {"GIT_SHALLOW_FILE": f"{self._git.common}/shallow"}
-        return self._git_says(arguments, given, self._git._environment(None) | shallow)
-
-    @staticmethod
-    def _git_says(arguments: Sequence[str], given: bytes, environment: dict[str, str]) -> bytes:
-        command = ["git", "-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null", *arguments]
-        try:
-            done = programs.run(command, seconds=SECONDS, input=given, env=environment)
-        except (OSError, programs.SubprocessError) as error:
-            raise GitFailed(f"git could not be run: {error}") from error
-        if done.returncode:
-            raise GitFailed(f"git {arguments[0]} ended with status {done.returncode}")
-        return bytes(done.stdout)
+        return self._git.output(*arguments, input=given, variables=shallow)
