@@ -37,6 +37,7 @@ HURRIED_SECONDS = 0.1
 HANDOVER_SECONDS = 0.3
 RETRY_SECONDS = 30
 MOST_AT_ONCE = 2
+_FOR_EVER = 1 << 63
 MOST_ENTRIES_CHECKED = 30_000
 
 
@@ -44,8 +45,6 @@ MOST_ENTRIES_CHECKED = 30_000
 class NewFolder:
     node: Node
     path: str
-    filled: list[range] = field(default_factory=list)
-    """The times at which it was direct, as ctimes."""
     tried_by: set[int] = field(default_factory=set)
 
 
@@ -138,12 +137,11 @@ class DirectFolders:
             with trio.move_on_after(HANDOVER_SECONDS) as patience:
                 for other in earlier:
                     await other.ended.wait()
-            began = time.time_ns() - disk.CLOCK_TICK_NS
             if patience.cancelled_caught or not await self._allowed(folder.path):
                 return
             if self._holds_only_its_own(folder):
                 await self._lend(use, process)
-                await self._take_back(use, began)
+                await self._take_back(use)
         finally:
             self.uses.remove(use)
             os.close(use.installer)
@@ -151,41 +149,43 @@ class DirectFolders:
                 event.set()
 
     def _holds_only_its_own(self, folder: NewFolder) -> bool:
-        def is_own(status: os.stat_result) -> bool:
-            filled = any(status.st_ctime_ns in times for times in folder.filled)
+        def is_own(path: str, status: os.stat_result) -> bool:
             alone = stat.S_ISDIR(status.st_mode) or status.st_nlink == 1
-            return alone and (filled or stat.S_ISDIR(status.st_mode) or self._gate.facts.own(status))
+            return alone and self._gate.facts.own_at(path, status)
 
         with suppress(OSError):
             if folder.node in self.new and os.fsdecode(folder.node.path()) == folder.path:
                 entries = disk.walk(folder.path)
                 checked = islice(entries, MOST_ENTRIES_CHECKED)
-                own = all(is_own(entry.stat(follow_symlinks=False)) for _, entry in checked)
+                own = all(is_own(path, entry.stat(follow_symlinks=False)) for path, entry in checked)
                 return own and next(entries, None) is None and _is_same(folder, self._gate)
         return False
 
     async def _lend(self, use: DirectUse, process: int) -> None:
         folder = use.folder
         with suppress(OSError), disk.opened(folder.path, disk.FOLDER) as top:
-            self._gate.journal.hand_over(folder.path)
+            self._hand_over(folder)
             await trio.to_thread.run_sync(_bind, process, folder.path)
             use.bound = True
             use.started.set()
             with use.waiting, trio.move_on_after(LONGEST_SECONDS):
                 await trio.lowlevel.wait_readable(use.installer)
-            folder.path = os.readlink(disk.by_descriptor(top))  # The user may have moved it meanwhile.
+            if (now := os.readlink(disk.by_descriptor(top))) != folder.path:  # The user moved it.
+                self._end_hand_over(folder)
+                folder.path = now
 
-    async def _take_back(self, use: DirectUse, began: int) -> None:
+    async def _take_back(self, use: DirectUse) -> None:
         folder, old_top = use.folder, None
         if not use.bound:
-            self._gate.journal.take_back(folder.path)
+            self._end_hand_over(folder)
             return
         await trio.to_thread.run_sync(self._unbind, folder.node, abandon_on_cancel=True)
         with suppress(OSError):
             old_top = take_back.replace_top(folder.path)
-            self._settle(folder, began)
+            self._follow_new_top(folder)
         try:
             await trio.to_thread.run_sync(take_back.drop_privileges, folder.path)
+            self._end_hand_over(folder)
             use.unbound.set()
             released = take_back.has_ended(old_top)
             if old_top is not None and not released:
@@ -204,22 +204,32 @@ class DirectFolders:
     async def _replace_by_copy(self, folder: NewFolder) -> None:
         """Until it works, such as on a full disk, the folder's edge stays closed."""
         while disk.status_if_present(folder.path):
-            began = time.time_ns() - disk.CLOCK_TICK_NS
             if folder.node in self.new:
-                self._gate.journal.hand_over(folder.path)
+                self._hand_over(folder)
             try:
                 await trio.to_thread.run_sync(take_back.replace_by_copy, folder.path)
-                return self._settle(folder, began)
+                return self._follow_new_top(folder)
             except OSError as error:
                 log.error("direct access to %s could not be ended: %s", folder.path, error)
-                await trio.sleep(RETRY_SECONDS)
+            finally:
+                self._end_hand_over(folder)
+            await trio.sleep(RETRY_SECONDS)
 
-    def _settle(self, folder: NewFolder, began: int) -> None:
+    def _follow_new_top(self, folder: NewFolder) -> None:
         if folder.node.location:
             self._on_new_top(folder.node)
         self._gate.journal.changed(folder.path, disk.status_of(folder.path))
+
+    def _hand_over(self, folder: NewFolder) -> None:
+        """From now on, what appears in the folder is the prompt's own."""
+        self._gate.journal.hand_over(folder.path)
+        began = time.time_ns() - disk.CLOCK_TICK_NS
+        self._gate.facts.filled.setdefault(folder.path, []).append(range(began, _FOR_EVER))
+
+    def _end_hand_over(self, folder: NewFolder) -> None:
         self._gate.journal.take_back(folder.path)
-        folder.filled.append(range(began, time.time_ns()))
+        spans = self._gate.facts.filled.get(folder.path, [])
+        spans[:] = (range(span.start, min(span.stop, time.time_ns())) for span in spans)
 
 
 def _is_same(folder: NewFolder, gate: Gate) -> bool:

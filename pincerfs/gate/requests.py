@@ -12,6 +12,7 @@ from pincerfs.gate.scanning import EVERY_WINDOW
 from pincerfs.host import disk
 from pincerfs.inodes.table import NO_EPOCH, Node
 from twin.modes import Mode
+from twin.paths import within
 from twin.request import Decision, Kind, Request
 
 KINDS: dict[int, Kind] = {stat.S_IFDIR: "folder", stat.S_IFLNK: "link"}
@@ -55,6 +56,8 @@ class RequestBuilder:
         self.guarded = AutorunFiles()
         self._created: dict[int, int] = {}  # Inode to the stamp that the task left on it.
         self._authored: set[int] = set()
+        self.filled: dict[str, list[range]] = {}
+        """Folders that the task filled past the mount, and the ctimes that it left there."""
         self._ruled: list[str] = []
         self._ruled_epoch = NO_EPOCH
 
@@ -64,6 +67,7 @@ class RequestBuilder:
             nodes[id].scanned = 0
         self._authored.clear()
         self._created.clear()
+        self.filled.clear()
 
     def claim(self, node: Node, status: os.stat_result) -> None:
         self._created[node.inode] = disk.stamp(status)
@@ -99,6 +103,15 @@ class RequestBuilder:
         stamp = self._created.get(self._identify(status))
         return stamp is not None and (stat.S_ISDIR(status.st_mode) or stamp == disk.stamp(status))
 
+    def own_at(self, path: str, status: os.stat_result) -> bool:
+        if self.filled and not self.own(status) and self._was_filled(path, status):
+            self._created[self._identify(status)] = disk.stamp(status)
+        return self.own(status)
+
+    def _was_filled(self, path: str, status: os.stat_result) -> bool:
+        times = [each for top, spans in self.filled.items() if within(path, top) for each in spans]
+        return any(stat.S_ISDIR(status.st_mode) or status.st_ctime_ns in span for span in times)
+
     def own_throughout(self, folder: str) -> bool:
         return all(self.own(entry.stat(follow_symlinks=False)) for _, entry in disk.walk(folder))
 
@@ -126,7 +139,7 @@ class RequestBuilder:
         return tuple(place for place in dict.fromkeys(places) if place != path)
 
     async def existing(self, mode: Mode, node: Node, path: str, status: os.stat_result, pid: int) -> Request:
-        own = self.own(status)
+        own = self.own_at(path, status)
         origins = self.other_places(node, path, status, own)
         disposable = False
         if mode is not Mode.READ and not own:

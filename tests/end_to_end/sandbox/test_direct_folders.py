@@ -31,7 +31,7 @@ def project(world):
 
 
 def installer(world, before="mkdir node_modules"):
-    script = f"{before}; python3 npm install; echo ended; read line"
+    script = f"{before}; python3 npm install; sleep 100"
     process = world.start("mountctl", "run", "--", "sh", "-c", script, stdin=subprocess.PIPE)
 
     def ask(line):
@@ -87,14 +87,10 @@ def test_a_process_that_outlives_the_installer_loses_what_it_kept(project):
     ask("os.mkdir('node_modules/sub')")
     kept = ask("os.open('node_modules/sub', os.O_RDONLY)")
     before = os.stat(project.workspace / "node_modules/sub").st_ino
-    assert ask("os.fork() and os._exit(0)") in ("0", "ended")
+    assert ask("os.fork() and os._exit(0)") == "0"
     eventually(lambda: os.stat(project.workspace / "node_modules/sub").st_ino != before, 40)
-    holders = subprocess.run(
-        ["find", "/proc", "-maxdepth", "3", "-path", f"*/fd/{kept}", "-lname", "*sub*"],
-        capture_output=True,
-        text=True,
-    ).stdout.split()
-    eventually(lambda: holders and all(os.stat(holder).st_nlink == 0 for holder in holders))
+    project.write({"node_modules/sub/notes.txt": "private"})
+    assert ask(f"os.open('notes.txt', os.O_RDONLY, dir_fd={kept})") == "FileNotFoundError 2"
 
 
 @pytest.mark.parametrize(
