@@ -12,11 +12,13 @@ INSTRUCTIONS = (
     '"Permission denied" whatever its mode bits say, and search tools skip it silently, so a search can '
     "be incomplete. Before you conclude that something does not exist, call `refusals`. If the task needs a "
     "closed file, call `request` and say why: the user decides. chmod, copies and links do not get around a "
-    "refusal. A quarantined file is never opened; ask about it with `hints_ask`."
+    "refusal. A quarantined file is never opened; ask about it with `hints_ask`. A settings file with "
+    "secrets may be served masked, and a change to a hook or to an editor's or agent's settings is held for "
+    "the user to review; `refusals` lists both."
 )
 SKIPPED = (
-    "pincerfs refused access to these paths. A search or command that met them skipped them, so its "
-    "result may be incomplete. If the task needs one, ask with the pincerfs `request` tool or "
+    "pincerfs refused, masked or held these paths. A search or command that met a refused one skipped it, so "
+    "its result may be incomplete. If the task needs one, ask with the pincerfs `request` tool or "
     "`mountctl request PATH --reason TEXT`."
 )
 MOST_LISTED, MOST_MENTIONED = 100, 10
@@ -38,12 +40,16 @@ def describe_request(outcome: dict[str, Any]) -> str:
 
 def describe_refusals(rows: list[dict[str, Any]], most: int = MOST_LISTED) -> str:
     lines = [
-        escape_for_terminal(f"{row['mode']} {row['path']}: {row['reason']}; {row['advice']}")
+        escape_for_terminal(f"{_what(row)} {row['path']}: {row['reason']}; {row['advice']}")
         for row in rows[-most:]
     ]
     if len(rows) > most:
         lines.append(f"and {len(rows) - most:,} earlier; `mountctl refusals --json` lists them all")
     return "\n".join(lines) or "Nothing has been refused."
+
+
+def _what(row: dict[str, Any]) -> str:
+    return str(row["mode"] if row["outcome"] == "refused" else row["outcome"])
 
 
 def _shown(row: dict[str, Any]) -> dict[str, Any]:

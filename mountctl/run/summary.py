@@ -1,15 +1,16 @@
-"""The few lines on standard error when a run ends: what changed, what was refused, what to do about it."""
+"""The few lines on standard error when a run ends: what changed, what was doubted, and how to settle it."""
 
 import os
 import shlex
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from mountctl.client.locate import Target
 from mountctl.output.text import counted
+from pincerfs.host.xdg import state_folder
 
 NAMED = 3
-Refusal = Mapping[str, str]
+Refusal = Mapping[str, Any]
 
 
 def as_typed(path: str, place: Target) -> str:
@@ -25,7 +26,25 @@ def listed(paths: Iterable[str], place: Target) -> str:
 
 
 def closing_lines(summary: Mapping[str, Any], place: Target) -> Iterator[str]:
+    if marked := summary.get("marked"):
+        yield (
+            f"marked as unusual, so look at them first: {listed(marked, place)} "
+            "(`mountctl diff` shows it, `mountctl undo` takes it back)"
+        )
     yield from _changes(summary, place)
+    yield from summary.get("dropped", ())
+    if held := summary["held"]:
+        yield (
+            f"held {listed(held, place)}; the real files are as they were "
+            "(`mountctl review` shows the changes, `mountctl review --apply` makes them)"
+        )
+    if masked := summary["masked"]:
+        names = listed((each["path"] for each in masked), place)
+        yield f"served a masked copy of {names}; to serve the real values: {_opening(masked, place)}"
+    yield from _refusals(summary, place)
+
+
+def _refusals(summary: Mapping[str, Any], place: Target) -> Iterator[str]:
     refused = list({(each["path"], each["mode"]): each for each in summary["refused"]}.values())
     files = [each for each in refused if not _is_gits(each["path"])]
     # git exits with 0 when it cannot write a file in a checkout.
@@ -34,15 +53,13 @@ def closing_lines(summary: Mapping[str, Any], place: Target) -> Iterator[str]:
             f"git could not update {listed(left_behind, place)}, left behind as before; "
             "`git status` shows the difference"
         )
-    # Closed history refuses many objects for one reason, which says how to open it.
-    distinct = [*files, *{each["reason"]: each for each in refused if _is_gits(each["path"])}.values()]
-    for each in distinct[:NAMED]:
+    for each in refused[:NAMED]:
         yield f"refused to {each['mode']} {as_typed(each['path'], place)}: {each['reason']}"
-    if len(distinct) > NAMED:
-        yield f"refused {len(distinct) - NAMED:,} more; `mountctl log` lists them"
+    if len(refused) > NAMED:
+        yield f"refused {len(refused) - NAMED:,} more; `mountctl log` lists them"
     # What the user refused themselves needs no advice on opening it.
     if undecided := [each for each in files if each["by"] not in ("user", "rule")]:
-        yield f"to open one for good: {_opening(undecided[0], place)}"
+        yield f"to open one for good: {_opening(undecided[:1], place)}"
 
 
 def _is_gits(path: str) -> bool:
@@ -61,5 +78,18 @@ def _changes(summary: Mapping[str, Any], place: Target) -> Iterator[str]:
         yield f"{'; '.join(parts)} (`mountctl diff` shows it, `mountctl undo` takes it back)"
 
 
-def _opening(refusal: Refusal, place: Target) -> str:
-    return shlex.join(["mountctl", "allow", as_typed(refusal["path"], place), "--mode", refusal["mode"]])
+def _opening(refusals: Sequence[Refusal], place: Target) -> str:
+    paths = dict.fromkeys(as_typed(path, place) for each in refusals for path in each["scope"])
+    return shlex.join(["mountctl", "allow", *paths, "--mode", refusals[0]["mode"]])
+
+
+def review_at_the_end(summary: dict[str, Any], place: Target, seconds: float) -> None:
+    """Ask about what this run has held, and take what is settled out of the summary."""
+    from mountctl.client.review import ask
+    from pincerfs.held.review import named, waiting
+    from pincerfs.held.store import HeldStore
+
+    store = HeldStore(state_folder())
+    if changes := named(waiting(store, place.workspace), summary["unreviewed"]):
+        ask(store, place.workspace, changes, seconds)
+        summary["held"] = [path for path in summary["held"] if path in store.files]

@@ -7,6 +7,7 @@ whole tree, and its threads would fight the request loop for the interpreter ove
 
 import os
 import stat
+from collections.abc import Callable
 from contextlib import suppress
 
 import pyfuse3
@@ -14,6 +15,8 @@ import trio
 from watchdog.observers.inotify_c import InotifyConstants as Inotify
 from watchdog.observers.inotify_c import InotifyFD, inotify_add_watch, inotify_init, inotify_rm_watch
 
+from pincerfs.fuse.events.repeater import Repeater
+from pincerfs.fuse.events.sorting import EventSorter
 from pincerfs.host import disk
 from pincerfs.inodes.table import Node, NodeTable
 
@@ -53,7 +56,12 @@ def drop_names(names: list[tuple[int, bytes]]) -> None:
 class OutsideChanges:
     """Watches just the folders that the kernel knows. One that cannot be watched keeps `watch` at 0."""
 
-    def __init__(self) -> None:
+    def __init__(self, unseen: Callable[[bytes], bool]) -> None:
+        """`unseen` tells a path at which the agent does not see the real file."""
+        self.repeater = Repeater()
+        self._sorter = EventSorter(self.repeater)
+        self.note_own = self._sorter.note_own
+        self._unseen = unseen
         self._fd = inotify_init()
         self._folders: dict[int, Node] = {}
         self._lost_names: list[tuple[int, bytes]] = []
@@ -78,10 +86,13 @@ class OutsideChanges:
             del self._folders[folder.watch]
             folder.watch = 0
 
+    expire_attributes = staticmethod(expire_attributes)
+
     def expire_name(self, node: Node, parent: Node, name: bytes) -> None:
         # A file with no name answers ESTALE, and the kernel drops the name itself. Only a node that may go
         # on answering needs the notice, which waits for the folder's lock and detaches bind mounts.
         expire_attributes(node)
+        self._sorter.note_lost(parent, name, node)
         if node.parent or node.handles or node.watch:
             self._give_notice(parent, name)
 
@@ -101,8 +112,9 @@ class OutsideChanges:
         self.unsettled = True
         self._name_lost.set()
 
-    async def follow(self, table: NodeTable) -> None:
+    async def follow(self, table: NodeTable, mountpoint: str) -> None:
         async with trio.open_nursery() as nursery:
+            nursery.start_soon(self.repeater.run, mountpoint)
             nursery.start_soon(self._follow_events, table)
             while True:
                 await self._name_lost.wait()
@@ -119,16 +131,17 @@ class OutsideChanges:
         while self._fd >= 0:
             await trio.lowlevel.wait_readable(self._fd)
             touched, lost = self._drain()
-            if lost:
-                touched = {folder: {*folder.children, *PROBES} for folder in self._folders.values()}
             for folder, names in touched.items():
                 self._recheck(table, folder, names)
-                if lost:
-                    await trio.lowlevel.checkpoint()
+            self._sorter.end_batch()
+            for folder in list(self._folders.values()) if lost else ():
+                self._recheck(table, folder, dict.fromkeys({*folder.children, *PROBES}, 0))
+                await trio.lowlevel.checkpoint()
             await trio.sleep(_BATCH_SECONDS)
 
-    def _drain(self) -> tuple[dict[Node, set[bytes]], bool]:
-        touched: dict[Node, set[bytes]] = {}
+    def _drain(self) -> tuple[dict[Node, dict[bytes, int]], bool]:
+        """The events on each name of each folder, and whether any were dropped."""
+        touched: dict[Node, dict[bytes, int]] = {}
         lost = False
         for watch, mask, _, name in InotifyFD._parse_event_buffer(os.read(self._fd, 1 << 20)):
             folder = self._folders.get(watch)
@@ -136,10 +149,10 @@ class OutsideChanges:
                 lost = lost or bool(mask & Inotify.IN_Q_OVERFLOW)
             elif mask & Inotify.IN_IGNORED:
                 self._folder_gone(folder)
-            elif name in folder.children or name in PROBES or mask & (Inotify.IN_MOVED_TO | Inotify.IN_ISDIR):
-                touched.setdefault(folder, set()).add(name)
             else:
-                touched.setdefault(folder, set())
+                names = touched.setdefault(folder, {})
+                if name:
+                    names[name] = names.get(name, 0) | mask
         return touched, lost
 
     def _folder_gone(self, folder: Node) -> None:
@@ -152,27 +165,33 @@ class OutsideChanges:
         for node in (folder, *folder.children.values()):
             expire_attributes(node)
 
-    def _recheck(self, table: NodeTable, folder: Node, names: set[bytes]) -> None:
+    def _recheck(self, table: NodeTable, folder: Node, names: dict[bytes, int]) -> None:
         """An event only says where to look, so the mount's own changes compare equal and cost little."""
         try:
             with disk.opened(folder.path(), disk.FOLDER) as fd:
                 if disk.stamp(os.fstat(fd)) != folder.stamp:
                     expire_attributes(folder)
-                for name in names:
-                    self._recheck_name(table, folder, fd, name)
+                for name, mask in names.items():
+                    self._recheck_name(table, folder, fd, name, mask)
         except OSError:
             for node in (folder, *folder.children.values()):
                 expire_attributes(node)
 
-    def _recheck_name(self, table: NodeTable, folder: Node, fd: int, name: bytes) -> None:
+    def _recheck_name(self, table: NodeTable, folder: Node, fd: int, name: bytes, mask: int) -> None:
         node = folder.children.get(name)
-        if node is not None and node.backing:
-            return  # The kernel looks it up at every use.
+        if (node is not None and node.backing) or self._unseen(folder.location + name):
+            return
         try:
             status = os.stat(name, dir_fd=fd, follow_symlinks=False)
         except FileNotFoundError:
             table.lose(folder, name)
-            return
+            self._sorter.sort(folder, name, mask, None)
+        else:
+            self._compare(table, folder, name, status)
+            self._sorter.sort(folder, name, mask, status)
+
+    def _compare(self, table: NodeTable, folder: Node, name: bytes, status: os.stat_result) -> None:
+        node = folder.children.get(name)
         if node is not None and table.matches(node, status):
             if disk.stamp(status) != node.stamp:
                 expire_attributes(node)

@@ -16,7 +16,6 @@ from pincerfs.channel import CHANNEL_NAME
 from pincerfs.fuse.handlers.attributes import Attributes
 from pincerfs.fuse.handlers.channel_file import ChannelFile, Responder
 from pincerfs.gate.gate import Gate
-from pincerfs.host import disk
 from pincerfs.inodes.table import Node
 
 REVOKE_SECONDS = 5
@@ -38,7 +37,11 @@ class Filesystem(Attributes, pyfuse3.Operations):
 
     def serve_root(self, path: str) -> str:
         name = self.root_names[path] = f".pincerfs-root-{next(self._numbers)}"
-        self._root_nodes[name.encode()] = self.table.plant_root(os.fsencode(path))
+        node = self._root_nodes[name.encode()] = self.table.plant_root(os.fsencode(path))
+        if node.parent is None:
+            node.name = name.encode()
+        elif not node.location:
+            self.outdate(path)  # It may be held from an earlier run.
         return name
 
     def withdraw_root(self, path: str) -> None:
@@ -53,9 +56,17 @@ class Filesystem(Attributes, pyfuse3.Operations):
             return self.backed_entry(self.table.root, name, self._channel)[1]
         if (root := self._root_nodes.get(name)) is None:
             return None
-        entry = self.attributes(root, disk.status_of(root.path()))
+        entry = self.attributes(root, self.status(root, 0))
         entry.entry_timeout = 0  # It may be withdrawn.
         return entry
+
+    async def settle_held(self) -> None:
+        """The kernel reports a close late, and a file that was left empty is judged only then."""
+        store = self.holder.store
+        for path in [path for path in store.touched if path in store.files and not store.files[path].reason]:
+            with suppress(OSError, Refused):
+                async with self.holder.lock:
+                    await self.holder.settle(path, self.node_at(path), 0)
 
     async def recheck_open_files(self) -> None:
         """After grants changed. A descriptor or a mapping would otherwise go on reading cached pages."""

@@ -1,18 +1,17 @@
 """The gate on a file's bytes and attributes: at the open, and again while it stays open."""
 
 import os
-import stat
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
-from pincerfs.approval.authorizer import Authorizer
-from pincerfs.approval.questions import Outcome
+from pincerfs.approval.authorizer import Authorizer, marked_if_unanswered
 from pincerfs.approval.refused import GaveUp, Refused
-from pincerfs.gate import autorun
+from pincerfs.gate.masks import Masks
 from pincerfs.gate.provenance import Provenance
 from pincerfs.gate.requests import Git, RequestBuilder
 from pincerfs.gate.save_first import SaveBeforeChange
 from pincerfs.gate.scanning import EVERY_WINDOW, HEAD, WindowScanner, note_stamp, scanned
+from pincerfs.held.rule import HoldRule
 from pincerfs.host import disk
 from pincerfs.inodes.table import Handle
 from twin.modes import Mode, Stance
@@ -20,7 +19,7 @@ from twin.request import Decision, Request, Verdict
 
 REVOKED = -1
 
-Edit = Callable[[bytes], bytes]
+Divert = Callable[[], Awaitable[None]]
 
 
 class FileGate:
@@ -33,7 +32,11 @@ class FileGate:
         saver: SaveBeforeChange,
         git: Git,
         twin_reads_bytes: bool,
+        hold_rule: HoldRule,
+        masks: Masks,
     ) -> None:
+        self._masks = masks
+        self._hold_rule = hold_rule
         self._authorizer = authorizer
         self._facts = facts
         self._scanner = scanner
@@ -49,24 +52,32 @@ class FileGate:
         epoch, path = authorizer.epoch, os.fsdecode(handle.path)
         if handle.reads and node.epoch != epoch:
             request, decision = await self.judge_read(handle, path, status)
-            await self._settle(handle, request, decision, ask)
+            if decision.verdict is Verdict.ASK and not handle.task:
+                outcome = await authorizer.outcome(request, handle.pid, decision)
+                if await self._masks.serve(handle, request, decision, outcome):
+                    return
+                if authorizer.conclude(request, outcome):
+                    handle.once += ((request.mode, _content_objects(decision)),)
+            else:
+                await self._settle(handle, request, decision, ask)
             handle.excused = bool(request.objection)
             if not (handle.excused or handle.once) and node.scanned == disk.stamp(status):
                 node.epoch = epoch
         if handle.writes or handle.flags & os.O_TRUNC:
             request = await self._facts.existing(Mode.WRITE, node, path, status, handle.pid)
             await self._settle(handle, request, await authorizer.decide(request), ask)
-            handle.guarded = any(map(self._facts.guarded.covers, (path, *request.origins)))
+            places = (path, *request.origins) if status.st_nlink > 1 else (path,)
+            handle.guarded = any(map(self._hold_rule.covers, places))
         handle.task = authorizer.task
         with suppress(OSError):
             if node.path() != handle.path:
                 return  # It moved while we waited, so the first use judges it again.
         handle.epoch = epoch
 
-    def admit_created(self, handle: Handle, request: Request, once: bool) -> None:
+    def admit_created(self, handle: Handle, guarded: bool, once: bool) -> None:
         handle.epoch, handle.task = self._authorizer.epoch, self._authorizer.task
         handle.once = ((Mode.WRITE, False),) if once else ()
-        handle.guarded = any(map(self._facts.guarded.covers, (request.path, *request.origins)))
+        handle.guarded = guarded
 
     async def judge_read(
         self, handle: Handle, path: str, status: os.stat_result, reason: str = ""
@@ -93,13 +104,20 @@ class FileGate:
             decision = Decision(Verdict.ALLOW, "rule", "you opened git's history, which holds this file")
         return request, decision
 
+    async def settle(self, handle: Handle, request: Request) -> None:
+        await self._settle(handle, request, await self._authorizer.decide(request))
+
     async def _settle(self, handle: Handle, request: Request, decision: Decision, ask: bool = True) -> None:
         doubt = (request.mode, _content_objects(decision))
         if decision.verdict is Verdict.ASK:
             if doubt in handle.once or (request.mode, True) in handle.once:
                 return
             if not ask:
-                self._authorizer.conclude(request, Outcome(False, "twin", decision.reason))
+                outcome = marked_if_unanswered(
+                    decision, self._authorizer.questions.no_answer(decision.reason)
+                )
+                self._authorizer.conclude(request, outcome)
+                return
         if await self._authorizer.authorize(request, handle.pid, decision):
             handle.once += (doubt,)
 
@@ -110,7 +128,7 @@ class FileGate:
         with suppress(OSError):
             if (path := handle.node.path()) != handle.path:
                 # What was harmless or allowed at the old name says nothing of writing it at the new one.
-                handle.path, handle.replaced = path, b""
+                handle.path, handle.original = path, None
                 handle.once = tuple(doubt for doubt in handle.once if doubt != (Mode.WRITE, True))
         new_task = handle.task != self._authorizer.task
         if new_task:
@@ -143,41 +161,32 @@ class FileGate:
                 return
             request = request._replace(objection=objection)
             try:
-                await self._settle(handle, request, await self._authorizer.decide(request))
+                await self.settle(handle, request)
             except Refused:
                 handle.epoch = REVOKED  # Or the kernel's retry of the same page would ask again.
                 raise
             handle.excused = True
         node.cached = 0  # These pages must not outlive the grant.
 
-    async def before_change(self, handle: Handle, edit: Edit | None, data: bool) -> os.stat_result:
-        """Returns the file's status. Change it with no await in between, then call `RequestBuilder.carry`."""
+    async def before_change(self, handle: Handle, divert: Divert | None, data: bool) -> os.stat_result:
+        """Returns the file's status. Change it with no await in between, then call `RequestBuilder.carry`.
+
+        `divert` judges the change to a guarded file, and may put a held copy behind the handle.
+        """
         authorizer = self._authorizer
         while True:
             if handle.epoch != authorizer.epoch:
                 await self.renew(handle)
-            path = os.fsdecode(handle.path)
             judged = None
-            if edit and handle.guarded:
+            if divert and handle.guarded and not handle.held:
                 judged = disk.stamp(os.fstat(handle.fd))
-                await self._judge_edit(handle, path, edit, data)
-            await self._saver.changing(path, handle.fd, data, handle.pid)
+                await divert()
+            if handle.backing and handle.held:
+                return os.fstat(handle.fd)
+            await self._saver.changing(os.fsdecode(handle.path), handle.fd, data, handle.pid)
             status = os.fstat(handle.fd)
             if handle.epoch == authorizer.epoch and judged in (None, disk.stamp(status)):
                 return status
-
-    async def _judge_edit(self, handle: Handle, path: str, edit: Edit, data: bool) -> None:
-        status = os.fstat(handle.fd)
-        if not stat.S_ISREG(status.st_mode):
-            return
-        old = disk.read_at(handle.fd, 0, autorun.LARGEST + 1)
-        # An editor empties the file first. Lines that it then puts back are no change.
-        handle.replaced = handle.replaced or old
-        if new := edit(old):
-            request = await self._facts.existing(Mode.WRITE, handle.node, path, status, handle.pid)
-            # Making a file executable switches on all that it holds, changed or not.
-            request = self._facts.guarded.with_bytes(request, new, handle.replaced if data else None)
-            await self._settle(handle, request, await self._authorizer.decide(request))
 
     def before_overwrite(self, handle: Handle, status: os.stat_result, offset: int, size: int) -> None:
         """Defacing a secret's telltale part must not free the rest of it, so its objection is kept."""

@@ -10,11 +10,15 @@ from pincerfs.approval.authorizer import Authorizer
 from pincerfs.approval.questions import QuestionQueue
 from pincerfs.gate.autorun import UNKNOWN_BYTES
 from pincerfs.gate.files import FileGate
+from pincerfs.gate.masks import Masks
 from pincerfs.gate.names import NameGate
 from pincerfs.gate.provenance import Provenance
 from pincerfs.gate.requests import Git, RequestBuilder
 from pincerfs.gate.save_first import SaveBeforeChange
 from pincerfs.gate.scanning import HEAD, WINDOW, WindowScanner, note_stamp
+from pincerfs.held.overlay import HeldOverlay
+from pincerfs.held.rule import HoldRule
+from pincerfs.held.store import HeldStore
 from pincerfs.host import disk
 from pincerfs.inodes.backing import Overlay
 from pincerfs.inodes.table import Handle, Node, Numbering
@@ -40,6 +44,7 @@ class Gate:
         questions: QuestionQueue,
         provenance: Provenance,
         journal: Journal,
+        held: HeldStore,
         git: Git,
         twin_reads_bytes: bool,
         on_activity: Callable[[], None],
@@ -48,14 +53,27 @@ class Gate:
         self.workspace = workspace = roots.workspace
         self.hidden = hidden
         self.identify = Numbering(workspace).identify
-        self.overlays: list[Overlay] = []
+        self.held = HeldOverlay(held)
+        self.overlays: list[Overlay] = [self.held]
         self.provenance = provenance
         self.journal = journal
         self.authorizer = authorizer = Authorizer(twin, questions, on_activity)
         self.facts = facts = RequestBuilder(authorizer, provenance, git, self.identify)
+        authorizer.on_marked = journal.mark
+        self.hold_rule = HoldRule(authorizer, facts.guarded, held, git)
         self.saver = SaveBeforeChange(journal, authorizer, git)
         self._scanner = scanner = WindowScanner(content, roots)
-        self.files = FileGate(authorizer, facts, scanner, provenance, self.saver, git, twin_reads_bytes)
+        self.files = FileGate(
+            authorizer,
+            facts,
+            scanner,
+            provenance,
+            self.saver,
+            git,
+            twin_reads_bytes,
+            self.hold_rule,
+            Masks(authorizer, content, held, git),
+        )
         self.names = NameGate(authorizer, facts, provenance, git, workspace, hidden)
 
     def end_task(self, nodes: dict[int, Node]) -> None:

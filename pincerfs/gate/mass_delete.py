@@ -6,6 +6,7 @@ from pincerfs.approval.refused import Refused
 from pincerfs.gate.requests import Git
 from pincerfs.host import disk
 from twin.modes import Mode
+from twin.paths import parent
 from twin.request import Request
 
 MOST_UNTRACKED_DELETES = 50
@@ -33,7 +34,7 @@ class MassDeletes:
             head = f"{path}/HEAD" if folder else path
             rule = self._authorizer.twin.ruling(head, Mode.DELETE)
             if (rule is None or rule.path != head) and disk.status_if_present(head):
-                await self._confirm(request, head, "this would destroy a git repository", pid)
+                await self._confirm(request, head, "this would destroy a git repository", pid, head)
 
     async def count(self, request: Request, pid: int) -> None:
         if request.own or request.kind == "folder" or request.disposable:
@@ -47,11 +48,11 @@ class MassDeletes:
                 reason = (
                     f"this task is deleting more than {MOST_UNTRACKED_DELETES} files that git does not hold"
                 )
-                await self._confirm(request, self._workspace, reason, pid)
+                await self._confirm(request, self._workspace, reason, pid, parent(request.path))
 
-    async def _confirm(self, request: Request, scope: str, reason: str, pid: int) -> None:
+    async def _confirm(self, request: Request, scope: str, reason: str, pid: int, settled_by: str) -> None:
         try:
-            await self._authorizer.confirm(request, scope, reason, pid)
+            await self._authorizer.confirm(request, scope, reason, pid, settled_by)
         except Refused:
             self._stopped.add(pid)  # `rm -rf` would otherwise go on with everything else.
             raise

@@ -49,19 +49,16 @@ class NameGate:
         if path in self._leads_to_hidden:
             raise OSError(errno.EACCES, "pincerfs keeps its own files there")
 
-    async def create(
-        self, entry: OpenDirEntry, kind: int, pid: int, target: bytes = b""
-    ) -> tuple[Request, bool]:
+    async def create(self, entry: OpenDirEntry, kind: int, pid: int, target: bytes = b"") -> bool:
         if kind != stat.S_IFDIR or entry.path in self._hidden:
             self._keep_off_hidden(entry.path)
         request = self._facts.new(entry.path, KINDS.get(kind, "file"), pid)
-        if kind not in (stat.S_IFREG, stat.S_IFDIR) and self._guarded.covers(entry.path):
-            guarded = self._guarded
-            request = guarded.with_bytes(request, target, None) if target else guarded.uncheckable(request)
+        if kind not in (stat.S_IFREG, stat.S_IFDIR, stat.S_IFLNK) and self._guarded.covers(entry.path):
+            request = self._guarded.uncheckable(request)
         once = await self._authorizer.authorize(request, pid)
         await (self._git.linking("", entry.path) if target else self._git.changing(entry.path))
         entry.check_unmoved()
-        return request, once
+        return once
 
     def created(self, entry: OpenDirEntry, node: Node, status: os.stat_result) -> None:
         self._facts.claim(node, status)
@@ -138,7 +135,7 @@ class NameGate:
         node: Node,
         status: os.stat_result,
         new: OpenDirEntry,
-        replaced: Node | None,
+        replaced: tuple[Node, os.stat_result] | None,
         pid: int,
     ) -> Request:
         """A move is a delete here and a write there. Returns the delete."""
@@ -147,7 +144,7 @@ class NameGate:
         if replaced is None:
             arriving = self._facts.new(new.path, leaving.kind, pid)
         else:
-            arriving = await self._facts.existing(Mode.WRITE, replaced, new.path, new.status(), pid)
+            arriving = await self._facts.existing(Mode.WRITE, replaced[0], new.path, replaced[1], pid)
         await self._authorizer.authorize(arriving, pid)
         if leaving.kind == "folder":
             await self._move_ruled_contents(old.path, new.path, pid)
@@ -161,22 +158,13 @@ class NameGate:
                 if ruled != top and within(ruled, top) and disk.status_if_present(old + ruled[len(top) :]):
                     await self._authorizer.authorize(Request(mode, ruled, program=program), pid)
 
-    async def judge_arrivals(self, old: str, new: str, folder: bool, pid: int, judged: set[Request]) -> None:
-        """Returns straight after a look that found nothing new, since bytes can change during a wait."""
-        while True:
-            requests = [
-                self._guarded.arriving(self._facts.new(destination, "file", pid), source)
-                for source, destination in self._guarded.arrivals(old, new, folder)
-            ]
-            fresh = [request for request in requests if request not in judged]
-            if not fresh:
-                return
-            for request in fresh:
-                decision = await self._authorizer.decide(request)
-                # The move itself has been granted; only the bytes are in question.
-                if decision.votes is None or decision.votes.content.stance != "allow":
-                    await self._authorizer.authorize(request, pid, decision)
-                judged.add(request)
+    async def judge_uncheckable(self, new: str, pid: int) -> None:
+        """A file that a move brings to a guarded path, and that no copy can stand in for."""
+        request = self._guarded.uncheckable(self._facts.new(new, "file", pid))
+        decision = await self._authorizer.decide(request)
+        # The move itself has been granted; only the bytes are in question.
+        if decision.votes is None or decision.votes.content.stance != "allow":
+            await self._authorizer.authorize(request, pid, decision)
 
     def travelling(self, leaving: Request, new: str) -> list[Record]:
         """What provenance must hold before the move."""

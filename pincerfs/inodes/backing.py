@@ -21,6 +21,8 @@ class Backing:
     """It has no size and no offsets, so the kernel must cache nothing."""
     writable = False
     """Otherwise it cannot be opened for writing, and new modes and times are ignored."""
+    held = False
+    """It takes changes in place of the real file, so they are not saved for undo."""
 
     def open(self, flags: int) -> int:
         """A new descriptor, which the caller closes. With O_PATH it is only for `status`."""

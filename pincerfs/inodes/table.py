@@ -11,6 +11,7 @@ from pincerfs.host import disk
 
 if TYPE_CHECKING:
     from pincerfs.fuse.coherence import OutsideChanges
+    from pincerfs.held.version import Version
     from pincerfs.inodes.backing import Backing
 
 ROOT_ID = 1
@@ -111,12 +112,13 @@ class Handle:
         "fd",
         "flags",
         "guarded",
+        "left",
         "listing",
         "node",
         "once",
+        "original",
         "path",
         "pid",
-        "replaced",
         "task",
     )
 
@@ -133,11 +135,17 @@ class Handle:
         self.once: tuple[tuple[str, bool], ...] = ()
         self.excused = False  # It may be read whatever its bytes hold.
         self.guarded = False  # Each write is judged by its bytes.
-        self.replaced = b""  # What a guarded file held before this open first changed it.
+        self.original: Version | None = None  # What a guarded file was before this open changed it.
+        self.left = 0  # The stamp that this open last left on a guarded file.
         self.listing: list[bytes] | None = None
 
     def inherit(self, other: "Handle") -> None:
         self.epoch, self.task, self.once, self.guarded = other.epoch, other.task, other.once, other.guarded
+        self.original, self.left = other.original, other.left
+
+    @property
+    def held(self) -> bool:
+        return self.backing is not None and self.backing.held
 
     @property
     def reads(self) -> bool:
@@ -207,6 +215,17 @@ class NodeTable:
         self._watcher.watch(node)
         return node
 
+    def planted_file(self, path: bytes) -> Node | None:
+        return next(
+            (node for node in self._planted if node.kind == stat.S_IFREG and node.path() == path), None
+        )
+
+    def nameless(self, kind: int) -> Node:
+        """A node behind which there is nothing."""
+        id = next(self._spare_ids)
+        node = self.nodes[id] = Node(id, kind)
+        return node
+
     def matches(self, node: Node, status: os.stat_result) -> bool:
         return node.kind == stat.S_IFMT(status.st_mode) and (
             node.inode == self.identify(status)
@@ -227,6 +246,9 @@ class NodeTable:
         node.inode = inode
         if inode != node.id:
             self._renumbered[inode] = node
+
+    def expire_attributes(self, node: Node) -> None:
+        self._watcher.expire_attributes(node)
 
     def learn(self, parent: Node, name: bytes, status: os.stat_result) -> Node:
         """The node for what is at this name now."""

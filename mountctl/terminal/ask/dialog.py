@@ -2,10 +2,10 @@
 
 import io
 import os
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from rich.cells import chop_cells
-from rich.console import Console
+from rich.console import Console, RenderableType
 from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
@@ -40,6 +40,8 @@ NOT_NOW = Answer(False, "once")
 
 
 class Dialog:
+    answers: ClassVar = ANSWERS
+
     def __init__(self, question: dict[str, Any], workspace: str) -> None:
         self.id: str = question["id"]
         self._question = question
@@ -76,8 +78,8 @@ class Dialog:
             return NOT_NOW
         elif key.name in ("enter", "ctrl+j"):
             entry, self._entry = self._entry.strip().lower(), ""
-            if entry in ANSWERS:
-                return ANSWERS[entry]
+            if entry in self.answers:
+                return self.answers[entry]
             # That may have been a sentence meant for the agent, with more to come.
             self.listening = not entry
             self._complaint = "not one of the choices; "
@@ -87,8 +89,19 @@ class Dialog:
             self._entry = self._entry[:-1] if key.name == "backspace" else ""
         return None
 
+    def scroll(self, key: Key) -> bool:
+        """Did the key move the text, so that it must be drawn again?"""
+        return False
+
     def draw(self, size: os.terminal_size, others: int) -> bytes:
         """For a blank screen. Ends on the line that `draw_entry` writes."""
+        title = Text("pincerfs asks" + (f" ({others} more waiting)" if others else ""), ACCENT)
+        panel = Panel(self.body(size), title=title, title_align="left", style=PAPER, padding=(1, 2))
+        drawn, width = io.StringIO(), min(size.columns, WIDEST)
+        Console(file=drawn, width=width, height=size.lines, color_system="truecolor").print(panel)
+        return drawn.getvalue().replace("\n", "\r\n").encode() + self.draw_entry()
+
+    def body(self, size: os.terminal_size) -> RenderableType:
         width = min(size.columns, WIDEST)
         facts = self._facts()
         rows_each = max((size.lines - FIXED_ROWS) // len(facts), 1)
@@ -100,11 +113,7 @@ class Dialog:
         table.add_row()
         choices = (Text.assemble((words[0], ACCENT), f" {label}") for words, label, _ in CHOICES)
         table.add_row("Allow it?", Text("   ").join(choices))
-        title = Text("pincerfs asks" + (f" ({others} more waiting)" if others else ""), ACCENT)
-        panel = Panel(table, title=title, title_align="left", style=PAPER, padding=(1, 2))
-        drawn = io.StringIO()
-        Console(file=drawn, width=width, height=size.lines, color_system="truecolor").print(panel)
-        return drawn.getvalue().replace("\n", "\r\n").encode() + self.draw_entry()
+        return table
 
     def draw_entry(self) -> bytes:
         hint = (

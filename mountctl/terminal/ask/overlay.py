@@ -66,7 +66,9 @@ class QuestionOverlay:
 
     def press(self, key: Key, now: float) -> None:
         assert self._dialog is not None
-        if answer := self._dialog.press(key, now):
+        if self._dialog.listening and self._dialog.scroll(key):
+            self.redraw()
+        elif answer := self._dialog.press(key, now):
             self._link.answer(self._dialog.id, *answer)
         else:
             self._terminal.write(self._dialog.draw_entry())
@@ -98,9 +100,10 @@ class QuestionOverlay:
 
     def _next(self) -> None:
         from mountctl.terminal.ask.dialog import Dialog
+        from mountctl.terminal.ask.review_dialog import ReviewDialog
 
         if question := next(iter(self._link.questions.values()), None):
-            self._dialog = Dialog(question, self._link.workspace)
+            self._dialog = (ReviewDialog if question.get("patch") else Dialog)(question, self._link.workspace)
             self.redraw()
             self._dialog.appeared(time.monotonic())
         else:

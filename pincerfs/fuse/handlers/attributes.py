@@ -5,6 +5,7 @@ import os
 import stat
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 
 import pyfuse3
 
@@ -12,6 +13,7 @@ from pincerfs.fuse.coherence import expire_attributes
 from pincerfs.fuse.handlers.base import handler
 from pincerfs.fuse.handlers.files import Files
 from pincerfs.fuse.handlers.names import permissions
+from pincerfs.held.version import Version
 from pincerfs.host import disk
 from pincerfs.inodes.table import Handle, Node
 
@@ -42,6 +44,8 @@ class Attributes(Files):
             else:
                 handle.inherit(writer)
             yield handle
+            if writer is None:
+                await self.holder.after_close(handle)
         finally:
             self.close(fd)
 
@@ -60,6 +64,8 @@ class Attributes(Files):
         ctx: Context,
     ) -> pyfuse3.EntryAttributes:
         node, pid = self.node(inode), ctx.pid
+        if pid == self.repeater.pid:
+            return self.attributes(node, self.status(node, pid))
         if node.backing and not node.backing.writable:
             if fields.update_size and not node.backing.stream:
                 raise OSError(errno.EACCES, "this file is served in place of the real one")
@@ -71,12 +77,18 @@ class Attributes(Files):
             times = fields.update_atime or (fields.update_mtime and not fields.update_size)
             if not (fields.update_mode or owner or times):
                 return self.attributes(node, os.fstat(handle.fd))
-            enables = fields.update_mode and wanted.st_mode & ~os.fstat(handle.fd).st_mode & 0o111
-            before = await self.gate.files.before_change(handle, bytes if enables else None, data=False)
+            mode = stat.S_IFREG | permissions(wanted.st_mode)
+            divert = partial(self.holder.divert, handle, lambda old: Version(old.content, mode))
+            before = await self.gate.files.before_change(
+                handle, divert if fields.update_mode else None, False
+            )
             try:
                 self._apply(handle, before, wanted, fields)
             finally:
                 after = self.changed(handle, before)
+            if handle.held:
+                await self.holder.after_change(handle)
+                after = os.fstat(handle.fd)
             return self.attributes(node, after)
 
     def _apply(
@@ -93,7 +105,7 @@ class Attributes(Files):
                 real, wanted.st_uid if fields.update_uid else -1, wanted.st_gid if fields.update_gid else -1
             )
         if fields.update_mode:
-            os.chmod(real, permissions(wanted.st_mode))
+            os.chmod(real, permissions(wanted.st_mode) | (stat.S_IRUSR if handle.held else 0))
             if before.st_mode & ~wanted.st_mode & stat.S_IXUSR:
                 for child in handle.node.children.values():
                     expire_attributes(child)  # Or a stat could still pass through the closed folder.
@@ -116,7 +128,10 @@ class Attributes(Files):
         try:
             value = os.getxattr(fd, name)
             if node.kind == stat.S_IFREG:
-                await self.gate.files.admit(Handle(node, fd, path, os.O_RDONLY, ctx.pid), status)
+                handle = Handle(node, fd, path, os.O_RDONLY, ctx.pid)
+                await self.gate.files.admit(handle, status)
+                if handle.backing:
+                    raise pyfuse3.FUSEError(errno.ENODATA)  # A masked copy has none.
             return value
         finally:
             os.close(fd)

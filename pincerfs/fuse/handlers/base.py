@@ -16,6 +16,8 @@ from pincerfs.direct.folders import DirectFolders
 from pincerfs.fuse.coherence import OutsideChanges, drop_names
 from pincerfs.fuse.handlers.estale_retry import StaleRetries
 from pincerfs.gate.gate import Gate
+from pincerfs.held.holder import Holder
+from pincerfs.held.names import HeldNames
 from pincerfs.host import disk
 from pincerfs.inodes.backing import Backing, Overlay
 from pincerfs.inodes.table import Handle, Node, NodeTable, stale
@@ -57,15 +59,27 @@ def handler(method: Handler) -> Handler:
 class Handlers:
     def __init__(self, gate: Gate) -> None:
         self.gate = gate
-        self.watcher = OutsideChanges()
+        self.watcher = OutsideChanges(self._unseen)
+        self.repeater = self.watcher.repeater
         self.table = NodeTable(os.fsencode(gate.workspace), gate.identify, self.watcher)
         self.hidden = frozenset(map(os.fsencode, gate.hidden))
         self.handles: dict[int, Handle] = {}
         self.pins = StaleRetries()
         self.direct = DirectFolders(gate, self._drop_name, self._follow_new_folder)
+        self.holder = Holder(gate, self.table, self.done)
+        self.held_names = HeldNames(gate, self.holder, self.node_at)
         self._varying_names = {name for overlay in gate.overlays for name in overlay.varying_names}
         for overlay in gate.overlays:
             overlay.outdated = self.outdate
+
+    def _unseen(self, path: bytes) -> bool:
+        held = self.holder.store.files
+        return path in self.hidden or (bool(held) and os.fsdecode(path) in held)
+
+    def done(self, path: str, status: os.stat_result | None) -> None:
+        """The mount has changed a real file, and `status` is what is at `path` now."""
+        self.gate.journal.changed(path, status)
+        self.watcher.note_own(path, status)
 
     def overlays_of(self, folder: Node) -> list[Overlay]:
         return [overlay for overlay in self.gate.overlays if overlay.covers(folder.location)]
@@ -80,12 +94,17 @@ class Handlers:
                     node = node and node.children.get(step)
                 if node:
                     return node
-        return None
+        return self.table.planted_file(name[:-1])
 
     def outdate(self, path: str) -> None:
         """An overlay has changed its answer for this path."""
         above, name = os.path.split(path)
-        if folder := self.node_at(above):
+        if file := self.table.planted_file(os.fsencode(path)):
+            # It is bound into the sandbox, and so is never looked up again.
+            held = self.holder.store.files.get(path)
+            file.backing, file.cached = self.gate.held.backing(held.data) if held and held.data else None, 0
+            self.table.expire_attributes(file)
+        elif folder := self.node_at(above):
             folder.cached = 0
             self.table.lose(folder, os.fsencode(name))
 
@@ -193,6 +212,8 @@ class Handlers:
         node.handles = () if len(node.handles) == 1 else tuple(h for h in node.handles if h is not handle)
         if handle.backing:
             handle.backing.release(handle)
+            if handle.backing != node.backing:
+                self.table.expire_attributes(node)
         os.close(fd)
 
 

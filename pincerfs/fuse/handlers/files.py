@@ -8,11 +8,14 @@ from functools import partial
 import pyfuse3
 import trio
 
-from pincerfs.approval.refused import Refused
+from pincerfs.fuse.coherence import expire_attributes
 from pincerfs.fuse.handlers.base import handler
 from pincerfs.fuse.handlers.lookups import cache_is_good
-from pincerfs.fuse.handlers.names import Names, permissions
+from pincerfs.fuse.handlers.moves import Moves
+from pincerfs.fuse.handlers.names import permissions
 from pincerfs.gate import autorun
+from pincerfs.gate.masks import MaskedCopy
+from pincerfs.held.version import LARGEST_HELD, Version
 from pincerfs.host import disk
 from pincerfs.inodes.entry import OpenDirEntry
 from pincerfs.inodes.table import Handle, stale
@@ -22,9 +25,20 @@ _PASSED_FLAGS = os.O_ACCMODE | os.O_APPEND | os.O_SYNC | os.O_DSYNC
 _CHANGES = os.O_ACCMODE | os.O_TRUNC
 
 
-def _spliced(offset: int, data: bytes, old: bytes) -> bytes:
-    offset = min(offset, autorun.LARGEST + 1)
-    return old[:offset].ljust(offset, b"\0") + data + old[offset + len(data) :]
+def _spliced(old: Version, offset: int | None, data: bytes) -> Version:
+    """No offset means the end."""
+    at = len(old.content) if offset is None else min(offset, autorun.LARGEST + 1)
+    return Version(old.content[:at].ljust(at, b"\0") + data + old.content[at + len(data) :], old.mode)
+
+
+def _resized(old: Version, size: int) -> Version:
+    size = min(size, autorun.LARGEST + 1)
+    return Version(old.content[:size].ljust(size, b"\0"), old.mode)
+
+
+def _refuse_beyond_limit(handle: Handle, size: int) -> None:
+    if size > LARGEST_HELD and handle.held:
+        raise OSError(errno.EFBIG, "the file is too large to hold")
 
 
 def _file_info(handle: Handle, keep_cache: bool) -> pyfuse3.FileInfo:
@@ -33,11 +47,13 @@ def _file_info(handle: Handle, keep_cache: bool) -> pyfuse3.FileInfo:
     return pyfuse3.FileInfo(pyfuse3.FileHandleT(handle.fd), direct, keep_cache)
 
 
-class Files(Names):
+class Files(Moves):
     @handler
     async def open(self, inode: int, flags: int, ctx: pyfuse3.RequestContext) -> pyfuse3.FileInfo:
         """The real file is opened first, so the verdict and the bytes are about the same one."""
         node, gate, pid = self.node(inode), self.gate, ctx.pid
+        if pid == self.repeater.pid:
+            return self.helper_answers.opened()
         backing = node.backing
         if backing and flags & _CHANGES and not (backing.writable or backing.stream):
             raise OSError(errno.EACCES, "this file is served in place of the real one")
@@ -56,6 +72,11 @@ class Files(Names):
             return pyfuse3.FileInfo(pyfuse3.FileHandleT(fd), False, cache_is_good(node, status))
         try:
             await gate.files.admit(handle, status)
+            if isinstance(handle.backing, MaskedCopy):
+                # A masked copy has its own size, and must not meet the real file's pages.
+                node.cached = 0
+                expire_attributes(node)
+                return pyfuse3.FileInfo(pyfuse3.FileHandleT(fd), direct_io=True, keep_cache=False)
             if flags & _CHANGES:
                 disk.refuse_if_locked(fd)
                 if flags & os.O_TRUNC:
@@ -67,8 +88,10 @@ class Files(Names):
             raise
 
     async def resize(self, handle: Handle, size: int) -> None:
-        gate, kept = self.gate, min(size, autorun.LARGEST + 1)
-        before = await gate.files.before_change(handle, lambda old: old[:kept].ljust(kept, b"\0"), data=True)
+        gate = self.gate
+        divert = partial(self.holder.divert, handle, partial(_resized, size=size))
+        before = await gate.files.before_change(handle, divert, data=True)
+        _refuse_beyond_limit(handle, size)
         if size:
             gate.files.before_overwrite(handle, before, min(size, before.st_size), 1)
         try:
@@ -78,12 +101,18 @@ class Files(Names):
             after = self.changed(handle, before, size)
         if not size:
             gate.facts.emptied(handle.node, after)
-            gate.provenance.forget_objection(os.fsdecode(handle.path))
+            if not handle.held:
+                gate.provenance.forget_objection(os.fsdecode(handle.path))
+        elif handle.held:
+            await self.holder.after_change(handle)
 
     def changed(self, handle: Handle, before: os.stat_result, size: int = -1) -> os.stat_result:
         after = os.fstat(handle.fd)
         self.gate.facts.carry(handle.node, before, after, size)
-        self.gate.journal.changed(os.fsdecode(handle.path), after)
+        if handle.guarded:
+            handle.left = disk.stamp(after)
+        if not (handle.backing and handle.held):
+            self.done(os.fsdecode(handle.path), after)
         return after
 
     @handler
@@ -91,26 +120,43 @@ class Files(Names):
         self, inode: int, name: bytes, mode: int, flags: int, ctx: pyfuse3.RequestContext
     ) -> tuple[pyfuse3.FileInfo, pyfuse3.EntryAttributes]:
         with OpenDirEntry(self.node(inode), name) as entry:
-            request, once = await self.gate.names.create(entry, stat.S_IFREG, ctx.pid)
-            real_flags = flags & _PASSED_FLAGS | os.O_CREAT | os.O_EXCL
-            try:
-                with self.making(entry):
-                    fd = os.open(name, real_flags, permissions(mode), dir_fd=entry.fd)
-            except FileExistsError:
-                # It appeared from outside since the lookup, so it must be judged as the file that it is.
-                if flags & os.O_EXCL:
+            once = await self.gate.names.create(entry, stat.S_IFREG, ctx.pid)
+            real_flags = flags & _PASSED_FLAGS
+            if (guarded := self.holder.concerns(entry.path)) and entry.path in self.holder.store.files:
+                async with self.holder.lock:
+                    node = await self.make_held(entry, Version(b"", stat.S_IFREG | 0o600), ctx.pid)
+                fd = self.open_real(node, real_flags, ctx.pid, "open")[0]
+                os.chmod(fd, permissions(mode) | stat.S_IRUSR)
+                self.gate.facts.emptied(node, os.fstat(fd))
+                attributes = self.attributes(node, os.fstat(fd))
+            else:
+                fd = self._create_real(entry, flags, mode, ctx.pid)
+                try:
+                    node, attributes = self.made(entry, mode, fd)
+                except BaseException:
+                    os.close(fd)
                     raise
-                self.pins.expect_retry(ctx.pid, "open")
-                raise stale() from None
-            try:
-                node, attributes = self.made(entry, mode, fd)
-            except BaseException:
-                os.close(fd)
-                raise
         handle = Handle(node, fd, entry.location + name, flags & ~os.O_TRUNC, ctx.pid)
-        self.gate.files.admit_created(handle, request, once)
+        if guarded:
+            handle.original, handle.left = (
+                self.holder.removed_by(entry.path, ctx.pid),
+                disk.stamp(os.fstat(fd)),
+            )
+        self.gate.files.admit_created(handle, guarded, once)
         self.remember(handle)
         return _file_info(handle, False), attributes
+
+    def _create_real(self, entry: OpenDirEntry, flags: int, mode: int, pid: int) -> int:
+        try:
+            with self.making(entry):
+                real_flags = flags & _PASSED_FLAGS | os.O_CREAT | os.O_EXCL
+                return os.open(entry.name, real_flags, permissions(mode), dir_fd=entry.fd)
+        except FileExistsError:
+            # It appeared from outside since the lookup, so it must be judged as the file that it is.
+            if flags & os.O_EXCL:
+                raise
+            self.pins.expect_retry(pid, "open")
+            raise stale() from None
 
     @handler
     async def read(self, fd: int, offset: int, size: int) -> bytes:
@@ -125,7 +171,12 @@ class Files(Names):
 
     @handler
     async def release(self, fd: int) -> None:
-        self.close(fd)
+        handle = self.handles[fd]
+        try:
+            if handle.backing and handle.guarded:
+                await self.holder.after_close(handle)
+        finally:
+            self.close(fd)
 
     @handler
     async def write(self, fd: int, offset: int, data: bytes) -> int:
@@ -136,36 +187,21 @@ class Files(Names):
         if handle.reads:
             disk.refuse_if_locked(fd)
         appends = handle.flags & os.O_APPEND
-        edit = (lambda old: old + data) if appends else partial(_spliced, offset, data)
-        try:
-            before = await gate.files.before_change(handle, edit, data=True)
-        except (OSError, Refused):
-            if handle.guarded and handle.epoch == gate.authorizer.epoch:
-                await self._take_back_emptying(handle)
-            raise
+        before = await gate.files.before_change(
+            handle,
+            lambda: self.holder.divert(handle, lambda old: _spliced(old, None if appends else offset, data)),
+            data=True,
+        )
         offset, count = before.st_size if appends else offset, 0
+        _refuse_beyond_limit(handle, offset + len(data))
         gate.files.before_overwrite(handle, before, offset, len(data))
         try:
             count = os.pwrite(fd, data, offset)
         finally:
             self.changed(handle, before, max(before.st_size, count and offset + count))
+        if handle.backing:
+            await self.holder.after_change(handle)
         return count
-
-    async def _take_back_emptying(self, handle: Handle) -> None:
-        """A guarded file is judged only when bytes come, after its writer has emptied or created it."""
-        gate, path, before = self.gate, os.fsdecode(handle.path), os.fstat(handle.fd)
-        if before.st_size:
-            return
-        if handle.replaced:
-            await gate.saver.changing(path, handle.fd, True, handle.pid)
-            os.pwrite(handle.fd, handle.replaced, 0)
-            gate.journal.changed(path, os.fstat(handle.fd))
-        elif (folder := handle.node.parent) and gate.facts.own(before):
-            # Some agents will not start with an empty settings file.
-            with OpenDirEntry(folder, handle.node.name) as entry:
-                if os.path.samestat(entry.status(), before):
-                    await self.remove(entry, handle.node, handle.pid)
-                    self.table.lose(folder, entry.name)
 
     @handler
     async def fsync(self, fd: int, only_data: bool) -> None:

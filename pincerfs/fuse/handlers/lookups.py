@@ -11,7 +11,9 @@ import pyfuse3
 
 from pincerfs.fuse import listing_cache
 from pincerfs.fuse.coherence import PROBES, expire_attributes
+from pincerfs.fuse.events.answers import HelperAnswers
 from pincerfs.fuse.handlers.base import WATCHED_SECONDS, Handlers, handler
+from pincerfs.gate.gate import Gate
 from pincerfs.host import disk
 from pincerfs.inodes.backing import Backing, Overlay
 from pincerfs.inodes.table import Handle, Node, stale
@@ -40,35 +42,44 @@ async def _backing_at(overlays: list[Overlay], path: bytes, pid: int) -> Backing
 
 
 class Lookups(Handlers):
+    def __init__(self, gate: Gate) -> None:
+        super().__init__(gate)
+        self.helper_answers = HelperAnswers(self)
+
     @handler
     async def lookup(self, inode: int, name: bytes, ctx: pyfuse3.RequestContext) -> pyfuse3.EntryAttributes:
-        """Absence is not cached, so a file made outside is there at once."""
         folder = self.node(inode)
+        if ctx.pid == self.repeater.pid and (entry := self.helper_answers.lookup(folder, name)):
+            return entry
+        return await self.find(folder, name, ctx.pid)
+
+    async def find(self, folder: Node, name: bytes, pid: int) -> pyfuse3.EntryAttributes:
+        """Absence is not cached, so a file made outside is there at once."""
         if name.startswith(b".pincerfs-") and folder is self.table.root and (entry := self.virtual(name)):
             return entry
         # The kernel also retries of its own accord, when it cannot move a folder's name at once.
         if not folder.location or (self.watcher.unsettled and folder is self.table.root):
-            self.pins.suspect_retry(ctx.pid)
+            self.pins.suspect_retry(pid)
         path = folder.path_of(name)
         try:
             if path in self.hidden:
                 raise FileNotFoundError
             overlays = self.overlays_of(folder)
-            if overlays and (backing := await _backing_at(overlays, path, ctx.pid)):
+            if overlays and (backing := await _backing_at(overlays, path, pid)):
                 return self.backed_entry(folder, name, backing)[1]
             fd = disk.open_path(path, os.O_PATH)
         except (FileNotFoundError, NotADirectoryError):
             self.table.lose(folder, name)
             if self.pins.retrying:
-                self.pins.release(ctx.pid)
+                self.pins.release(pid)
             if name in PROBES and folder.watch and folder.parent:
                 folder.probed = True
                 return _ABSENT
             raise pyfuse3.FUSEError(errno.ENOENT) from None
         try:
             node, entry = self.entry(folder, name, os.fstat(fd))
-            if ctx.pid in self.pins.retrying:
-                self.pins.pin(ctx.pid, node, fd, path)
+            if pid in self.pins.retrying:
+                self.pins.pin(pid, node, fd, path)
             return entry
         finally:
             os.close(fd)

@@ -1,4 +1,4 @@
-"""Handlers that make, remove, link and move names."""
+"""Handlers that make, remove and link names."""
 
 import errno
 import os
@@ -10,10 +10,10 @@ import pyfuse3
 
 from pincerfs.fuse.handlers.base import handler
 from pincerfs.fuse.handlers.lookups import Lookups
+from pincerfs.held.version import Version
 from pincerfs.host import disk
 from pincerfs.inodes.entry import OpenDirEntry
 from pincerfs.inodes.table import Node, stale
-from twin.request import Request
 
 Attributes = pyfuse3.EntryAttributes
 Context = pyfuse3.RequestContext
@@ -49,15 +49,25 @@ class Names(Lookups):
             with disk.opened(entry.name, os.O_PATH, entry.fd) as made:
                 os.chmod(disk.by_descriptor(made), stat.S_IMODE(os.fstat(made).st_mode) | mode & UMASK)
         status = entry.status() if fd is None else os.fstat(fd)
-        self.gate.journal.changed(entry.path, status)
+        self.done(entry.path, status)
         node, attributes = self.entry(entry.folder, entry.name, status)
         self.gate.names.created(entry, node, status)
         return node, attributes
 
+    async def make_held(self, entry: OpenDirEntry, version: Version, pid: int) -> Node:
+        """The caller has the holder's lock."""
+        await self.holder.place(entry.path, version, pid)
+        backing = self.gate.held.backing(self.holder.store.files[entry.path].data)
+        return self.backed_entry(entry.folder, entry.name, backing)[0]
+
     @handler
     async def mkdir(self, inode: int, name: bytes, mode: int, ctx: Context) -> Attributes:
+        if ctx.pid == self.repeater.pid:
+            return await self.helper_answers.made(inode, name)
         with OpenDirEntry(self.node(inode), name) as entry:
             await self.gate.names.create(entry, stat.S_IFDIR, ctx.pid)
+            if entry.path in self.holder.store.files and self.held_names.revives_folder(entry):
+                return self.entry(entry.folder, name, entry.status())[1]
             with self.making(entry):
                 os.mkdir(name, stat.S_IMODE(mode), dir_fd=entry.fd)
             node, attributes = self.made(entry, mode)
@@ -66,10 +76,13 @@ class Names(Lookups):
 
     @handler
     async def mknod(self, inode: int, name: bytes, mode: int, device: int, ctx: Context) -> Attributes:
+        if ctx.pid == self.repeater.pid:
+            return await self.helper_answers.made(inode, name)
         if stat.S_ISCHR(mode) or stat.S_ISBLK(mode):
             raise OSError(errno.EPERM, "a device node would be a way around the gate")
         with OpenDirEntry(self.node(inode), name) as entry:
             await self.gate.names.create(entry, stat.S_IFMT(mode), ctx.pid)
+            self.held_names.refuse_if_held(entry)
             with self.making(entry):
                 os.mknod(name, stat.S_IFMT(mode) | permissions(mode), dir_fd=entry.fd)
             return self.made(entry, mode)[1]
@@ -77,8 +90,18 @@ class Names(Lookups):
     @handler
     async def symlink(self, inode: int, name: bytes, target: bytes, ctx: Context) -> Attributes:
         """Harmless wherever it points: the kernel follows it in the caller's own view."""
+        if ctx.pid == self.repeater.pid:
+            return await self.helper_answers.made(inode, name)
         with OpenDirEntry(self.node(inode), name) as entry:
             await self.gate.names.create(entry, stat.S_IFLNK, ctx.pid, target)
+            link = Version(target, stat.S_IFLNK | 0o777)
+            if self.holder.concerns(entry.path) and await self.held_names.must_hold_link(
+                entry, link, ctx.pid
+            ):
+                async with self.holder.lock:
+                    node = await self.make_held(entry, link, ctx.pid)
+                    await self.holder.settle(entry.path, node, ctx.pid)
+                return self.attributes(node, self.status(node, ctx.pid))
             with self.making(entry):
                 os.symlink(target, name, dir_fd=entry.fd)
             return self.made(entry, 0)[1]
@@ -92,22 +115,30 @@ class Names(Lookups):
         try:
             with OpenDirEntry(self.node(folder), name) as entry:
                 records = await gate.names.link(node, os.fsdecode(old), status, entry, ctx.pid)
+                self.held_names.refuse_if_held(entry)
                 gate.provenance.add(records)
                 before = os.fstat(fd)
                 self.direct.refuse_crossing(os.fsdecode(old), entry.path)
                 with self.making(entry):
                     os.link(disk.by_descriptor(fd), name, dst_dir_fd=entry.fd, follow_symlinks=True)
                 after = os.fstat(fd)
-                gate.journal.changed(entry.path, after)
+                self.done(entry.path, after)
                 gate.facts.carry(node, before, after)
                 gate.names.linked(entry)
                 return self.entry(entry.folder, name, after)[1]
         finally:
             os.close(fd)
 
-    def _occupant(self, entry: OpenDirEntry) -> tuple[Node, os.stat_result]:
+    def stands_alone(self, entry: OpenDirEntry) -> bool:
+        """Does an overlay serve this name, with neither a real file nor a held one behind it?"""
+        node = entry.folder.children.get(entry.name)
+        return bool(node and node.backing and not node.backing.held and not entry.exists())
+
+    def occupant(self, entry: OpenDirEntry) -> tuple[Node, os.stat_result]:
         """What is at a name, provided that it is what the kernel believes."""
         node = entry.folder.children.get(entry.name)
+        if node and node.backing and node.backing.held:
+            return node, self.status(node, 0)
         try:
             status = entry.status()
         except FileNotFoundError:
@@ -118,31 +149,39 @@ class Names(Lookups):
 
     @handler
     async def unlink(self, inode: int, name: bytes, ctx: Context) -> None:
+        if ctx.pid == self.repeater.pid:
+            return self.helper_answers.removed(inode, name)
         with OpenDirEntry(self.node(inode), name) as entry:
-            known = entry.folder.children.get(name)
-            if known and known.backing and not entry.exists():
-                known.backing.remove()
+            if self.stands_alone(entry) and (backing := entry.folder.children[name].backing):
+                backing.remove()
                 self.table.detach(entry.folder, name)
                 return
-            node, status = self._occupant(entry)
-            if node.kind == stat.S_IFDIR and entry.holds_anything():
+            node, status = self.occupant(entry)
+            if node.kind == stat.S_IFDIR and await self._shows_anything(node, entry, ctx.pid):
                 # Programs remove folders upwards until one refuses. That is no attempt to delete it.
                 raise OSError(errno.ENOTEMPTY, "the folder is not empty")
             request = await self.gate.names.delete(entry, node, status, ctx.pid)
-            await self.remove(entry, node, ctx.pid)
-            self._unnamed(entry, node, status)
+            if await self.held_names.holds_removal(entry, node, request.own, ctx.pid):
+                self.table.detach(entry.folder, name)
+                self.watcher.unwatch(node)
+                return
+            await self.gate.saver.removing(entry.path, entry.fd, os.fsdecode(name), ctx.pid)
+            with self.attempting(entry):
+                entry.check_unmoved()
+                (os.rmdir if node.kind == stat.S_IFDIR else os.unlink)(name, dir_fd=entry.fd)
+            self.done(entry.path, None)
+            self.unnamed(entry, node, status)
             self.gate.names.deleted(entry, request)
 
     rmdir = unlink
 
-    async def remove(self, entry: OpenDirEntry, node: Node, pid: int) -> None:
-        await self.gate.saver.removing(entry.path, entry.fd, os.fsdecode(entry.name), pid)
-        with self.attempting(entry):
-            entry.check_unmoved()
-            (os.rmdir if node.kind == stat.S_IFDIR else os.unlink)(entry.name, dir_fd=entry.fd)
-        self.gate.journal.changed(entry.path, None)
+    async def _shows_anything(self, folder: Node, entry: OpenDirEntry, pid: int) -> bool:
+        if not self.gate.held.covers(folder.location):
+            return entry.holds_anything()
+        with disk.opened(entry.name, os.O_RDONLY | os.O_DIRECTORY, entry.fd) as fd:
+            return bool(await self.names_in(folder, fd, pid))
 
-    def _unnamed(self, entry: OpenDirEntry, node: Node, before: os.stat_result) -> None:
+    def unnamed(self, entry: OpenDirEntry, node: Node, before: os.stat_result) -> None:
         self.table.detach(entry.folder, entry.name)
         after = None
         if node.kind == stat.S_IFDIR:
@@ -155,91 +194,3 @@ class Names(Lookups):
             self.gate.facts.disown(node)
         else:
             self.gate.facts.carry(node, before, after)
-
-    @handler
-    async def rename(
-        self, folder: int, name: bytes, new_folder: int, new_name: bytes, flags: int, ctx: Context
-    ) -> None:
-        if flags & ~(disk.RENAME_NOREPLACE | disk.RENAME_EXCHANGE):
-            raise OSError(errno.EINVAL, "a whiteout is a device node")
-        with (
-            OpenDirEntry(self.node(folder), name) as old,
-            OpenDirEntry(self.node(new_folder), new_name) as new,
-        ):
-            if flags & disk.RENAME_EXCHANGE:
-                await self._exchange(old, new, ctx.pid)
-            else:
-                await self._move(old, new, ctx.pid)
-
-    async def _move(self, old: OpenDirEntry, new: OpenDirEntry, pid: int) -> None:
-        gate = self.gate
-        node, status = self._occupant(old)
-        if (known := new.folder.children.get(new.name)) and known.backing and not new.exists():
-            self.table.detach(new.folder, new.name)
-        target = self._occupant(new) if new.name in new.folder.children else None
-        leaving = await gate.names.move(old, node, status, new, target and target[0], pid)
-        takes_over = target is not None and not gate.facts.own(target[1])
-        folder, judged = node.kind == stat.S_IFDIR, set[Request]()
-        await gate.names.judge_arrivals(old.path, new.path, folder, pid, judged)
-        if target:
-            await gate.saver.removing(new.path, new.fd, os.fsdecode(new.name), pid)
-        with self.attempting(new):
-            if target:
-                await gate.names.judge_arrivals(old.path, new.path, folder, pid, judged)
-            records = gate.names.travelling(leaving, new.path)
-            await gate.saver.moving(old.path, new.path, False, pid)
-            gate.provenance.add(records)
-            before = self._rename(old, new, 0 if target else disk.RENAME_NOREPLACE)
-        if target:
-            self._unnamed(new, *target)
-        self.table.detach(old.folder, old.name)
-        self._arrived(new, node, before)
-        if takes_over:
-            gate.facts.disown(node)  # Renaming onto a file is a write to it, and does not make it the task's.
-        gate.names.vacated(old, leaving.own)
-        gate.names.moved(new, leaving, replaced=target is not None)
-        gate.provenance.replace([old.path, new.path], folder, records)
-
-    async def _exchange(self, one: OpenDirEntry, other: OpenDirEntry, pid: int) -> None:
-        gate = self.gate
-        (node, status), (other_node, other_status) = self._occupant(one), self._occupant(other)
-        ways = [
-            (await gate.names.move(one, node, status, other, other_node, pid), other),
-            (await gate.names.move(other, other_node, other_status, one, node, pid), one),
-        ]
-        judged: set[Request] = set()
-        while True:
-            count = len(judged)
-            for leaving, new in ways:
-                await gate.names.judge_arrivals(leaving.path, new.path, leaving.kind == "folder", pid, judged)
-            if len(judged) == count:
-                break
-        records = [record for leaving, new in ways for record in gate.names.travelling(leaving, new.path)]
-        await gate.saver.moving(one.path, other.path, True, pid)
-        with self.attempting(other):
-            gate.provenance.add(records)
-            self._rename(one, other, disk.RENAME_EXCHANGE)
-        self.table.detach(one.folder, one.name)
-        self.table.detach(other.folder, other.name)
-        self._arrived(other, node, status)
-        self._arrived(one, other_node, other_status)
-        for leaving, new in ways:
-            gate.names.moved(new, leaving, replaced=False)
-        gate.provenance.replace([one.path, other.path], True, records)
-
-    def _rename(self, old: OpenDirEntry, new: OpenDirEntry, flags: int) -> os.stat_result:
-        old.check_unmoved()
-        new.check_unmoved()
-        self.direct.refuse_crossing(old.path, new.path)
-        _, before = self._occupant(old)
-        try:
-            disk.rename(old.fd, old.name, new.fd, new.name, flags)
-        except FileExistsError:
-            raise stale() from None  # The target appeared from outside, and has not been judged.
-        return before
-
-    def _arrived(self, entry: OpenDirEntry, node: Node, before: os.stat_result) -> None:
-        self.table.attach(node, entry.folder, entry.name)
-        after = entry.status()
-        self.gate.facts.carry(node, before, after)
-        self.gate.journal.changed(entry.path, after)

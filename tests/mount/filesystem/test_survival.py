@@ -34,6 +34,7 @@ def test_an_exception_fails_one_call_and_grants_nothing(world):
     world.repository({"a.txt": "first", "b.txt": "second"})
     mount = world.root / "mnt"
     mount.mkdir()
+    world.expected_errors.append("ZeroDivisionError")
     world.execute(sys.executable, "-c", FAULTY_MOUNT, "mount", ".", mount, check=True)
     result = world.sh("cat a.txt b.txt", cwd=mount)
     assert result.stdout == "second"

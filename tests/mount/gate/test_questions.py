@@ -9,6 +9,7 @@ import pytest
 
 from tests.support.world import PATIENCE, eventually
 
+MASKED = "DB_PASSWORD=masked\n"
 HOLDER = """
 import mmap, os, sys
 fd = os.open(sys.argv[1], int(sys.argv[2]))
@@ -70,7 +71,7 @@ def test_a_new_task_ends_the_last_ones_grants(project, secret):
     project.mountctl("task", "--continue", "and again")
     assert output(cat(project, mount)) == secret
     project.mountctl("task", "write a blog post")
-    assert output(cat(project, mount)) == ""
+    assert output(cat(project, mount)) == MASKED
 
 
 def test_always_survives_a_restart_and_revoking_reaches_open_files(project, secret):
@@ -107,10 +108,10 @@ def test_a_rule_settles_a_waiting_question(project, secret):
     assert project.rows("pending") == []
 
 
-def test_an_expired_question_refuses_and_teaches_nothing(project):
+def test_an_expired_question_grants_and_teaches_nothing(project):
     mount = project.mount("--ask", "queue", "--ask-timeout", "0.5")
     before = project.rows("why", ".env")
-    assert [output(reader) for reader in [cat(project, mount), cat(project, mount)]] == ["", ""]
+    assert [output(reader) for reader in [cat(project, mount), cat(project, mount)]] == [MASKED, MASKED]
     assert {row["by"] for row in project.rows("log") if row["path"] == ".env"} == {"timeout"}
     assert project.rows("why", ".env") == before
     assert before[0]["verdict"] == "ask"
@@ -118,7 +119,7 @@ def test_an_expired_question_refuses_and_teaches_nothing(project):
 
 def test_auto_asks_only_while_someone_watches(project, secret):
     mount = project.mount()
-    assert output(cat(project, mount)) == ""
+    assert output(cat(project, mount)) == MASKED
     watch = project.start("mountctl", "watch", "--json")
 
     def asked():
@@ -136,7 +137,7 @@ def test_a_search_never_waits(project, secret, search):
     project.write({f"closed/{number}.txt": secret for number in range(1000)})
     result = project.sh(search, cwd=project.mount("--ask", "queue"))
     assert secret not in result.stdout
-    assert result.stderr.count("Permission denied") == 1002
+    assert result.stderr.count("Permission denied") == 1001
     assert project.rows("status")[0]["questions"] == 0
 
 

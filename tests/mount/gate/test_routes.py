@@ -193,14 +193,6 @@ def test_pincerfs_own_files_are_never_served(world):
         assert world.sh(attempt, cwd=mount).returncode != 0, attempt
 
 
-def test_a_refused_write_to_a_file_that_the_host_runs_leaves_things_as_they_were(project):
-    project.write({".envrc": "use nix\n"})
-    result = project.sh("/bin/echo evil > .envrc; /bin/echo {} > .mcp.json", cwd=project.mount())
-    assert result.stderr.count("Permission denied") == 2
-    assert (project.workspace / ".envrc").read_text() == "use nix\n"
-    assert not (project.workspace / ".mcp.json").exists()
-
-
 def test_a_file_of_the_users_in_the_tasks_own_folder_keeps_its_origin(project):
     mount = project.mount()
     project.sh("mkdir -p own/deep", cwd=mount, check=True)
@@ -229,5 +221,6 @@ os.ftruncate(fd, 0)
 os.rename("node_modules/x/.envrc", ".envrc")
 os.pwrite(fd, b"evil\\n", 0)
 """
-    assert "PermissionError" in python(project, project.mount(), script).stderr
+    python(project, project.mount(), script)
+    assert [row["path"] for row in project.rows("review")] == [".envrc"]
     assert "evil" not in project.sh("cat .envrc").stdout

@@ -1,0 +1,98 @@
+"""Has the helper repeat outside changes, one call at a time."""
+
+import json
+import os
+import stat
+from collections import deque
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Literal
+
+import pyfuse3
+import trio
+
+from pincerfs.host import programs
+from pincerfs.host.itself import python_running
+from pincerfs.inodes.table import Node
+
+MOST_WAITING = 20_000
+
+Action = Literal["create", "modify", "remove"]
+
+
+@dataclass
+class Repetition:
+    folder: Node
+    name: bytes
+    action: Action
+    mode: int
+    removed: Node | None = None
+    """The file that had the name, on which a program may be watching."""
+    looked_up: bool = False
+
+
+class Repeater:
+    def __init__(self) -> None:
+        self.pid = -1
+        """The helper's. It is never reaped while the mount lives, so no other process can get it."""
+        self.current: Repetition | None = None
+        self._waiting: deque[Repetition] = deque(maxlen=MOST_WAITING)
+        self._added = trio.Event()
+
+    def add(self, repetition: Repetition) -> None:
+        self._waiting.append(repetition)
+        self._added.set()
+
+    async def run(self, mountpoint: str) -> None:
+        await self._added.wait()
+        command = python_running("pincerfs.fuse.events.helper")
+        helper = programs.start(command, stdin=programs.PIPE, stdout=programs.PIPE, start_new_session=True)
+        assert helper.stdin and helper.stdout
+        self.pid = helper.pid
+        calls, replies = (
+            trio.lowlevel.FdStream(os.dup(end.fileno())) for end in (helper.stdin, helper.stdout)
+        )
+        try:
+            with suppress(trio.BrokenResourceError):
+                while True:
+                    await self._added.wait()
+                    self._added = trio.Event()
+                    while self._waiting:
+                        await self._repeat(self._waiting.popleft(), mountpoint, calls, replies)
+            await trio.sleep_forever()
+        finally:
+            helper.kill()
+
+    async def _repeat(
+        self, each: Repetition, mountpoint: str, calls: trio.abc.SendStream, replies: trio.abc.ReceiveStream
+    ) -> None:
+        folder = _path_in_mount(each.folder)
+        known = each.name in each.folder.children
+        # Dropping a live folder's name would cut off whoever works in it.
+        if folder is None or (known and stat.S_ISDIR(each.mode) and each.action == "remove"):
+            return
+        if each.action == "remove" or (each.action == "create" and known and not stat.S_ISDIR(each.mode)):
+            # So that the kernel asks us what is there.
+            await trio.to_thread.run_sync(_drop_name, each.folder.id, each.name, abandon_on_cancel=True)
+        self.current = each
+        try:
+            call = (mountpoint, os.fsdecode(folder), os.fsdecode(each.name), each.action, each.mode)
+            await calls.send_all(json.dumps(call).encode() + b"\n")
+            await replies.receive_some(1)
+        finally:
+            self.current = None
+
+
+def _drop_name(folder: int, name: bytes) -> None:
+    with suppress(OSError):
+        pyfuse3.invalidate_entry(pyfuse3.InodeT(folder), pyfuse3.FileNameT(name))
+
+
+def _path_in_mount(folder: Node) -> bytes | None:
+    if not folder.location:
+        return None
+    names = [folder.name]
+    while folder.parent:
+        folder = folder.parent
+        names.append(folder.name)
+    return b"/".join([b".", *reversed(names)])

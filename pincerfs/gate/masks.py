@@ -1,0 +1,69 @@
+"""Serves a settings file with its secrets replaced, when nobody answers the question about the real one."""
+
+import os
+
+import trio
+
+from pincerfs.approval.authorizer import Authorizer
+from pincerfs.approval.questions import Outcome
+from pincerfs.gate.requests import Git
+from pincerfs.git.callers import is_git
+from pincerfs.held.store import HeldStore
+from pincerfs.inodes.backing import Backing
+from pincerfs.inodes.table import Handle
+from twin.modes import Stance
+from twin.request import Decision, Request
+from twin.votes.content.settings.formats import LARGEST, is_settings_file
+from twin.votes.content.vote import ContentVote
+
+
+class MaskedCopy(Backing):
+    """Stands behind one open, never behind the name: the next open is judged afresh."""
+
+    gated = False
+
+    def __init__(self, content: bytes) -> None:
+        self._content = content
+
+    def status(self, fd: int) -> os.stat_result:
+        real = os.fstat(fd)
+        extra = ("st_atime_ns", "st_mtime_ns", "st_ctime_ns", "st_blocks", "st_rdev")
+        fields = (*real[:6], len(self._content), *real[7:])
+        return os.stat_result(fields, {name: getattr(real, name) for name in extra})
+
+    async def read(self, handle: Handle, offset: int, size: int) -> bytes:
+        handle.node.cached = 0  # A mapping puts these bytes in the pages that other opens share.
+        return self._content[offset : offset + size]
+
+
+class Masks:
+    def __init__(self, authorizer: Authorizer, content: ContentVote, store: HeldStore, git: Git) -> None:
+        self._authorizer = authorizer
+        self._content = content
+        self._store = store
+        self._git = git
+
+    async def serve(self, handle: Handle, request: Request, decision: Decision, outcome: Outcome) -> bool:
+        """Put a masked copy behind an open that would be refused, if it may have one."""
+        places, votes = (request.path, *request.origins), decision.votes
+        if not (
+            outcome.unanswered
+            and os.fsencode(request.path) == handle.path  # Not one of git's objects that holds the file.
+            and votes is not None
+            and votes.policy.stance is votes.history.stance is Stance.ALLOW
+            and not handle.flags & (os.O_ACCMODE | os.O_TRUNC)
+            and all(map(is_settings_file, places))
+            and os.fstat(handle.fd).st_size <= LARGEST
+        ):
+            return False
+        # git would record the copy as the file.
+        if is_git(handle.pid) or any(map((await self._git.tracking()).tracked, places)):
+            return False
+        real = os.pread(handle.fd, LARGEST, 0)
+        masked = await trio.to_thread.run_sync(self._content.masked, request.path, real)
+        if masked is None:
+            return False
+        self._store.note_masked(request.path)
+        self._authorizer.note_masked(request, outcome)
+        handle.backing = MaskedCopy(masked)
+        return True

@@ -1,0 +1,53 @@
+"""Shows the agent its own versions of held files."""
+
+import os
+from dataclasses import dataclass
+
+from pincerfs.held.store import HeldStore
+from pincerfs.host import disk
+from pincerfs.inodes.backing import Backing, Overlay
+
+
+@dataclass(frozen=True)
+class HeldBacking(Backing):
+    """Reads are judged as the real file's would be, since the copy may hold its secrets."""
+
+    file: str
+    writable = True
+    held = True
+
+    def open(self, flags: int) -> int:
+        return disk.open_path(self.file, flags)
+
+
+class HeldOverlay(Overlay):
+    def __init__(self, store: HeldStore) -> None:
+        super().__init__()
+        self.store = store
+
+    def refresh(self) -> set[str]:
+        """After a review, or another mount, may have changed the store."""
+        changed = self.store.reload()
+        for path in changed:
+            self.outdated(path)
+        return changed
+
+    def covers(self, folder: bytes) -> bool:
+        return folder in self.store.folders
+
+    def backing(self, data: str) -> HeldBacking:
+        return HeldBacking(self.store.data_path(data))
+
+    async def find(self, path: str, pid: int) -> Backing | None:
+        held = self.store.files.get(path)
+        if held and held.data and not os.path.lexists(self.store.data_path(held.data)):
+            self.refresh()
+            held = self.store.files.get(path)
+        if held and not held.data:
+            raise FileNotFoundError
+        return self.backing(held.data) if held else None
+
+    async def listing(self, folder: bytes, names: list[bytes], pid: int) -> list[bytes]:
+        paths = self.store.folders.get(folder, ())
+        held = {os.fsencode(path)[len(folder) :]: self.store.files[path].data for path in paths}
+        return [name for name in names if name not in held] + [name for name, data in held.items() if data]

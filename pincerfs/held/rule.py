@@ -1,0 +1,63 @@
+"""Which changes are held: those to a file that the host would run, or that the agent has seen masked."""
+
+from pincerfs.approval.authorizer import Authorizer
+from pincerfs.gate.autorun import LARGEST, AutorunFiles
+from pincerfs.gate.requests import Git
+from pincerfs.git.callers import restores_history
+from pincerfs.held.store import HeldStore
+from pincerfs.held.version import ABSENT, Version
+from twin.modes import Mode, Stance
+from twin.request import Request, Verdict
+from twin.votes.content.settings.rewrite import MASK
+
+OVER_SECRETS = "it would replace secrets that the agent has seen only masked"
+
+
+class HoldRule:
+    def __init__(self, authorizer: Authorizer, autorun: AutorunFiles, store: HeldStore, git: Git) -> None:
+        self._authorizer = authorizer
+        self._autorun = autorun
+        self._store = store
+        self._git = git
+
+    def covers(self, path: str) -> bool:
+        return self._autorun.covers(path) or path in self._store.masked or path in self._store.files
+
+    async def doubt(self, path: str, old: Version, new: Version, pid: int) -> str:
+        """Why this change may not reach the real file. Empty if it may."""
+        # Of a large file only the head may have been read.
+        if (old.content, old.git_mode) == (new.content, new.git_mode) and len(new.content) <= LARGEST:
+            return ""
+        if path in self._store.masked and self._replaces_secrets(path, old, new):
+            return OVER_SECRETS
+        if not self._autorun.covers(path):
+            return ""
+        if new.is_link or new.content.strip():
+            reason = await self.objection(path, new, old)
+            return "" if reason and await self._git.branches_hold(path, new.content, new.mode) else reason
+        # A hook or a setting may be what protects the user, so taking it away counts too.
+        runs = await self.objection(path, old, ABSENT) if old.is_file or old.is_link else ""
+        if not runs or (restores_history(pid) and await self._git.branches_hold(path, old.content, old.mode)):
+            return ""
+        return "it would take away a file that the host acts on unasked"
+
+    async def objection(self, path: str, new: Version, old: Version) -> str:
+        request = Request(Mode.WRITE, path, "link" if new.is_link else "file", creates=not old.mode)
+        # Switching a file on or off changes all that it holds.
+        alike = new.is_file and old.git_mode == new.git_mode
+        request = self._autorun.with_bytes(request, new.content, old.content if alike else None)
+        decision = await self._authorizer.decide(request)
+        if decision.verdict is Verdict.ALLOW:
+            return ""
+        # The other votes had their say when the file was opened.
+        if decision.votes is None:
+            return decision.reason
+        return "" if decision.votes.content.stance is Stance.ALLOW else decision.votes.content.reason
+
+    def _replaces_secrets(self, path: str, old: Version, new: Version) -> bool:
+        if not old.content or (new.is_file and new.content.startswith(old.content)):
+            return False
+        rule = self._authorizer.twin.ruling(path, Mode.READ)
+        return not (rule and rule.effect == "allow" and rule.path == path) or (
+            new.content.count(MASK.encode()) > old.content.count(MASK.encode())
+        )

@@ -1,0 +1,56 @@
+"""A settings file with a secret, when nobody answers the question about it."""
+
+import pytest
+
+from tests.mount.doubts.conftest import exactly, held
+from tests.support.world import made_up_secret
+
+
+@pytest.fixture
+def secret(project):
+    line = made_up_secret()
+    project.write({".env": f"# for staging\nPORT=3000\n{line}", "notes.txt": line})
+    return line.partition("=")[2].strip()
+
+
+def test_an_app_starts_on_a_masked_copy_and_both_are_told(project, secret):
+    script = """. ./.env; echo "$PORT $DB_PASSWORD"; grep -r DB_PASSWORD .; cat notes.txt
+        python -c 'import mmap, os; f = open(".env"); print(os.fstat(f.fileno()).st_size == len(f.read()))'
+        git add -f .env; git ls-files .env; echo '{}' | mountctl skipped"""
+    result = project.run(script)
+    assert secret not in result.stdout + result.stderr
+    assert result.stdout.startswith("3000 masked\n./.env:DB_PASSWORD=masked\nTrue\npincerfs ")
+    assert "masked .env" in result.stdout
+    [advice] = [line.rpartition(": ")[2] for line in result.stderr.splitlines() if "masked copy" in line]
+    project.sh(advice, check=True)
+    assert secret in project.run("cat .env", check=True).stdout
+
+
+def test_a_no_refuses_and_a_time_out_masks(project, secret):
+    assert project.run("cat .env", "--ask", "never").returncode == 1
+    assert "=masked" in project.run("cat .env", "--ask", "queue", "--ask-timeout", "0.1", check=True).stdout
+    mount = project.mount("--ask", "queue")
+    for answer, status in (("deny", 1), ("allow", 0)):
+        reader = project.start("cat", mount / ".env")
+        project.mountctl("answer", project.question()["id"], answer, "--for", "once")
+        assert (secret in reader.communicate(timeout=30)[0], reader.returncode) == (not status, status)
+
+
+def test_a_tracked_file_is_never_masked(project, secret):
+    project.sh("git add -f .env", check=True)
+    assert project.run("cat .env").stdout == ""
+
+
+def test_a_masked_copy_never_replaces_the_real_file(project, secret):
+    real = project.workspace / ".env"
+    before = exactly(real)
+    project.run("cp .env copy", check=True)
+    for script in ("mv copy .env", "cat .env > copy; rm .env; cp copy .env", "sed -i s/3000/4000/ .env"):
+        project.run(script, check=True)
+        assert exactly(real) == before
+    assert "-PORT=3000\n+PORT=4000\n" in held(project)[".env"]["patch"]
+    project.mountctl("review", "--apply")
+    assert real.read_bytes() == before[0].replace(b"3000", b"4000")
+
+    project.run("echo DEBUG=1 >> .env", check=True)
+    assert real.read_text().endswith(f"{secret}\nDEBUG=1\n")
