@@ -14,7 +14,7 @@ AGENT_SECTION = "For the agent, inside the sandbox"
 # Section of the help -> command -> the module in mountctl.commands that defines it.
 SECTIONS = {
     "Work": {"run": "run", "mount": "mounts", "unmount": "mounts", "task": "mounts"},
-    "Questions": {"pending": "questions", "watch": "watch", "answer": "questions"},
+    "Questions": {"pending": "questions", "watch": "watch", "answer": "questions", "review": "review"},
     "Rules": {
         "allow": "rules",
         "deny": "rules",
@@ -25,7 +25,7 @@ SECTIONS = {
     "Inspect": {"status": "status", "grants": "grants", "why": "why", "log": "log"},
     "Take back": {"diff": "undo", "undo": "undo", "forget": "forget"},
     "Set up": {"config": "config", "doctor": "doctor", "service": "service", "completion": "completion"},
-    AGENT_SECTION: dict.fromkeys(("request", "refusals", "mcp", "prompted", "skipped"), "agent"),
+    AGENT_SECTION: dict.fromkeys(("request", "refusals", "mcp", "prompted", "skipped", "ended"), "agent"),
 }
 MODULES = {name: module for section in SECTIONS.values() for name, module in section.items()}
 # So that a script can tell it from any status of the command that `run` ran.

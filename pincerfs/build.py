@@ -8,6 +8,7 @@ from pincerfs.gate.gate import Gate
 from pincerfs.gate.provenance import Provenance
 from pincerfs.git.facts import GitFacts
 from pincerfs.git.outside import outside_git_dirs
+from pincerfs.held.store import HeldStore
 from pincerfs.host.xdg import cache_folder, private_folders
 from pincerfs.journal.recorder import Journal
 from pincerfs.open_twin import open_twin
@@ -38,6 +39,7 @@ class GateParts:
             questions=questions,
             provenance=provenance,
             journal=Journal(store.folder, workspace, settings.undo_days, int(settings.undo_limit_mb * 2**20)),
+            held=HeldStore(store.folder, workspace),
             git=self.git,
             twin_reads_bytes=settings.model != "embedded",
             on_activity=on_activity,

@@ -69,5 +69,5 @@ def conjunction(*stances: Stance) -> Verdict:
     return Verdict.ASK if Stance.UNSURE in stances else Verdict.ALLOW
 
 
-def _strictness(heard: Heard) -> int:
-    return (Stance.ALLOW, Stance.UNSURE, Stance.DENY).index(heard[0].stance)
+def _strictness(heard: Heard) -> tuple[int, bool]:
+    return (Stance.ALLOW, Stance.UNSURE, Stance.DENY).index(heard[0].stance), not heard[0].by_pattern

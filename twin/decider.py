@@ -73,7 +73,10 @@ class FileDecider:
         else:
             scope = self._scope(request, *against[0])
         asks, votes = result.verdict is Verdict.ASK, self._worded(request, result)
-        return Decision(result.verdict, "twin", "; ".join(reasons), votes, scope if asks else "")
+        only_patterns = result.content.stance is Stance.ALLOW and all(each.by_pattern for each, _ in against)
+        return Decision(
+            result.verdict, "twin", "; ".join(reasons), votes, scope if asks else "", only_patterns
+        )
 
     def _scope(self, request: Request, opinion: Opinion, place: str) -> str:
         areas, scope = self.user.areas, place_of(opinion, place)

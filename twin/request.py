@@ -68,3 +68,5 @@ class Decision:
     """None where a rule decided."""
     scope: str = ""
     """For ASK: the smallest absolute path whose grant would serve this request and its likely burst."""
+    only_patterns: bool = False
+    """For ASK: a change in the home area that nothing but the access patterns doubts."""

@@ -142,7 +142,8 @@ class Twin:
             closings = PromptScope(closed=unsure.closed, closed_names=unsure.closed_names)
             self.policy = replace(self.policy, doubted=self.policy.doubted.then(closings))
 
-    def record(self, request: Request, allowed: bool, by: DecidedBy) -> None:
+    def record(self, request: Request, allowed: bool, by: DecidedBy, doubted: bool = False) -> None:
+        """What went ahead `doubted` is logged, and is no evidence."""
         mode, path = request.mode, request.path
         self.memory.rows.append((time.time(), path, mode, allowed, by, request.program))
         lifted = self.adviser is not None and self.adviser.record(request, allowed, by)
@@ -159,7 +160,7 @@ class Twin:
                 self._decider.cache.clear()
             if request.creates and by != "user":
                 self._decider.cache.making(path)
-        elif not (request.creates or request.disposable or request.searching or lifted):
+        elif not (request.creates or request.disposable or request.searching or lifted or doubted):
             self._note_write(path)
 
     def flush(self) -> None:

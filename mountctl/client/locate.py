@@ -27,6 +27,11 @@ class Target(NamedTuple):
             raise Problem("a path is empty; type . for the current directory")
         return real_path(os.path.join(self.start, typed), self.live)
 
+    def name(self, typed: str) -> str:
+        """As `path`, but a link at its end is meant itself."""
+        folder, name = os.path.split(typed)
+        return self.path(typed) if name in ("", ".", "..") else os.path.join(self.path(folder or "."), name)
+
     def covers(self, mount: LiveMount) -> bool:
         """Are this mount's questions of interest here? A folder above several workspaces covers them all."""
         if self.mount_id:

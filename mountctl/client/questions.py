@@ -47,12 +47,15 @@ class PendingQuestion(NamedTuple):
         return [
             headline,
             *([Span(f"  {label:>10}  ", "faint"), text] for label, text in details.items() if text),
+            *([line.expandtabs()] for line in row.get("patch", "").split("\n")[:-1]),
         ]
 
     def answer(self, allow: bool, lifetime: str) -> list[Cell]:
         """Settle it, and return a line that says what was done."""
         self.mount.call(AnswerQuestion(id=self.id, allow=allow, lifetime=lifetime))
         row = self.row()
+        if row.get("patch"):
+            return [verdict("allow"), " the patch"] if allow else ["It stays held; see `mountctl review`."]
         subject = row["path" if lifetime == "once" else "scope"]
         return [verdict("allow" if allow else "deny"), f" {row['mode']} {subject}, {LIFETIMES[lifetime]}"]
 

@@ -42,7 +42,7 @@ def request(path: str, reason: str, mode: str, as_json: bool) -> int:
 @click.command()
 @json_option
 def refusals(as_json: bool) -> None:
-    """List what was refused in this task, and why.
+    """List what was refused, masked or held, and why.
 
     \b
     Example:
@@ -131,6 +131,18 @@ def skipped() -> None:
             text = f"{tools.SKIPPED}\n{tools.describe_refusals(rows, tools.MOST_MENTIONED)}"
             context = {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
             click.echo(json.dumps(context) if event else text)
+
+
+@click.command(hidden=True)
+def ended() -> None:
+    """The agent's hook at a prompt's end. Starts the review.
+
+    \b
+    Example:
+      mountctl ended
+    """
+    with suppress(Problem):
+        channel.call("ended")
 
 
 def _payload_field(name: str) -> str:

@@ -49,8 +49,12 @@ def patch_lines(change: Change, workspace: str) -> Iterator[Span]:
     elif before != after:
         yield Span(f"--- a/{old_path}" if old else "--- /dev/null", "strong")
         yield Span(f"+++ b/{path}" if new else "+++ /dev/null", "strong")
-        for line in os.fsdecode(_hunks(before, after)).split("\n")[:-1]:
-            yield Span(line, _LINE_STYLES.get(line[:1], ""))
+        yield from hunk_lines(before, after)
+
+
+def hunk_lines(before: bytes, after: bytes) -> Iterator[Span]:
+    for line in os.fsdecode(_hunks(before, after)).split("\n")[:-1]:
+        yield Span(line, _LINE_STYLES.get(line[:1], ""))
 
 
 def print_patch(lines: Iterator[Span]) -> None:

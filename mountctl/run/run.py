@@ -14,7 +14,7 @@ from mountctl.client.locate import Target
 from mountctl.client.protocol import Attach, GetSummary, SandboxStarted
 from mountctl.output.text import note
 from mountctl.run.attach import AttachOptions
-from mountctl.run.summary import closing_lines
+from mountctl.run.summary import closing_lines, review_at_the_end
 from mountctl.terminal import Stdio, attend, has_terminal
 from pincerfs.config.settings import load_settings
 from pincerfs.git.workspace import home_area
@@ -91,6 +91,8 @@ class Run:
                 ) from None
         # The terminal may be gone by now, which is no failure of the run.
         with suppress(OSError):
+            if summary["unreviewed"] and terms.ask == "auto" and has_terminal():
+                review_at_the_end(summary, place, terms.ask_timeout or load_settings().ask_timeout)
             for line in (*room.notes, *closing_lines(summary, place)):
                 note(f"mountctl: {line}")
         return status

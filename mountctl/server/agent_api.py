@@ -35,7 +35,7 @@ class AgentChannel:
         self._session = session
         self._workspace = session.mount.workspace
         self._desk: HintService | None = None
-        self._told: set[Refusal] = set()
+        self._told: set[tuple[str, Refusal]] = set()
 
     def end_task(self) -> None:
         self._desk = None
@@ -46,6 +46,7 @@ class AgentChannel:
             "request": self._request,
             "refusals": self._refusals,
             "prompted": self._prompted,
+            "ended": self._ended,
             "ask": self._ask,
             "digest": self._digest,
         }
@@ -96,30 +97,50 @@ class AgentChannel:
         return reply | {"granted": True, "reason": "you may go ahead"}
 
     async def _refusals(self, message: Message, pid: int) -> list[Message]:
-        refusals = list(self._session.authorizer.refusals.values())
+        doubts = self._doubts()
         if message.get("new"):
-            refusals = [refusal for refusal in refusals if refusal not in self._told]
-            self._told = set(self._session.authorizer.refusals.values())
+            doubts, self._told = [doubt for doubt in doubts if doubt not in self._told], set(doubts)
         return [
-            refusal._asdict()
-            | {"path": self._seen_by_agent(refusal.path, message), "advice": self._advice(refusal, message)}
-            for refusal in refusals
+            {key: getattr(refusal, key) for key in ("mode", "reason", "by", "program")}
+            | {"path": self._seen_by_agent(refusal.path, message), "outcome": outcome}
+            | {"advice": self._advice(outcome, refusal, message)}
+            for outcome, refusal in doubts
+        ]
+
+    def _doubts(self) -> list[tuple[str, Refusal]]:
+        authorizer, store = self._session.authorizer, self._session.gate.held.store
+        held = (store.files[path] for path in store.touched if path in store.files)
+        return [
+            *(
+                ("held", Refusal(each.path, Mode.WRITE, each.reason, "twin", ""))
+                for each in held
+                if each.reason
+            ),
+            *(("masked", refusal) for refusal in authorizer.masked.values()),
+            *(("refused", refusal) for refusal in authorizer.refusals.values()),
         ]
 
     def _quarantined(self, path: str) -> bool:
         rule = self._session.twin.ruling(path, Mode.READ)
         return rule is not None and rule.effect == "quarantine"
 
-    def _advice(self, refusal: Refusal, message: Message) -> str:
+    def _advice(self, outcome: str, refusal: Refusal, message: Message) -> str:
+        if outcome == "held":
+            return "Only you see this change until the user runs `mountctl review`. Go on, and tell them."
         path = shlex.quote(self._seen_by_agent(refusal.path, message))
         if refusal.mode is Mode.READ and self._quarantined(refusal.path):
             return f"It is quarantined. Ask about it instead: hints ask {path} QUESTION"
         if refusal.by in ("rule", "user"):
             return "The user refused this. Do without it, or tell the user why you need it."
+        if outcome == "masked":
+            return f"Its secret values are stand-ins. For the real ones: mountctl request {path} --reason WHY"
         return f"If you need it, ask: mountctl request {path} --mode {refusal.mode} --reason WHY"
 
     async def _prompted(self, message: Message, pid: int) -> None:
         await self._session.prompted(_text(message, "prompt", ""))
+
+    async def _ended(self, message: Message, pid: int) -> None:
+        await self._session.prompt_ended()
 
     async def _readable(self, path: str) -> bool:
         return await self._allowed(path, with_bytes=True)

@@ -14,6 +14,7 @@ from mountctl.client.protocol import Attach
 from mountctl.server.agent_api import AgentChannel
 from mountctl.server.launch import MountOptions
 from mountctl.server.outside import OutsidePaths
+from mountctl.server.review import ReviewQuestion
 from pincerfs.approval.authorizer import Refusal
 from pincerfs.approval.questions import AskMode, QuestionQueue
 from pincerfs.build import GateParts
@@ -35,6 +36,7 @@ class Attachment:
     terms: Attach
     changes: dict[str, list[str]] = field(default_factory=dict)
     refusals: dict[tuple[str, Mode], Refusal] = field(default_factory=dict)
+    masked: dict[str, Refusal] = field(default_factory=dict)
 
 
 class Mount:
@@ -57,6 +59,7 @@ class Mount:
         )
         self.twin, self.git, self.gate = wiring.twin, wiring.git, wiring.gate
         self.authorizer = self.gate.authorizer
+        self._review = ReviewQuestion(self.gate, mount.id)
         self._channel = AgentChannel(self)
         self.filesystem = Filesystem(self.gate, self._channel.respond)
         self.outside = OutsidePaths(self)
@@ -67,7 +70,7 @@ class Mount:
             await self.begin(self._plan.task)
             await self._warm_scanner()
         nursery.start_soon(self.questions.patrol)
-        nursery.start_soon(self.filesystem.watcher.follow, self.filesystem.table)
+        nursery.start_soon(self.filesystem.watcher.follow, self.filesystem.table, self.mount.mountpoint)
         nursery.start_soon(self._flush_when_active)
         nursery.start_soon(self.git.follow_branches)
         nursery.start_soon(self._warm_scanner)
@@ -146,6 +149,7 @@ class Mount:
 
     async def refresh(self) -> None:
         self.twin.refresh()
+        self.gate.held.refresh()
         await self.grants_changed()
 
     async def grants_changed(self) -> None:
@@ -162,6 +166,10 @@ class Mount:
         if self.prompt_listeners:
             with trio.move_on_after(PROMPT_SECONDS):
                 await done.wait()
+
+    async def prompt_ended(self) -> None:
+        await self.filesystem.settle_held()
+        self._nursery.start_soon(self._review.ask)
 
     def prompt_done(self) -> None:
         self._prompt_done.set()
@@ -200,14 +208,19 @@ class Mount:
     def _tally(self) -> None:
         if self.attachment is not None:
             self.attachment.refusals |= self.authorizer.refusals
+            self.attachment.masked |= self.authorizer.masked
             for kind, paths in self.gate.journal.summary().items():
                 self.attachment.changes[kind] = list(
                     dict.fromkeys(self.attachment.changes.get(kind, []) + paths)
                 )
 
-    def summary(self) -> dict[str, Any]:
+    async def summary(self) -> dict[str, Any]:
+        await self.filesystem.settle_held()
         self._tally()
         if self.attachment is None:
             raise Problem("no agent is attached to this mount")
         refused = [refusal._asdict() for refusal in self.attachment.refusals.values()]
-        return {"created": [], "changed": [], "deleted": [], **self.attachment.changes, "refused": refused}
+        masked = [refusal._asdict() for refusal in self.attachment.masked.values()]
+        doubts = {"refused": refused, "masked": masked, "unreviewed": self._review.unreviewed()}
+        doubts["held"] = [held.path for held in self.gate.held.store.of_workspace(self.mount.workspace)]
+        return {"created": [], "changed": [], "deleted": [], **self.attachment.changes, **doubts}

@@ -111,6 +111,7 @@ def _described(question: Question) -> Row:
         "agent_reason": request.reason,
         "waiting": len(question.waiters),
         "deadline": question.deadline,
+        "patch": question.patch,
     }
 
 
@@ -261,7 +262,7 @@ class UserConnection:
 
     async def do_summary(self, call: GetSummary) -> Row:
         await self._session.filesystem.direct.catch_up()
-        return self._session.summary()
+        return await self._session.summary()
 
     async def do_stop(self, call: Stop) -> None:
         self._on_stop()

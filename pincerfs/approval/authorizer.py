@@ -15,6 +15,7 @@ import trio
 from pincerfs.approval import callers
 from pincerfs.approval.questions import Outcome, Question, QuestionQueue
 from pincerfs.approval.refused import GaveUp, Refused
+from pincerfs.git.callers import restores_history
 from twin.modes import DecidedBy, Mode
 from twin.request import Decision, Lifetime, Request, Verdict
 from twin.twin import Twin
@@ -30,6 +31,20 @@ class Refusal(NamedTuple):
     reason: str
     by: str
     program: str
+    scope: tuple[str, ...] = ()
+    """The paths on which a grant would settle it."""
+
+
+def _refusal(request: Request, outcome: Outcome) -> Refusal:
+    scope = (outcome.scope or request.path, *request.origins)
+    return Refusal(request.path, request.mode, outcome.reason, outcome.by, request.program, scope)
+
+
+def marked_if_unanswered(decision: Decision, outcome: Outcome) -> Outcome:
+    """A write can be taken back, so the access patterns alone never stop one for lack of an answer."""
+    if outcome.unanswered and decision.only_patterns:
+        return Outcome(True, "twin", decision.reason, doubted=True)
+    return outcome
 
 
 class Authorizer:
@@ -41,6 +56,11 @@ class Authorizer:
         self.task = 1
         self.callers = callers.RecentCallers()
         self.refusals: dict[tuple[str, Mode], Refusal] = {}
+        self.marked: dict[str, str] = {}
+        """Why each path is doubted whose change went through without an answer."""
+        self.masked: dict[str, Refusal] = {}
+        """The refusal of each file of which a masked copy was served instead."""
+        self.on_marked: Callable[[str, str], None] = lambda path, reason: None
         self.recent: deque[tuple[Mode, str]] = deque(maxlen=RECENT_ACCESSES)
         self.reopens = False
         """The agent's file tools open a file twice in a row, which is one access to the user."""
@@ -59,6 +79,7 @@ class Authorizer:
         self.task += 1
         self.epoch += 1
         self.refusals = {}
+        self.marked, self.masked = {}, {}
         self.recent.clear()
         self._last_once = None
         self._passes.clear()
@@ -103,18 +124,45 @@ class Authorizer:
         if decision.verdict is Verdict.ALLOW:
             self._record(request, True, decision.by)
             return False
-        if decision.verdict is Verdict.DENY:
-            return self.conclude(request, Outcome(False, decision.by, decision.reason))
+        return self.conclude(request, await self.outcome(request, pid, decision, caller, gave_up))
+
+    async def outcome(
+        self,
+        request: Request,
+        pid: int,
+        decision: Decision,
+        caller: callers.Caller | None = None,
+        gave_up: Callable[[], bool] | None = None,
+    ) -> Outcome:
+        """Asks the user if need be. Nothing is logged until `conclude`."""
+        if decision.verdict is not Verdict.ASK:
+            return Outcome(decision.verdict is Verdict.ALLOW, decision.by, decision.reason)
+        if decision.only_patterns:
+            if restores_history(pid):
+                return Outcome(True, "twin", "", doubted=True)
+            if request.path in self.marked:
+                return Outcome(True, "twin", self.marked[request.path], doubted=True)
+        outcome = await self._ask(request, pid, decision, caller, gave_up)
+        return marked_if_unanswered(decision, outcome._replace(scope=decision.scope))
+
+    async def _ask(
+        self,
+        request: Request,
+        pid: int,
+        decision: Decision,
+        caller: callers.Caller | None,
+        gave_up: Callable[[], bool] | None,
+    ) -> Outcome:
         if (request.path, request.mode) in self._passes:
             self._passes.remove((request.path, request.mode))
-            return self.conclude(request, Outcome(True, "user", "you allowed it", once=True))
+            return Outcome(True, "user", "you allowed it", once=True)
         program, searching = caller or callers.identify(pid)
         request = request._replace(program=program or request.program, searching=searching)
         if searching:
-            return self.conclude(request, Outcome(False, "twin", f"{decision.reason}; a search never asks"))
+            return self.questions.no_answer(f"{decision.reason}; a search never asks")
         attempt = (callers.process_of(pid), request.path, request.mode)
         if self._last_once and self._last_once[0] == attempt and trio.current_time() < self._last_once[1]:
-            return self.conclude(request, self._last_once[2])
+            return self._last_once[2]
         scope = decision.scope or request.path
         gave_up = gave_up or partial(callers.interrupted, pid)
         outcome = await self.questions.ask(
@@ -122,18 +170,24 @@ class Authorizer:
         )
         if outcome.once and self.reopens:
             self._last_once = attempt, trio.current_time() + REOPEN_SECONDS, outcome
-        return self.conclude(request, outcome)
+        return outcome
 
     async def authorize_ahead(self, request: Request, pid: int, decision: Decision) -> None:
         """For an agent that asks before it opens: an answer of `once` is kept for that open."""
-        if await self.authorize(request, pid, decision, callers.Caller("the agent")):
+        outcome = await self.outcome(request, pid, decision, callers.Caller("the agent"))
+        if not outcome.doubted and self.conclude(request, outcome):
             self.pass_once(request.path, request.mode)
 
     def pass_once(self, path: str, mode: Mode) -> None:
         self._passes.add((path, mode))
 
-    async def confirm(self, request: Request, scope: str, reason: str, pid: int) -> None:
-        """A safety check on something that is granted. The user's answer holds for `scope` and the task."""
+    async def confirm(
+        self, request: Request, scope: str, reason: str, pid: int, settled_by: str = ""
+    ) -> None:
+        """A safety check on something that is granted. The user's answer holds for `scope` and the task.
+
+        `settled_by`: the path on which a rule would waive the check, if not the request's.
+        """
         outcome = self._confirmed.get(scope)
         if outcome is None:
             outcome = await self.questions.ask(
@@ -142,28 +196,36 @@ class Authorizer:
             if outcome.by == "user" and (outcome.allowed or not outcome.once):
                 self._confirmed[scope] = outcome
         if not outcome.allowed:
-            self.conclude(request, outcome)
+            self.conclude(request, outcome._replace(scope=settled_by))
 
-    def _record(self, request: Request, allowed: bool, by: DecidedBy) -> None:
-        self.twin.record(request, allowed, by)
+    def _record(self, request: Request, allowed: bool, by: DecidedBy, doubted: bool = False) -> None:
+        self.twin.record(request, allowed, by, doubted)
         self._on_activity()
         if allowed and not request.searching:
             self.recent.append((request.mode, request.path))
+        if allowed and self.masked and request.mode is Mode.READ:
+            self.masked.pop(request.path, None)
         if self.refusals:
             self.refusals.pop((request.path, request.mode), None)
 
     def conclude(self, request: Request, outcome: Outcome) -> bool:
-        self._record(request, outcome.allowed, outcome.by)
+        self._record(request, outcome.allowed, outcome.by, outcome.doubted)
+        if outcome.doubted and outcome.reason:
+            self.marked[request.path] = outcome.reason
+            self.on_marked(request.path, outcome.reason)
         if outcome.allowed:
             return outcome.once
         if outcome.interrupted:
             raise GaveUp(outcome.reason)
         if len(self.refusals) >= MOST_REFUSALS_KEPT:
             del self.refusals[next(iter(self.refusals))]
-        self.refusals[request.path, request.mode] = Refusal(
-            request.path, request.mode, outcome.reason, outcome.by, request.program
-        )
+        self.refusals[request.path, request.mode] = _refusal(request, outcome)
         raise Refused(outcome.reason)
+
+    def note_masked(self, request: Request, outcome: Outcome) -> None:
+        """The real file was refused, but the caller is not."""
+        self._record(request, False, outcome.by)
+        self.masked[request.path] = _refusal(request, outcome)
 
     def answer(self, question: Question, allow: bool, lifetime: Lifetime) -> None:
         # The rule is stored first: if that fails, the question still waits.

@@ -25,6 +25,11 @@ class Outcome(NamedTuple):
     reason: str
     once: bool = False
     interrupted: bool = False
+    unanswered: bool = False
+    """The user neither said no nor chose `--ask never`, so a doubt that can be taken back need not refuse."""
+    scope: str = ""
+    doubted: bool = False
+    """It goes ahead although a vote doubts it, and so is no evidence for the twin."""
 
 
 @dataclass(eq=False)
@@ -45,6 +50,8 @@ class Question:
     teaches: bool
     """False for a safety check, whose answer says nothing about what the user grants."""
     waiters: list[_Waiter] = field(default_factory=list)
+    patch: str = ""
+    """For the review of held files: what a yes applies."""
 
 
 Listener = Callable[[str, Question], None]
@@ -69,6 +76,9 @@ class QuestionQueue:
             return "there was nobody to ask"
         return "the agent had not been given a prompt yet" if self.starting else ""
 
+    def no_answer(self, reason: str, by: DecidedBy = "twin") -> Outcome:
+        return Outcome(False, by, reason, unanswered=self.mode != "never")
+
     def _flooded(self) -> bool:
         recent = self._refused_at
         return len(self.pending) >= MOST_AT_ONCE or (
@@ -82,23 +92,25 @@ class QuestionQueue:
         reason: str,
         gave_up: Callable[[], bool],
         reconsider: Reconsider | None,
+        patch: str = "",
     ) -> Outcome:
         """Wait for the user. Without `reconsider` the question is a safety check, and teaches nothing."""
         if excuse := self.nobody_to_ask():
-            return Outcome(False, "twin", f"{reason}; {excuse}")
+            return self.no_answer(f"{reason}; {excuse}")
         key = (request.mode, scope, reconsider is not None)
         same = (
             each for each in self.pending.values() if (each.request.mode, each.scope, each.teaches) == key
         )
-        question = next(same, None)
+        question = next((each for each in same if each.patch == patch), None)
         waiter = _Waiter(request._replace(content=None, replaces=None), gave_up)
         if question is not None:
             question.waiters.append(waiter)
         elif self._flooded():
-            return Outcome(False, "twin", f"{reason}; too many questions were raised at once")
+            return self.no_answer(f"{reason}; too many questions were raised at once")
         else:
             deadline = time.time() + self.timeout
             question = Question(next(self._ids), waiter.request, scope, reason, deadline, key[2], [waiter])
+            question.patch = patch
             self.pending[question.id] = question
             self.asked += 1
             self._tell("asked", question)
@@ -133,7 +145,7 @@ class QuestionQueue:
 
     def refuse_all(self, reason: str) -> None:
         for question in list(self.pending.values()):
-            self._settle(question, Outcome(False, "timeout", f"{question.reason}; {reason}"))
+            self._settle(question, self.no_answer(f"{question.reason}; {reason}", "timeout"))
         self._refused_at.clear()
 
     def _settle(self, question: Question, outcome: Outcome) -> None:
@@ -162,7 +174,7 @@ class QuestionQueue:
                 for question in list(self.pending.values()):
                     if time.time() > question.deadline:
                         self._settle(
-                            question, Outcome(False, "timeout", f"{question.reason}; no answer came")
+                            question, self.no_answer(f"{question.reason}; no answer came", "timeout")
                         )
                     await self._release_interrupted(question)
 

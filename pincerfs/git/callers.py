@@ -1,7 +1,15 @@
 """Which git command is behind a request. A program can call itself anything, so this may only narrow."""
 
+import os
+import re
+from contextlib import suppress
+
 from pincerfs.approval.callers import command_of
 
+_RESTORING = re.compile(
+    "bisect|checkout(-index)?|cherry-pick|merge(-recursive)?|pull|read-tree|rebase|reset|restore|revert"
+    "|sparse-checkout|stash|switch|worktree"
+)
 _TAKES_A_VALUE = frozenset({"-c", "-C", "--git-dir", "--work-tree", "--namespace", "--config-env"})
 
 
@@ -25,3 +33,15 @@ def git_command(pid: int) -> list[str]:
 
 def is_git(pid: int) -> bool:
     return bool(git_command(pid))
+
+
+def restores_history(pid: int) -> bool:
+    """Is this git itself, putting into the work tree what its history holds?
+
+    Alone here, it widens: it spares a change its mark, and lets git remove a file that a branch holds. Both
+    are saved for undo, so a program that fooled it would read nothing and plant nothing.
+    """
+    with suppress(OSError, IndexError):
+        is_gits_program = os.path.basename(os.readlink(f"/proc/{pid}/exe")) == "git"
+        return is_gits_program and _RESTORING.fullmatch(git_command(pid)[0]) is not None
+    return False

@@ -6,6 +6,7 @@ import sqlite3
 from contextlib import closing
 
 from pincerfs.gate.provenance import Provenance
+from pincerfs.held.store import HeldStore
 from pincerfs.host.xdg import state_folder
 from twin.sanitize.prf import Prf, covers
 from twin.store.connection import Store
@@ -21,6 +22,8 @@ def relocate(old: str, new: str, whole: bool) -> None:
         prf, provenance = Prf.of(store), Provenance(store)
         # A permission must not travel to a place that an agent chose.
         by_agent = provenance.origins(new) or (provenance.made(new) and not provenance.made(old))
+        if whole:
+            HeldStore(store.folder).relocate(old, new)
         with store.writing() as sql:
             paths = {"old": os.fsencode(old), "new": os.fsencode(new)}
             if whole and not by_agent:

@@ -36,12 +36,14 @@ def test_a_linked_worktree_whose_git_directory_is_outside(repository):
     assert repository.sh("git log -1 --format=%s topic", cwd=main).stdout == "c\n"
     assert "linked" in repository.sh("git worktree list", cwd=main).stdout
     assert repository.run(f"cat {main}/.env {main}/README.md").stdout == ""
-    assert repository.run(f"echo planted > {main}/.git/hooks/pre-commit").returncode != 0
+    repository.run(f"echo planted > {main}/.git/hooks/pre-commit", check=True)
+    assert not (main / ".git/hooks/pre-commit").exists()
+    assert len(repository.rows("review")) == 1
 
 
 @pytest.fixture
 def branched(repository):
-    """The branch `topic` changes a file that the task may not write, and one that it may."""
+    """The branch `topic` changes a file that the host would run, and a plain one."""
     repository.write({".envrc": "export A=1\n"})
     script = """set -e
         git add .envrc && git commit -qm direnv && git switch -qc topic
@@ -50,31 +52,17 @@ def branched(repository):
     return repository
 
 
-def test_a_switch_across_such_a_file_is_one_question(branched):
-    mount = branched.mount("--ask", "queue")
-    git = branched.start("git", "switch", "-q", "topic", cwd=mount)
-    question = branched.question()
-    assert question["path"] == ".envrc"
-    branched.mountctl("answer", question["id"], "allow")
-    assert git.wait(30) == 0
-    assert branched.sh("git status --porcelain -uno").stdout == ""
-
-
-@pytest.mark.parametrize("rule", [None, "data"])
-def test_a_refused_switch_says_what_was_left_behind(branched, rule):
-    left = ".envrc"
-    if rule:
-        left = "data/ledger.csv"
-        branched.sh(
-            f"git switch -q topic && echo b > {left} && git commit -qam b && git switch -q main", check=True
-        )
-        branched.mountctl("deny", rule, "--mode", "write", "--mode", "delete")
+def test_a_refused_switch_says_what_was_left_behind(branched):
+    left = "data/ledger.csv"
+    branched.sh(
+        f"git switch -q topic && echo b > {left} && git commit -qam b && git switch -q main", check=True
+    )
+    branched.mountctl("deny", "data", "--mode", "write", "--mode", "delete")
     result = branched.run("git switch -q topic 2>/dev/null; mountctl refusals")
     assert (branched.workspace / "README.md").read_text() == "topic\n"
     assert left in result.stdout
     assert left in result.stderr
-    if rule:
-        assert (branched.workspace / left).read_text() == "acme,100\n"
+    assert (branched.workspace / left).read_text() == "acme,100\n"
 
 
 @pytest.mark.parametrize("victims", [".git", ".git * .[a-z]*"])
