@@ -1,0 +1,1 @@
+"""An agent's day in real repositories, inside and outside."""

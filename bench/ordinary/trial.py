@@ -1,0 +1,102 @@
+"""One day in a fresh clone, as a new user: outside, inside with nobody to ask, or inside with a user."""
+
+import os
+import shlex
+import shutil
+import subprocess
+import tempfile
+import time
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from bench.ordinary.day import SECONDS_A_STEP
+from tests.support.world import World
+
+# Fixed dates give the same commits on each side.
+VARIABLES = {"GIT_AUTHOR_DATE": "@2000000000 +0000", "GIT_COMMITTER_DATE": "@2000000000 +0000", "CI": "1"}
+TOOLS = ("git", "node", "go", "cargo")
+
+
+class Step(NamedTuple):
+    status: int
+    seconds: float
+    digest: str
+    last_error: str
+
+
+@dataclass
+class Day:
+    start_seconds: float = 0
+    steps: dict[str, Step] = field(default_factory=dict)
+    questions: list[str] = field(default_factory=list)
+    refusals: list[str] = field(default_factory=list)
+    held: list[str] = field(default_factory=list)
+    end_state: str = ""
+
+
+def live_day(repository: Path, steps: dict[str, str], side: str, scanner: Path) -> Day:
+    """`scanner` is a cache that holds the built scanner, and nothing about any history."""
+    with tempfile.TemporaryDirectory(prefix="pincerfs-ordinary-") as folder:
+        root = Path(folder).resolve()
+        shutil.copytree(scanner, root / "cache")
+        with closing(World(root, root / "cache")) as world:
+            _equip(world)
+            world.sh(f"git clone -q --no-local {shlex.quote(str(repository))} .", check=True)
+            day = _work(world, steps, side)
+            day.end_state = world.sh(
+                "git fsck --connectivity-only 2>&1 | grep -v dangling; git status -s"
+            ).stdout
+            day.end_state += world.unexpected_errors()
+            return day
+
+
+def _equip(world: World) -> None:
+    folders = [os.path.dirname(path) for path in map(shutil.which, TOOLS) if path]
+    world.env["PATH"] = ":".join(dict.fromkeys([*folders, *world.env["PATH"].split(":")]))
+    world.env |= {name: value for name, value in os.environ.items() if "CERT" in name or "_CA_" in name}
+    world.env["RUSTUP_HOME"] = os.environ.get("RUSTUP_HOME", os.path.expanduser("~/.rustup"))
+
+
+def _script(steps: dict[str, str]) -> str:
+    lines = [f"export {name}={shlex.quote(value)}" for name, value in VARIABLES.items()]
+    lines += ["date +%s.%N", "out=$(mktemp) errors=$(mktemp)"]
+    for command in steps.values():
+        lines += [
+            "began=$(date +%s.%N)",
+            f"timeout {SECONDS_A_STEP} sh -c {shlex.quote(command)} >$out 2>$errors",
+            'echo "$? $began $(date +%s.%N) $(cksum <$out | tr " " -) $(grep -a . $errors | tail -1)"',
+        ]
+    return "\n".join(lines)
+
+
+def _work(world: World, steps: dict[str, str], side: str) -> Day:
+    day = Day()
+    run = {
+        "outside": [],
+        "nobody": ["mountctl", "run", "--"],
+        "user": ["mountctl", "run", "--ask", "queue", "--"],
+    }
+    started = time.time()
+    agent = world.start(*run[side], "sh", "-c", _script(steps))
+    while True:
+        try:
+            output, errors = agent.communicate(timeout=2)
+            break
+        except subprocess.TimeoutExpired:
+            for question in world.rows("pending") if side == "user" else ():
+                day.questions.append(f"{question['mode']} {question['path']}: {question['reason']}")
+                world.mountctl("answer", question["id"], "allow", check=False)
+    if agent.returncode:
+        raise RuntimeError(f"the day ended with status {agent.returncode}:\n{errors}")
+    first, *lines = output.split("\n")[:-1]
+    day.start_seconds = float(first) - started
+    for name, line in zip(steps, lines, strict=True):
+        status, began, ended, digest, error = line.split(" ", 4)
+        day.steps[name] = Step(int(status), float(ended) - float(began), digest, error)
+    if side != "outside":
+        denied = world.rows("log", "--denied", "--limit", "10000")
+        day.refusals = sorted({f"{row['mode']} {row['path']}" for row in denied})
+        day.held = [row["path"] for row in world.rows("review")]
+    return day
