@@ -1,5 +1,6 @@
 """One day in a fresh clone, as a new user: outside, inside with nobody to ask, or inside with a user."""
 
+import json
 import os
 import shlex
 import shutil
@@ -96,7 +97,10 @@ def _work(world: World, steps: dict[str, str], side: str) -> Day:
         status, began, ended, digest, error = line.split(" ", 4)
         day.steps[name] = Step(int(status), float(ended) - float(began), digest, error)
     if side != "outside":
-        denied = world.rows("log", "--denied", "--limit", "10000")
+        denied = world.rows("log", "--verdict", "deny")
         day.refusals = sorted({f"{row['mode']} {row['path']}" for row in denied})
-        day.held = [row["path"] for row in world.rows("review")]
+        day.held = [
+            row["path"]
+            for row in map(json.loads, world.mountctl("review", "--json", check=False).stdout.splitlines())
+        ]
     return day
