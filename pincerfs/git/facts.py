@@ -35,12 +35,11 @@ _REFS = re.compile(r"(?s)(.*)/(?:refs|packed-refs[^/]*|reftable)")
 
 
 class GitFacts:
-    def __init__(self, store: Store, workspace: str, outside: Sequence[str]) -> None:
+    def __init__(self, store: Store, outside: Sequence[str]) -> None:
         self._store = store
-        self._workspace = workspace
         self._outside = tuple(outside)
         self._borrowed = tuple(f"{folder}/" for folder in outside if folder.endswith("/objects"))
-        self._snapshot: Snapshot | None = None
+        self.start_task()
         self._taking = trio.Lock()
         self._branches: dict[str, UsersBranches] = {}
         self._refs_changed = trio.Event()
@@ -55,7 +54,7 @@ class GitFacts:
         gate.overlays += [self._left_alone, self._as_loose]
 
     def start_task(self) -> None:
-        self._snapshot = None
+        self._snapshot, self._surveyed = Snapshot({}), set[str]()
 
     async def look_ahead(self, start: str) -> None:
         """Behind the agent's start. A failure is met again when it matters."""
@@ -66,13 +65,21 @@ class GitFacts:
             log.exception("git could not be inspected")
 
     async def tracking(self) -> Snapshot:
-        if self._snapshot is None:
+        """Taken when the task starts, and for a folder that is brought in later, when it is first needed."""
+        if self._unsurveyed():
             async with self._taking:
-                if self._snapshot is None:
-                    self._snapshot = await trio.to_thread.run_sync(
-                        snapshot, self._workspace, abandon_on_cancel=True
-                    )
+                while tops := self._unsurveyed():
+                    surveyed, top = self._surveyed, tops[0]
+                    more = await trio.to_thread.run_sync(snapshot, top, abandon_on_cancel=True)
+                    if surveyed is self._surveyed:
+                        known = self._snapshot
+                        self._snapshot = Snapshot(more.repositories | known.repositories, known.outside + more.outside)
+                        surveyed.add(top)
         return self._snapshot
+
+    def _unsurveyed(self) -> list[str]:
+        folders = (root.path for root in self._gate.roots if root.is_folder and root.role != "git")
+        return [folder for folder in folders if folder not in self._surveyed]
 
     # Reading.
 
