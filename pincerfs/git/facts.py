@@ -73,7 +73,9 @@ class GitFacts:
                     more = await trio.to_thread.run_sync(snapshot, top, abandon_on_cancel=True)
                     if surveyed is self._surveyed:
                         known = self._snapshot
-                        self._snapshot = Snapshot(more.repositories | known.repositories, known.outside + more.outside)
+                        self._snapshot = Snapshot(
+                            more.repositories | known.repositories, known.outside + more.outside
+                        )
                         surveyed.add(top)
         return self._snapshot
 
