@@ -30,7 +30,7 @@ class GateParts:
         self.content = ContentVote(cache_folder())
         provenance = Provenance(store)
         self.twin = open_twin(store, workspace, settings, provenance, self.content, self.roots)
-        self.git = GitFacts(store, workspace, self.roots.git_dirs)
+        self.git = GitFacts(store, self.roots.git_dirs)
         self.gate = Gate(
             self.roots,
             frozenset(map(str, private_folders())),

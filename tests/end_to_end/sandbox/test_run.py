@@ -178,30 +178,6 @@ def test_files_that_git_left_behind_are_named(world):
     assert "git could not update locked.txt, left behind" in world.run("git switch -q next").stderr
 
 
-def test_with_nobody_to_ask_history_stays_closed_and_the_command_is_named(world):
-    secret = made_up_secret()
-    world.repository({".env": secret})
-
-    result = world.run("git show HEAD:.env")
-
-    assert result.stdout == ""
-    assert "holds .env, so it stays closed; to open it: mountctl allow .git\n" in result.stderr
-    assert world.run("git show HEAD:.env", "--allow", ".git").stdout == secret
-
-
-def test_on_a_terminal_history_is_asked_about_once_before_the_start(world):
-    secret = made_up_secret()
-    world.repository({".env": secret})
-    process, screen = on_terminal(world, "run", "--", "git", "--no-pager", "show", "HEAD:.env")
-    with screen:
-        assert b".env" in read_until(screen, b"[y/N]")
-        screen.write(b"y\n")
-        read_until(screen, secret.strip().encode())
-        process.wait(20)
-
-    assert world.run("git show HEAD:.env").stdout == secret
-
-
 def test_a_prompt_in_the_arguments_counts_only_on_a_terminal(world):
     write_files(world.root, {"tools/claude": "#!/bin/sh\ncat delgado/brief.txt; echo ended\n"})
     (world.root / "tools/claude").chmod(0o755)

@@ -114,11 +114,10 @@ def test_ctrl_c_or_escape_refuses_only_this_time_and_is_kept_from_an_agent(at_pt
     assert b"second 0\n!!" in pty.output
 
 
-def test_the_question_about_history_comes_before_the_command(at_pty, world):
+def test_a_secret_in_history_is_asked_about_when_git_reaches_it(at_pty, world):
     world.repository({".env": (secret := made_up_secret())})
     pty = at_pty(*RUN, "git", "--no-pager", "show", "HEAD:.env")
-    pty.expect(r"\.env(?s:.*)\[y/N\] ")
-    pty.send("y\r")
+    pty.answer("y")
     pty.expect(secret.strip())
 
 
