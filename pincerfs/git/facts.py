@@ -49,7 +49,7 @@ class GitFacts:
         self._gate = gate
         self._files = ClosedFiles(gate)
         self._history = HistoryGate(gate, self._outside, self._files, content)
-        self._left_alone = LeftAlone(gate, self._outside, self._files, self._history)
+        self._left_alone = LeftAlone(gate, self._files, self._history)
         self._as_loose = PackedAsLoose(self._history)
         gate.overlays += [self._left_alone, self._as_loose]
 
@@ -125,6 +125,7 @@ class GitFacts:
             request = closed.request._replace(program="git")
             if is_packed(path):
                 authorizer.conclude(request, Outcome(False, closed.decision.by, closed.decision.reason))
+            self._left_alone.left_behind.add(path)
             await authorizer.authorize(request, pid, closed.decision)
 
     async def moving(self, old: str, new: str) -> None:

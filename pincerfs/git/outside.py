@@ -7,7 +7,7 @@ archive with such a file in it would have any of the user's repositories served.
 import os
 from contextlib import suppress
 
-from pincerfs.git.closed.index import read_entries
+from pincerfs.git.closed.index import LOW_BITS, read_entries
 from pincerfs.git.dirs import (
     borrowed_objects,
     common_dir,
@@ -53,6 +53,6 @@ def _is_separate(git_dir: str, workspace: str) -> bool:
     with suppress(GitFailed):
         for entry in read_entries(SafeGit(git_dir)):
             with suppress(OSError):
-                if entry.inode == os.lstat(os.path.join(workspace, entry.name)).st_ino & 0xFFFFFFFF:
+                if entry.inode == os.lstat(os.path.join(workspace, entry.name)).st_ino & LOW_BITS:
                     return True
     return False

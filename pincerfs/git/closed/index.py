@@ -1,7 +1,9 @@
-"""Reading an index, and setting its skip-worktree bits. git does both, so every format of it works."""
+"""Reading an index, and marking entries in a copy of it. git does most of that, so every format works."""
 
+import hashlib
 import os
 import re
+import struct
 from collections.abc import Collection
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,6 +12,7 @@ from typing import NamedTuple
 from pincerfs.git.run import SafeGit
 from pincerfs.host.xdg import runtime_folder
 
+LOW_BITS = 0xFFFFFFFF
 _SKIP_WORKTREE = 1 << 30
 _ENTRY = re.compile(
     rb"100\d+ (\w+) 0\t([^\0]*)\0  ctime: (\d+):(\d+)\n  mtime: (\d+):(\d+)\n"
@@ -30,6 +33,55 @@ class StagedFile(NamedTuple):
 def read_entries(git: SafeGit) -> list[StagedFile]:
     """The regular files that are not in conflict."""
     return _entries_in(git.output("ls-files", "--stage", "--debug", "-z", work_tree="/"))
+
+
+class IndexMarks:
+    """What git has been shown in one index that is not in the real one."""
+
+    def __init__(self) -> None:
+        self._skipped: set[str] = set()
+        self._real_facts: dict[bytes, bytes] = {}
+
+    def added(
+        self, git: SafeGit, index: bytes, skipped: set[str], fresh: dict[StagedFile, os.stat_result]
+    ) -> bytes:
+        """The `fresh` entries get their file's present times and size, so that git takes it for unchanged."""
+        self._skipped |= skipped
+        index, shown = with_skip_bits(git, index, skipped, True), {}
+        for entry, status in fresh.items():
+            # In every format an entry starts with ten numbers and its id.
+            times = _times(entry.ctime_ns, entry.mtime_ns)
+            if real := re.search(
+                rb"(?s)%b.{8}(.{4}).{12}%b" % (re.escape(times), re.escape(entry.oid)), index
+            ):
+                numbers = (
+                    status.st_dev,
+                    status.st_ino,
+                    int.from_bytes(real[1]),
+                    status.st_uid,
+                    status.st_gid,
+                )
+                facts = struct.pack(">6I", *(number & LOW_BITS for number in (*numbers, status.st_size)))
+                shown[real[0]] = _times(status.st_ctime_ns, status.st_mtime_ns) + facts + entry.oid
+        self._real_facts |= {facts: real for real, facts in shown.items()}
+        return _replaced(git, index, shown)
+
+    def removed(self, git: SafeGit, index: bytes) -> bytes:
+        return _replaced(git, with_skip_bits(git, index, self._skipped, False), self._real_facts)
+
+
+def _times(*times_ns: int) -> bytes:
+    return struct.pack(">4I", *(part & LOW_BITS for each in times_ns for part in divmod(each, 10**9)))
+
+
+def _replaced(git: SafeGit, index: bytes, parts: dict[bytes, bytes]) -> bytes:
+    """The index ends with its own hash."""
+    if not parts:
+        return index
+    body = index[: -hashlib.new(git.hash_name).digest_size]
+    for old, new in parts.items():
+        body = body.replace(old, new, 1)
+    return body + hashlib.new(git.hash_name, body).digest()
 
 
 def with_skip_bits(git: SafeGit, index: bytes, names: Collection[str], skip: bool) -> bytes:

@@ -6,7 +6,6 @@ replaces the index, so nothing of this reaches the disk.
 """
 
 import os
-import re
 from collections import defaultdict
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -17,38 +16,38 @@ from pincerfs.approval.callers import process_of
 from pincerfs.approval.questions import Outcome
 from pincerfs.approval.refused import Refused
 from pincerfs.git.callers import git_command
+from pincerfs.git.closed.changes import IndexAgainstDisk
+from pincerfs.git.closed.exclude import as_patterns, takes_untracked, untracked_for
 from pincerfs.git.closed.files import Closed, ClosedFiles
-from pincerfs.git.closed.index import StagedFile, read_entries, with_skip_bits
+from pincerfs.git.closed.index import IndexMarks
 from pincerfs.git.dirs import git_dir_of, main_work_tree, read_small, work_trees
 from pincerfs.git.history.gate import HistoryGate
 from pincerfs.git.memory_file import GitMemoryFile
 from pincerfs.git.run import GitFailed, SafeGit
-from pincerfs.git.tracking import untracked_files
 from pincerfs.host import disk
 from pincerfs.inodes.backing import Backing, Overlay
+from twin.paths import relative, within
 
 if TYPE_CHECKING:
     from pincerfs.gate.gate import Gate
 
 _RECORDS = frozenset({"add", "commit", "stash"})
-_TAKES_UNTRACKED = re.compile(r"-[a-z]*[ua][a-z]*|--include-untracked|--all")
-_LOW_BITS = 0xFFFFFFFF
 
 
 class LeftAlone(Overlay):
     # A renamed file keeps the time for which the kernel trusts its name.
     varying_names = frozenset({b"index", b"index.lock", b"exclude"})
 
-    def __init__(
-        self, gate: "Gate", git_dirs: tuple[str, ...], files: ClosedFiles, history: HistoryGate
-    ) -> None:
+    def __init__(self, gate: "Gate", files: ClosedFiles, history: HistoryGate) -> None:
         super().__init__()
+        self.left_behind: set[str] = set()
+        """Closed files that a checkout could not replace or remove. They must not stop the next one."""
         self._gate = gate
-        self._outside = tuple(map(os.fsencode, git_dirs))
+        self._outside = tuple(map(os.fsencode, gate.roots.git_dirs))
         self._files = files
         self._history = history
-        self._entries: dict[str, tuple[int, list[StagedFile]]] = {}
-        self._skipped: dict[str, set[str]] = defaultdict(set)
+        self._indexes: dict[str, IndexAgainstDisk] = {}
+        self._marks: dict[str, IndexMarks] = defaultdict(IndexMarks)
         self._served: dict[str, tuple[object, Backing | None]] = {}
 
     def covers(self, folder: bytes) -> bool:
@@ -60,124 +59,88 @@ class LeftAlone(Overlay):
         status = disk.status_if_present(path)
         # One command looks several times.
         moment = process_of(pid), command, self._gate.authorizer.epoch, status and disk.stamp(status)
-        if path not in self._served or self._served[path][0] != moment:
-            backing = None
-            with suppress(GitFailed):  # git then meets the refusal itself.
-                if path.endswith("/info/exclude"):
-                    backing = await self._exclude(path, command, pid)
-                elif status:
-                    backing = await self._index(path, status, command)
-            self._served[path] = moment, backing
-        return self._served[path][1]
+        if path in self._served and self._served[path][0] == moment:
+            return self._served[path][1]
+        backing = None
+        with suppress(GitFailed):  # git then meets the refusal itself.
+            if path.endswith("/info/exclude"):
+                backing = await self._exclude(path, command, pid)
+            elif status:
+                backing = await self._index(path, status, command)
+        self._served[path] = moment, backing
+        return backing
 
     async def replacing(self, draft: str, index: str) -> None:
         """git is about to rename the index that it wrote."""
-        if not (names := self._skipped.get(index)):
+        if index not in self._marks:
             return
         with disk.opened(draft, os.O_RDWR | os.O_NONBLOCK) as fd, suppress(GitFailed):
             status = os.fstat(fd)
             if status.st_nlink == 1 and self._gate.facts.own(status):
                 git, written = SafeGit(os.path.dirname(index)), os.pread(fd, status.st_size, 0)
-                plain = await trio.to_thread.run_sync(with_skip_bits, git, written, set(names), False)
+                plain = await trio.to_thread.run_sync(self._marks[index].removed, git, written)
                 if plain != written:
                     os.ftruncate(fd, os.pwrite(fd, plain, 0))
-                    # git trusts no entry that is as new as the index.
                     os.utime(fd, ns=(status.st_atime_ns, status.st_mtime_ns))
-
-    def _work_tree(self, git_dir: str) -> str | None:
-        trees = (self._gate.workspace, main_work_tree(git_dir))
-        return next((tree for tree in trees if self._gate.serves(tree) and git_dir_of(tree) == git_dir), None)
 
     async def _index(self, path: str, status: os.stat_result, command: list[str]) -> Backing | None:
         git = SafeGit(os.path.dirname(path))
         if not (root := self._work_tree(git.git_dir)):
             return None
-        if path not in self._entries or self._entries[path][0] != disk.stamp(status):
-            self._entries[path] = disk.stamp(status), await trio.to_thread.run_sync(read_entries, git)
-        entries = self._entries[path][1]
-        changed, missing = await trio.to_thread.run_sync(self._unsure, root, entries, status.st_mtime_ns)
-        # A file that git could not check out must not be taken for one that was deleted.
-        closed = await self._history.closed_blobs(git.common, [entry.oid for entry in missing])
-        found = {entry.name: closed[entry.oid] for entry in missing if entry.oid in closed}
-        for entry in changed:
-            if each := await self._files.judge(f"{root}/{entry.name}"):
-                found[entry.name] = each
-        if not found:
-            return None
-        self._tell(list(found.values()), command)
-        self._skipped[path] |= found.keys()
         with disk.opened(path, disk.READING) as fd:
-            now = os.fstat(fd)
-            index = os.pread(fd, now.st_size, 0)
-        return GitMemoryFile(
-            await trio.to_thread.run_sync(with_skip_bits, git, index, found, True), now.st_mtime_ns
+            status = os.fstat(fd)
+            index = os.pread(fd, status.st_size, 0)
+        if path not in self._indexes or self._indexes[path].stamp != disk.stamp(status):
+            self._indexes[path] = await trio.to_thread.run_sync(IndexAgainstDisk, git, root, status)
+        unsure = await trio.to_thread.run_sync(self._indexes[path].unsure, self._gate.identify)
+        # A file that git could not check out must not be taken for one that was deleted.
+        closed = await self._history.closed_blobs(git.common, [entry.oid for entry in unsure.missing])
+        found = {entry.name: closed[entry.oid] for entry in unsure.missing if entry.oid in closed}
+        found |= await self._closed_among(root, [entry.name for entry in unsure.present])
+        if found:
+            self._tell(found, command)
+            behind = {entry: f"{root}/{entry.name}" for entry in unsure.present if entry.name in found}
+            fresh = {entry: os.lstat(file) for entry, file in behind.items() if file in self.left_behind}
+            index = await trio.to_thread.run_sync(self._marks[path].added, git, index, set(found), fresh)
+        return (
+            GitMemoryFile(index, unsure.index_ns) if found or unsure.index_ns != status.st_mtime_ns else None
         )
-
-    def _unsure(
-        self, root: str, entries: list[StagedFile], written_ns: int
-    ) -> tuple[list[StagedFile], list[StagedFile]]:
-        """The files that git cannot call unchanged without reading them, and those that are missing."""
-        changed, missing, racy = [], [], written_ns - written_ns % 10**9
-        for entry in entries:
-            if entry.skipped:
-                continue
-            try:
-                now = os.lstat(f"{root}/{entry.name}")
-            except OSError:
-                missing.append(entry)
-                continue
-            state = (
-                now.st_ctime_ns,
-                now.st_mtime_ns,
-                self._gate.identify(now) & _LOW_BITS,
-                now.st_size & _LOW_BITS,
-            )
-            if state != (entry.ctime_ns, entry.mtime_ns, entry.inode, entry.size) or entry.mtime_ns >= racy:
-                changed.append(entry)
-        return changed, missing
 
     async def _exclude(self, path: str, command: list[str], pid: int) -> Backing | None:
-        """Only for the commands that would read or remove an untracked file, so `status` still lists it."""
-        verb, *arguments = command
-        if verb not in ("add", "clean") and not (
-            verb == "stash" and any(map(_TAKES_UNTRACKED.fullmatch, arguments))
-        ):
+        """`status` is shown the real one, and so lists a closed file like any other."""
+        if not (takes_untracked(command) or (self.left_behind and command[0] != "status")):
             return None
-        if not (root := self._root_for(path.removesuffix("/info/exclude"), pid)):
+        if not (root := self._work_tree_of_caller(path.removesuffix("/info/exclude"), pid)):
             return None
-        names = _among(
-            await trio.to_thread.run_sync(untracked_files, root), arguments if verb == "add" else []
-        )
-        found = {name: each for name in names if (each := await self._files.judge(f"{root}/{name}"))}
-        if not found:
-            return None
-        self._tell(list(found.values()), command)
-        patterns = (
-            "/" + re.sub(r"[\\*?\[ ]", r"\\\g<0>", name).replace("\n", "?").replace("\r", "?")
-            for name in found
-        )
-        return GitMemoryFile(read_small(path) + os.fsencode("".join(f"\n{pattern}" for pattern in patterns)))
+        if takes_untracked(command):
+            found = await self._closed_among(
+                root, await trio.to_thread.run_sync(untracked_for, command, root)
+            )
+            self._tell(found, command)
+        else:
+            behind = [relative(file, root) for file in self.left_behind if within(file, root)]
+            found = await self._closed_among(root, behind)
+        return GitMemoryFile(read_small(path) + as_patterns(found)) if found else None
 
-    def _root_for(self, common: str, pid: int) -> str | None:
+    async def _closed_among(self, root: str, names: list[str]) -> dict[str, Closed]:
+        return {name: closed for name in names if (closed := await self._files.judge(f"{root}/{name}"))}
+
+    def _work_tree(self, git_dir: str) -> str | None:
+        trees = (self._gate.workspace, main_work_tree(git_dir))
+        return next((tree for tree in trees if self._gate.serves(tree) and git_dir_of(tree) == git_dir), None)
+
+    def _work_tree_of_caller(self, common: str, pid: int) -> str | None:
         """Linked worktrees share one `info/exclude`. git has gone to the top of the one that it works in."""
+        workspace = self._gate.workspace
         with suppress(OSError):
-            here = os.readlink(f"/proc/{pid}/cwd")
-            inside = sorted(work_trees(common), key=len, reverse=True)
-            for tree in filter(self._gate.serves, inside):
-                if tree != self._gate.workspace and here.endswith(tree.removeprefix(self._gate.workspace)):
+            here = os.readlink(f"/proc/{pid}/cwd")  # The mount may be anywhere.
+            for tree in sorted(filter(self._gate.serves, work_trees(common)), key=len, reverse=True):
+                if tree != workspace and here.endswith(tree.removeprefix(workspace)):
                     return tree
-        return self._gate.workspace if self._history.is_workspaces(common) else self._work_tree(common)
+        return workspace if self._history.is_workspaces(common) else self._work_tree(common)
 
-    def _tell(self, found: list[Closed], command: list[str]) -> None:
-        for request, decision in found if command[0] in _RECORDS else ():
+    def _tell(self, found: dict[str, Closed], command: list[str]) -> None:
+        for request, decision in found.values() if command[0] in _RECORDS else ():
             outcome = Outcome(False, decision.by, f"{decision.reason}; git leaves the file as it is")
             with suppress(Refused):
                 self._gate.authorizer.conclude(request._replace(program="git"), outcome)
-
-
-def _among(names: list[str], arguments: list[str]) -> list[str]:
-    """Those that `git add` may mean. Judging all would scan every untracked file to add one."""
-    ends = {os.path.basename(os.path.normpath(word)) for word in arguments if not word.startswith("-")}
-    if not ends or ends & {".", ".."} or any(re.search(r"[*?\[:]|^/|^\.\./", word) for word in arguments):
-        return [] if {"-u", "--update"} & set(arguments) else names
-    return [name for name in names if not ends.isdisjoint(name.split("/"))]

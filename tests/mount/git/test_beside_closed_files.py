@@ -64,6 +64,20 @@ def test_a_switch_across_a_secret_neither_removes_it_nor_records_a_change(reposi
     assert repository.sh("git show --format= --name-only").stdout == "README.md\n"
 
 
+@pytest.mark.parametrize("change", ["echo $secret > notes.txt", "git rm -q notes.txt"])
+def test_a_secret_that_a_switch_left_behind_does_not_stop_the_way_back(repository, change):
+    repository.write({"notes.txt": made_up_secret()})
+    script = f"""set -e; git add notes.txt; git commit -qm notes; git switch -qc topic
+        secret={made_up_secret().strip()}; {change}; echo topic > README.md; git commit -qam other
+        git switch -q main; sleep 1.1"""
+    repository.sh(script, check=True)
+    result = repository.run("git switch -q topic && cat README.md && git switch -q main && cat README.md")
+    assert result.stdout == "topic\nhello\n", result.stderr
+    assert repository.sh("git fsck && git status --short", check=True).stdout == "?? .env\n"
+    repository.run("git switch -q topic && git status", check=True)
+    assert "notes.txt" in repository.sh("git status --short").stdout
+
+
 def test_a_key_that_the_agent_makes_for_the_tests(repository):
     make = "mkdir test && openssl genrsa -out test/t.key 2048 && git add test && git commit -qm key"
     use = "git status -s && git log -p && git gc -q && git worktree add -q $(mktemp -up .)"
