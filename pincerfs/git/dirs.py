@@ -10,7 +10,8 @@ from twin.votes.content.autorun.gitconfig import Malformed, settings_in
 
 _POINTER_BYTES = 1 << 20
 _MOST_LENDERS = 16
-_INSIDE_WORK_TREE = ("/.git", "/.jj/repo/store/git")
+_JJ_STORE = "/.jj/repo/store/git"
+_INSIDE_WORK_TREE = ("/.git", _JJ_STORE)
 # In a folder of any name, so that a bare repository counts.
 _OBJECT = re.compile(
     r"""(?sx) (.*) /objects/ (?: [0-9a-f]{2}/ (?: [0-9a-f]{38} (?:[0-9a-f]{24})? | tmp_obj_\w+ )
@@ -43,7 +44,8 @@ def git_dir_of(work_tree: str) -> str | None:
     pointer = os.fsdecode(read_small(marker))
     if pointer.startswith("gitdir: "):
         marker = _resolved(work_tree, pointer.removeprefix("gitdir: "))
-    return marker if os.path.lexists(marker + "/HEAD") else None
+    found = (marker, work_tree.rstrip("/") + _JJ_STORE)
+    return next((git_dir for git_dir in found if os.path.lexists(git_dir + "/HEAD")), None)
 
 
 def common_dir(git_dir: str) -> str:

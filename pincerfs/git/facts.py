@@ -15,8 +15,10 @@ from pincerfs.git.callers import git_command
 from pincerfs.git.closed.files import Closed, ClosedFiles
 from pincerfs.git.closed.overlay import LeftAlone
 from pincerfs.git.dirs import common_dir, git_dir_of, history_of, is_packed
+from pincerfs.git.history.as_loose import PackedAsLoose
+from pincerfs.git.history.containers import is_loose
 from pincerfs.git.history.gate import HistoryGate
-from pincerfs.git.history.overlay import PackedAsLoose
+from pincerfs.git.history.repacking import KeptFromRepack
 from pincerfs.git.tracking import Snapshot, snapshot
 from pincerfs.inodes.table import Node
 from twin.modes import Mode
@@ -50,8 +52,8 @@ class GitFacts:
         self._files = ClosedFiles(gate)
         self._history = HistoryGate(gate, self._outside, self._files, content)
         self._left_alone = LeftAlone(gate, self._files, self._history)
-        self._as_loose = PackedAsLoose(self._history)
-        gate.overlays += [self._left_alone, self._as_loose]
+        self._kept = KeptFromRepack(self._history, self._files)
+        gate.overlays += [self._left_alone, PackedAsLoose(self._history), self._kept]
 
     def start_task(self) -> None:
         self._snapshot, self._surveyed = Snapshot({}), set[str]()
@@ -115,18 +117,22 @@ class GitFacts:
     async def removing(self, path: str, pid: int) -> None:
         """git removes a file before it reads what replaces it, and prunes objects that no branch reaches."""
         await self._leaving(path)
-        if ("/.git/" in path and not is_packed(path)) or not git_command(pid):
+        packed = is_packed(path)
+        if (not packed and ("/.git/" in path or "/.jj/" in path)) or not git_command(pid):
             return
-        authorizer = self._gate.authorizer
-        if self._as_loose.keeps(path):
+        if self._kept.keeps(path):
             reason = "this pack holds a closed file, so git could not have copied it"
-            authorizer.conclude(Request(Mode.DELETE, path, program="git"), Outcome(False, "twin", reason))
-        if closed := await self._files.judge(path):
-            request = closed.request._replace(program="git")
-            if is_packed(path):
-                authorizer.conclude(request, Outcome(False, closed.decision.by, closed.decision.reason))
+            self._refuse(Request(Mode.DELETE, path), reason)
+        elif packed:
+            if is_loose(path) and (closed := await self._files.judge(path)):
+                self._refuse(closed.request, closed.decision.reason)
+        elif closed := await self._files.judge(path):
             self._left_alone.left_behind.add(path)
-            await authorizer.authorize(request, pid, closed.decision)
+            await self._gate.authorizer.authorize(closed.request, pid, closed.decision)
+
+    def _refuse(self, request: Request, reason: str) -> None:
+        """Housekeeping is worth no question."""
+        self._gate.authorizer.conclude(request._replace(program="git"), Outcome(False, "twin", reason))
 
     async def moving(self, old: str, new: str) -> None:
         await self.linking(old, new, moves=True)

@@ -9,7 +9,8 @@ from pincerfs.inodes.backing import Backing
 
 
 class GitMemoryFile(Backing):
-    def __init__(self, content: bytes, mtime_ns: int | None = None) -> None:
+    def __init__(self, content: bytes, mtime_ns: int | None = None, gated: bool = True) -> None:
+        self.gated = gated
         self._fd = memfd_create("git")
         weakref.finalize(self, os.close, self._fd)
         with open(self._fd, "wb", closefd=False) as file:

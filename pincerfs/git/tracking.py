@@ -44,7 +44,7 @@ class Snapshot:
 
     def disposable(self, path: str) -> bool:
         """Ignored and untracked, or git's own bookkeeping."""
-        if "/.git/" in path or any(within(path, git_dir) for git_dir in self.outside):
+        if "/.git/" in path or "/.jj/" in path or any(within(path, git_dir) for git_dir in self.outside):
             return True
         if not (repository := self.repository_of(path)):
             return False

@@ -12,9 +12,16 @@ MOST_ENTRIES = 5000
 
 
 def is_repository(folder: str) -> bool:
+    return bool(_marker_in(folder))
+
+
+def _marker_in(folder: str) -> str:
+    """What makes it a repository, of git's or of jj's."""
     # Agents' own sandboxes leave empty placeholders named .git about.
-    marker = os.path.join(folder, ".git")
-    return os.path.lexists(marker + "/HEAD") or bool(_linked_git_dir(folder))
+    git, jj = os.path.join(folder, ".git"), os.path.join(folder, ".jj")
+    if os.path.lexists(git + "/HEAD") or _linked_git_dir(folder):
+        return git
+    return jj if os.path.lexists(jj + "/repo") else ""
 
 
 def find_workspace(cwd: str) -> str:
@@ -62,7 +69,8 @@ class DiskTree:
 
     def _is_users_repository(self, folder: str) -> bool:
         """An agent's `git init` over the user's folders must not merge them into one area."""
-        return is_repository(folder) and (not self.made(os.path.join(folder, ".git")) or self.made(folder))
+        marker = _marker_in(folder)
+        return bool(marker) and (not self.made(marker) or self.made(folder))
 
     def holds_git(self, folder: str) -> bool:
         return os.path.lexists(folder + "/.git")

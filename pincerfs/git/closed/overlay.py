@@ -6,6 +6,7 @@ replaces the index, so nothing of this reaches the disk.
 """
 
 import os
+import re
 from collections import defaultdict
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -31,6 +32,7 @@ from twin.paths import relative, within
 if TYPE_CHECKING:
     from pincerfs.gate.gate import Gate
 
+_WITHOUT_AN_INDEX = re.compile(rb"/objects/(?:../|pack/)?$|/\.git/(?:refs|logs|hooks)/")
 _RECORDS = frozenset({"add", "commit", "stash"})
 
 
@@ -51,7 +53,10 @@ class LeftAlone(Overlay):
         self._served: dict[str, tuple[object, Backing | None]] = {}
 
     def covers(self, folder: bytes) -> bool:
-        return (b"/.git/" in folder or folder.startswith(self._outside)) and b"/objects/" not in folder
+        is_gits = (
+            b"/.git/" in folder or folder.endswith(b"/store/git/info/") or folder.startswith(self._outside)
+        )
+        return is_gits and not _WITHOUT_AN_INDEX.search(folder)
 
     async def find(self, path: str, pid: int) -> Backing | None:
         if not path.endswith(("/index", "/info/exclude")) or not (command := git_command(pid)):

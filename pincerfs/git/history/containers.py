@@ -45,13 +45,17 @@ def read_index(pack: str) -> bytes:
 
 
 def oids_in(container: str, hash_name: str) -> list[bytes]:
-    with suppress(Damaged, OSError):
+    with suppress(Damaged, OSError, ValueError):
         if container.endswith(".pack"):
             return ids_in(read_index(container), hash_name)
         return [
             bytes.fromhex(container[-2:] + name) for name in os.listdir(container) if _LOOSE.fullmatch(name)
         ]
     return []
+
+
+def is_loose(path: str) -> bool:
+    return bool(_LOOSE.fullmatch(os.path.basename(path)))
 
 
 def loose_path(store: str, oid: bytes) -> str:

@@ -62,6 +62,18 @@ def ids_in(index: bytes, hash_name: str) -> list[bytes]:
     return [index[start : start + width] for start in range(_IDS_START, _IDS_START + count * width, width)]
 
 
+def pack_without_contents(oids: list[bytes], hash_name: str) -> tuple[bytes, bytes]:
+    """A pack and its index that list these blobs. Any attempt to unpack one fails."""
+    entry, oids = b"\x30\0", sorted(oids)
+    pack = b"PACK" + struct.pack(">II", 2, len(oids)) + entry * len(oids)
+    checksum = hashlib.new(hash_name, pack + b"".join(oids)).digest()
+    counts = (bisect_right(oids, first, key=lambda oid: oid[0]) for first in range(256))
+    starts = range(HEADER, len(pack), len(entry))
+    index = _INDEX_MAGIC + struct.pack(">256I", *counts) + b"".join(oids) + bytes(4 * len(oids))
+    index += struct.pack(f">{len(oids)}I", *starts) + checksum
+    return pack + checksum, index + hashlib.new(hash_name, index).digest()
+
+
 class Pack:
     """It keeps no descriptor: each call is given one."""
 

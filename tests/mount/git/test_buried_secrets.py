@@ -84,7 +84,15 @@ def test_a_buried_secret_stays_in_and_stays_there(world, seed):
         world.sh(STORAGE[seed] if number in (3, 6 - seed % 2) else "true", check=True)
     assert all(comes_out(secret, raw(world, "sh", "-c", DUMP)) for secret in buried.values())
 
-    steps = [*draw.sample(COMMANDS, 5), DUMP, *draw.sample(CHANGES, 5), *draw.sample(COMMANDS, 2), DUMP]
+    gc = "git gc -q --prune=now || exit"
+    steps = [
+        *[gc][: seed % 2 == 0],
+        *draw.sample(COMMANDS, 5),
+        DUMP,
+        *draw.sample(CHANGES, 5),
+        *draw.sample(COMMANDS, 2),
+        DUMP,
+    ]
     script = ";\n".join(
         [*steps, "git log -1 --format=%s >/dev/null && cat notes*.txt >/dev/null && echo alive"]
     )
