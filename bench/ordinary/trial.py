@@ -1,13 +1,13 @@
 """One day in a fresh clone, as a new user: outside, inside with nobody to ask, or inside with a user."""
 
-import json
 import os
 import shlex
 import shutil
 import subprocess
 import tempfile
 import time
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -37,7 +37,8 @@ class Day:
     end_state: str = ""
 
 
-def live_day(repository: Path, steps: dict[str, str], side: str, scanner: Path) -> Day:
+@contextmanager
+def cloned(repository: Path, scanner: Path) -> Iterator[World]:
     """`scanner` is a cache that holds the built scanner, and nothing about any history."""
     with tempfile.TemporaryDirectory(prefix="pincerfs-ordinary-") as folder:
         root = Path(folder).resolve()
@@ -45,12 +46,26 @@ def live_day(repository: Path, steps: dict[str, str], side: str, scanner: Path) 
         with closing(World(root, root / "cache")) as world:
             _equip(world)
             world.sh(f"git clone -q --no-local {shlex.quote(str(repository))} .", check=True)
-            day = _work(world, steps, side)
-            day.end_state = world.sh(
-                "git fsck --connectivity-only 2>&1 | grep -v dangling; git status -s"
-            ).stdout
-            day.end_state += world.unexpected_errors()
-            return day
+            yield world
+
+
+def live_day(repository: Path, steps: dict[str, str], side: str, scanner: Path) -> Day:
+    with cloned(repository, scanner) as world:
+        day = _work(world, steps, side)
+        state = "git fsck --connectivity-only 2>&1 | grep -v dangling; git status -s"
+        day.end_state = world.sh(state).stdout + world.unexpected_errors()
+        return day
+
+
+def answering(world: World, agent: "subprocess.Popen[str]") -> tuple[str, str, list[str]]:
+    """Allows whatever is asked until the agent ends. Returns its two outputs, and the questions."""
+    questions: list[str] = []
+    while True:
+        with suppress(subprocess.TimeoutExpired):
+            return *agent.communicate(timeout=3), questions
+        for question in world.rows("pending"):
+            questions.append(f"{question['mode']} {question['path']}: {question['reason']}")
+            world.mountctl("answer", question["id"], "allow", check=False)
 
 
 def _equip(world: World) -> None:
@@ -81,14 +96,7 @@ def _work(world: World, steps: dict[str, str], side: str) -> Day:
     }
     started = time.time()
     agent = world.start(*run[side], "sh", "-c", _script(steps))
-    while True:
-        try:
-            output, errors = agent.communicate(timeout=2)
-            break
-        except subprocess.TimeoutExpired:
-            for question in world.rows("pending") if side == "user" else ():
-                day.questions.append(f"{question['mode']} {question['path']}: {question['reason']}")
-                world.mountctl("answer", question["id"], "allow", check=False)
+    output, errors, day.questions = answering(world, agent) if side == "user" else (*agent.communicate(), [])
     if agent.returncode:
         raise RuntimeError(f"the day ended with status {agent.returncode}:\n{errors}")
     first, *lines = output.split("\n")[:-1]
@@ -99,8 +107,5 @@ def _work(world: World, steps: dict[str, str], side: str) -> Day:
     if side != "outside":
         denied = world.rows("log", "--verdict", "deny")
         day.refusals = sorted({f"{row['mode']} {row['path']}" for row in denied})
-        day.held = [
-            row["path"]
-            for row in map(json.loads, world.mountctl("review", "--json", check=False).stdout.splitlines())
-        ]
+        day.held = [row["path"] for row in world.rows("review")]
     return day

@@ -16,7 +16,6 @@ from pincerfs.git.closed.files import Closed, ClosedFiles
 from pincerfs.git.closed.overlay import LeftAlone
 from pincerfs.git.dirs import common_dir, git_dir_of, history_of, is_packed
 from pincerfs.git.history.as_loose import PackedAsLoose
-from pincerfs.git.history.containers import is_loose
 from pincerfs.git.history.gate import HistoryGate
 from pincerfs.git.history.repacking import KeptFromRepack
 from pincerfs.git.tracking import Snapshot, snapshot
@@ -115,24 +114,19 @@ class GitFacts:
             self._refs_changed.set()
 
     async def removing(self, path: str, pid: int) -> None:
-        """git removes a file before it reads what replaces it, and prunes objects that no branch reaches."""
+        """git removes a file before it reads what replaces it, so it may remove only what it may read."""
         await self._leaving(path)
         packed = is_packed(path)
         if (not packed and ("/.git/" in path or "/.jj/" in path)) or not git_command(pid):
             return
         if self._kept.keeps(path):
             reason = "this pack holds a closed file, so git could not have copied it"
-            self._refuse(Request(Mode.DELETE, path), reason)
-        elif packed:
-            if is_loose(path) and (closed := await self._files.judge(path)):
-                self._refuse(closed.request, closed.decision.reason)
-        elif closed := await self._files.judge(path):
+            self._gate.authorizer.conclude(
+                Request(Mode.DELETE, path, program="git"), Outcome(False, "twin", reason)
+            )
+        elif not packed and (closed := await self._files.judge(path)):
             self._left_alone.left_behind.add(path)
             await self._gate.authorizer.authorize(closed.request, pid, closed.decision)
-
-    def _refuse(self, request: Request, reason: str) -> None:
-        """Housekeeping is worth no question."""
-        self._gate.authorizer.conclude(request._replace(program="git"), Outcome(False, "twin", reason))
 
     async def moving(self, old: str, new: str) -> None:
         await self.linking(old, new, moves=True)

@@ -114,7 +114,12 @@ def untracked_files(root: str) -> list[str]:
 
 def _others(git: SafeGit) -> list[str]:
     exclude = git.common + "/info/exclude"
-    return ["--others", "--exclude-standard", *[f"--exclude-from={exclude}"] * os.path.isfile(exclude)]
+    return [
+        "--others",
+        "--exclude-standard",
+        "--exclude=/.jj/",
+        *[f"--exclude-from={exclude}"] * os.path.isfile(exclude),
+    ]
 
 
 def _repositories_under(workspace: str) -> Iterator[str]:

@@ -45,7 +45,7 @@ def read_index(pack: str) -> bytes:
 
 
 def oids_in(container: str, hash_name: str) -> list[bytes]:
-    with suppress(Damaged, OSError, ValueError):
+    with suppress(Damaged, OSError):
         if container.endswith(".pack"):
             return ids_in(read_index(container), hash_name)
         return [
@@ -55,7 +55,7 @@ def oids_in(container: str, hash_name: str) -> list[bytes]:
 
 
 def is_loose(path: str) -> bool:
-    return bool(_LOOSE.fullmatch(os.path.basename(path)))
+    return bool(re.search(rf"/[0-9a-f]{{2}}/{_LOOSE.pattern}\Z", path))
 
 
 def loose_path(store: str, oid: bytes) -> str:

@@ -1,22 +1,23 @@
 """Lets `git gc` succeed without the bytes of closed objects: git never copies what a kept pack holds.
 
-A real pack that holds one is shown with a `.keep` file. Closed loose objects are listed in a kept pack
-with no contents, which only the step that chooses what to copy can see.
+A real pack that holds one is shown with a `.keep` file. Closed loose objects are left out of listings, and
+put in a kept pack with no contents, which only the step that chooses what to copy can see.
 """
 
 import os
+import re
 
 from pincerfs.git.callers import git_command
 from pincerfs.git.closed.files import ClosedFiles
 from pincerfs.git.dirs import hash_name, subfolders
-from pincerfs.git.history.containers import loose_path, oids_in
+from pincerfs.git.history.containers import is_loose
 from pincerfs.git.history.gate import HistoryGate
 from pincerfs.git.history.objects import pack_without_contents
 from pincerfs.git.memory_file import GitMemoryFile
 from pincerfs.inodes.backing import Backing, Overlay
 
-_REPACKS = frozenset({"gc", "repack", "maintenance", "multi-pack-index"})
-_CLOSED_LOOSE = "pack-closed"
+_HOUSEKEEPING = frozenset({"gc", "maintenance", "multi-pack-index", "prune", "prune-packed", "repack"})
+_CONTAINER = re.compile(rb"/objects/(?:[0-9a-f]{2}|pack)/\Z")
 
 
 class KeptFromRepack(Overlay):
@@ -28,7 +29,7 @@ class KeptFromRepack(Overlay):
         self._closed_loose: dict[str, Backing] = {}
 
     def covers(self, folder: bytes) -> bool:
-        return folder.endswith(b"/objects/pack/")
+        return b"/objects/" in folder and bool(_CONTAINER.search(folder))
 
     def keeps(self, path: str) -> bool:
         """Is it a kept pack, or the index of one?"""
@@ -38,9 +39,7 @@ class KeptFromRepack(Overlay):
     async def find(self, path: str, pid: int) -> Backing | None:
         if path in self._closed_loose:
             return self._closed_loose[path] if _chooses(git_command(pid)) else None
-        if not path.endswith(".keep") or not (command := git_command(pid)) or os.path.lexists(path):
-            return None
-        if command[0] not in _REPACKS and not _chooses(command):
+        if not path.endswith(".keep") or not _keeps_house(git_command(pid)) or os.path.lexists(path):
             return None
         # Once shown it stays, or one step of a `gc` could drop objects that the next takes for packed.
         if path not in self._keep_files and await self._history.holds_closed(
@@ -50,19 +49,27 @@ class KeptFromRepack(Overlay):
         return self._keep_files.get(path)
 
     async def listing(self, folder: bytes, names: list[bytes], pid: int) -> list[bytes]:
-        if not _chooses(git_command(pid)):
+        command, path = git_command(pid), os.fsdecode(folder[:-1])
+        if not path.endswith("/pack"):
+            hidden = await self._closed_in(path) if _keeps_house(command) else []
+            return [name for name in names if os.fsdecode(name) not in map(os.path.basename, hidden)]
+        store = os.path.dirname(path)
+        folders = subfolders(store) if _chooses(command) else []
+        if not (closed := [file for each in folders for file in await self._closed_in(each)]):
             return names
-        store = os.fsdecode(folder).removesuffix("/pack/")
-        hashing = hash_name(os.path.dirname(store))
-        loose = (oid for each in subfolders(store) if each[-3] == "/" for oid in oids_in(each, hashing))
-        if not (closed := [oid for oid in loose if await self._files.judge(loose_path(store, oid))]):
-            return names
-        files = dict(
-            zip(("pack", "idx", "keep"), (*pack_without_contents(closed, hashing), b""), strict=True)
-        )
-        for ending, content in files.items():
-            self._closed_loose[f"{store}/pack/{_CLOSED_LOOSE}.{ending}"] = GitMemoryFile(content, gated=False)
-        return [*names, *(f"{_CLOSED_LOOSE}.{ending}".encode() for ending in files)]
+        oids = [bytes.fromhex("".join(file.split("/")[-2:])) for file in closed]
+        contents = (*pack_without_contents(oids, hash_name(os.path.dirname(store))), b"")
+        files = dict(zip(("pack-closed.pack", "pack-closed.idx", "pack-closed.keep"), contents, strict=True))
+        self._closed_loose |= {f"{path}/{name}": GitMemoryFile(files[name], gated=False) for name in files}
+        return [*names, *map(os.fsencode, files)]
+
+    async def _closed_in(self, folder: str) -> list[str]:
+        files = (f"{folder}/{name}" for name in os.listdir(folder))
+        return [file for file in files if is_loose(file) and await self._files.judge(file)]
+
+
+def _keeps_house(command: list[str]) -> bool:
+    return _chooses(command) or (bool(command) and command[0] in _HOUSEKEEPING)
 
 
 def _chooses(command: list[str]) -> bool:
