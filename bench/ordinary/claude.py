@@ -53,9 +53,8 @@ def main_job(repository: Path, cache: Path) -> None:
         results = dict(zip(calls, agent.model.results, strict=True))
         failed = [name for name, result in results.items() if _has_failed(name, result)]
         committed = "(edited)" in world.sh(f"git show HEAD:{readme}").stdout
-        print(
-            f"{repository.name}: exit {claude.returncode}, failed: {failed}, committed: {committed}, asked: {questions}"
-        )
+        print(f"{repository.name}: exit {claude.returncode}, committed: {committed}")
+        print(f"  failed: {failed}, asked: {questions}")
         print(summary, end="", flush=True)
 
 

@@ -33,3 +33,26 @@ def test_git_works_and_the_gate_holds(repository, layout):
     for folder in (origin, repository.workspace):
         repository.sh("git fsck", cwd=folder, check=True)
     assert repository.sh("git show --format= --name-only").stdout == "README.md\n"
+
+
+def test_jjs_own_store_is_part_of_its_repository(world):
+    store = ".jj/repo/store/git"
+    world.write(
+        {"src/app.py": "answer = 42\n", "notes.txt": made_up_secret(), ".jj/repo/store/type": "git\n"}
+    )
+    git = f"git --git-dir {store} --work-tree ."
+    world.sh(f"git init -q --bare {store} && {git} add src notes.txt && {git} commit -qm a", check=True)
+    result = world.run(f"cat .jj/repo/store/type src/app.py; {git} show :src/app.py; {git} show :notes.txt")
+    assert result.stdout == "git\nanswer = 42\nanswer = 42\n"
+    assert "refused to read notes.txt" in result.stderr
+
+
+def test_an_incremental_multi_pack_index_can_be_read_and_removed(repository):
+    """Debian's git cannot write one. A newer git reads the chain to know what `gc` must remove."""
+    folder = ".git/objects/pack/multi-pack-index.d"
+    repository.write(
+        {f"{folder}/multi-pack-index-chain": "ab\n", f"{folder}/multi-pack-index-ab.midx": "MIDX"}
+    )
+    result = repository.run(f"cat {folder}/* && rm -r {folder} && git gc -q", check=True)
+    assert result.stdout == "MIDXab\n"
+    repository.sh("git fsck", check=True)
