@@ -21,7 +21,7 @@ from pincerfs.git.run import GitFailed, SafeGit
 from twin.store.connection import Store
 
 CHANGING_SECONDS = 2
-_RAW = re.compile(rb":+((?:[0-7]+ )+)((?:[0-9a-f]{40,64} )+)[A-Z]+\0([^\0]*)\0")
+_RAW = re.compile(rb":+((?:[0-7]{6} )+)((?:[0-9a-f]{40,64} )+)[A-Z]+\0([^\0]*)\0")
 _SEEN = "INSERT INTO git_branches VALUES (?, ?, NULL, ?) ON CONFLICT DO UPDATE SET seen = excluded.seen"
 _SPELL_OVER = "DELETE FROM git_changing WHERE git_dir = ? AND (until < ? OR until = ?)"
 
