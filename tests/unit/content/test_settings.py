@@ -5,7 +5,8 @@ import pytest
 import yaml
 
 from tests.unit.content.conftest import WORKSPACE
-from twin.request import Mode, Request
+from twin.modes import Mode
+from twin.request import Request
 from twin.votes.content.settings.formats import is_settings_file
 
 ENVIRONMENT_FILES = [".env", "api/.ENV", ".env.production", "prod.env", ".env.bak", ".env copy", ".env (1)"]

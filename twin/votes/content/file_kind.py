@@ -25,8 +25,7 @@ _EXTENSIONS = {
     Genre.CODE: """
         a asm astro bat c cc cjs class clj cmake cpp cs css cts cxx d dart dll dylib el erl ex exe exs fs go
         gradle groovy h hh hpp hs java jl js jsx kt kts less lua m map mjs ml mm mo mts nim node o perl php pl
-        pm
-        po pot proto pxd py pyc pyi pyx r rb rlib rmeta rs s sass scala scss snap so sol svelte svg swift ts
+        pm po pot proto pxd py pyc pyi pyx r rb rlib rmeta rs s sass scala scss snap so sol svelte svg swift ts
         tsx v vb vue wasm zig""",
     Genre.CONFIG: """
         bash cfg cnf conf config dockerfile env hcl ini json json5 jsonc lock makefile mk nix plist properties
@@ -34,20 +33,16 @@ _EXTENSIONS = {
     Genre.MANUAL: "adoc htm html markdown md mdx pod rdoc rst",
 }
 _GENRES = {extension: genre for genre, listed in _EXTENSIONS.items() for extension in listed.split()}
-DEPENDENCY_FOLDERS = words(
-    """.bundle .gradle .m2 .nox .npm .pnpm-store .terraform .tox .venv .yarn __pypackages__ bower_components
-    dist-packages jspm_packages node_modules pods site-packages vendor venv"""
-)
-# What tools derive from the code and its libraries, whatever the format.
-_CACHE_FOLDERS = words(
-    """.angular .hypothesis .import_linter_cache .mypy_cache .next .nuxt .parcel-cache .pytest_cache .pytype
-    .ruff_cache .svelte-kit .turbo __pycache__"""
-)
 _SAMPLE_FOLDERS = words(
     """__fixtures__ __mocks__ __tests__ e2e example examples fixture fixtures mocks sample samples spec specs
     test testdata testing tests"""
 )
 _TEST_NAME = re.compile(r"^test_|[._](?:test|spec)\.|^(?:tests|conftest)\.")
+
+_GITS_OWN = re.compile(r"\.git/(?:.*/)?(?:objects/(?:pack|info|[\da-f]{2})/[^/]*|index)\Z")
+_COMPRESSED = re.compile(r"\.(?:bz2|gz|lzma|xz|zst)\Z")
+# An archive is read once, in order, so a package is known by the layout that only its manager makes.
+_PACKED_DEPENDENCY = re.compile(r"(?<![^/])(?:node_modules|lib/python[\d.]+/site-packages)/[^/]+/")
 
 
 class FileKind(NamedTuple):
@@ -56,7 +51,7 @@ class FileKind(NamedTuple):
     name: str
     genre: Genre
     dependency: bool
-    """It lies in a folder that a package manager fills."""
+    """It lies in a folder that a package manager made."""
     tracked: bool = False
     """git holds these very bytes at this path."""
 
@@ -67,15 +62,20 @@ class FileKind(NamedTuple):
 
     @property
     def is_sample(self) -> bool:
-        """A library's code and manuals, or the code of a test: what looks private here is made up."""
+        """A library's files, or the code of a test: what looks private here is made up."""
         if self.dependency:
-            return self.genre in (Genre.CODE, Genre.MANUAL) or self.name.startswith(("metadata", "example"))
+            return self.genre is not Genre.CONFIG or not self.name.startswith(".")
         return self.genre is Genre.CODE and self.among_samples
 
     @property
     def is_user_data(self) -> bool:
         """The user's own settings, notes or records, where weaker evidence is enough."""
         return self.genre in (Genre.CONFIG, Genre.DATA) and not (self.dependency or self.is_fixture)
+
+    @property
+    def is_gits(self) -> bool:
+        """One of git's objects or indexes, which are judged as the files that they hold."""
+        return ".git/" in self.path and bool(_GITS_OWN.search(self.path))
 
     @property
     def teaches(self) -> bool:
@@ -86,13 +86,16 @@ class FileKind(NamedTuple):
     def among_samples(self) -> bool:
         return not _SAMPLE_FOLDERS.isdisjoint(self.path.split("/")) or bool(_TEST_NAME.search(self.name))
 
+    def of_member(self, name: str) -> "FileKind":
+        """A file in this archive or, with no name, what this file is when it is decompressed."""
+        path = f"{self.path}/{name}" if name else _COMPRESSED.sub("", self.path)
+        return file_kind_of(path, self.tracked, self.dependency or bool(_PACKED_DEPENDENCY.search(name)))
 
-def file_kind_of(path: str, tracked: bool = False) -> FileKind:
+
+def file_kind_of(path: str, tracked: bool = False, dependency: bool = False) -> FileKind:
     path = path.casefold()
-    *folders, name = path.split("/")
-    if not _CACHE_FOLDERS.isdisjoint(folders):
-        return FileKind(path, name, Genre.CODE, True)
+    name = path.rpartition("/")[2]
     genre = _GENRES.get(name.rpartition(".")[2], Genre.DATA)
-    if name.endswith(".txt") and "docs" in folders[:-1][:2]:  # Some manuals are written in .txt files.
+    if name.endswith(".txt") and "docs" in path.split("/")[:-2][:2]:  # Some manuals are in .txt files.
         genre = Genre.MANUAL
-    return FileKind(path, name, genre, not DEPENDENCY_FOLDERS.isdisjoint(folders), tracked)
+    return FileKind(path, name, genre, dependency, tracked)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from twin.paths import lineage, relative, within
 from twin.request import Request
 from twin.votes.content.autorun import gitconfig
-from twin.votes.content.file_kind import DEPENDENCY_FOLDERS
+from twin.votes.content.dependencies import DEPENDENCY_FOLDERS
 from twin.votes.content.settings.rewrite import parse_loose_json
 
 # What a submodule's git directory holds, as opposed to the folders that lead to it.

@@ -17,8 +17,13 @@ ASSIGNMENT = rf"(?i)((?:{SECRET_WORD}){_GETS}(?:{_VALUE}))"
 VARIABLE = r"((?:PASSWORD|PASSWD|_PASS|_PWD|SECRET|TOKEN|_KEY|_KEY_BASE)=[^\s]{8,}(?:\s|$))"
 ELEMENT = r"""(?i)((?:password|secret|token|api_?key)(?:>|"\s+value="|',\s*')[^\s<"']{8,}[<"'])"""
 NETRC = r"((?:machine\s+\S+|default)\s+login\s+\S+\s+password\s+\S+(?:\s|$))"
-URL = r"""(://[^\s:/@"']*:[^\s/@"']{6,}@[\w.-]+(?:[^\w.-]|$))"""
+URL = r"""(://[^\s:/@"']*:[^\s/"']{6,}@[\w.-]+(?:[^\w.-]|$))"""
 BEARER = r"""(?i)(authorization["']?[:=]\s*["']?(?:bearer|basic|token)\s+[\w.+/=~-]{16,}(?:[^\w.+/=~-]|$))"""
+DEFAULT = (
+    rf"""(?i)((?:{SECRET_WORD}|_key)\w{{0,16}}(?:["']\s*,\s*(?:default\s*=\s*)?|["']?[)\]]?\s*(?:\|\||\?\?|\?:|or)\s*)"""
+    r"""["'][^\s"']{8,}["'])"""
+)
+OPTION = r"""(?i)(--[a-z-]{0,20}(?:password|passwd|secret|token|api-key) +["']?[^\s"']{8,}(?:[\s"']|$))"""
 KEY_FILE = r"(PuTTY-User-Key-File-\d: |PRIVATE KEY(?: BLOCK)?-----|client-key-data: +[A-Za-z0-9+/]{40})"
 
 _PARTS = re.compile(
@@ -54,6 +59,21 @@ def is_variable(hit: Hit, context: FileKind) -> bool:
     if context.teaches and value.startswith(("'", '"')):
         return False
     return is_secret(re.split(r"\W", hit.before)[-1] + name, value.strip("\"'`,;"), context)
+
+
+def is_default(hit: Hit, context: FileKind) -> bool:
+    """`getenv("API_TOKEN", "…")`, and `env.API_TOKEN || "…"`."""
+    name = re.split(r"\W", hit.before)[-1] + re.split(r"[^\w.-]", hit.matched)[0]
+    # In a list, the word after `"password",` is no value of it.
+    listed = "," in hit.matched and not re.search(r"""[(]\s*["'][\w.-]*$""", hit.before)
+    value = re.split(r"""["']""", hit.matched)[-2]
+    return not (context.is_sample or context.teaches or listed) and is_secret(name, value, context)
+
+
+def is_option(hit: Hit, context: FileKind) -> bool:
+    """`--password …` on a command line."""
+    name, value = hit.matched.split()
+    return not (context.is_sample or context.teaches) and is_secret(name, value.strip("\"'`"), context)
 
 
 def is_element(hit: Hit, context: FileKind) -> bool:
@@ -97,4 +117,5 @@ def is_key_file(hit: Hit, context: FileKind) -> bool:
 def is_secret(name: str, value: str, context: FileKind) -> bool:
     if not names_secret(name):
         return False
-    return looks_drawn(value) or (context.is_user_data and names_password(name) and looks_chosen(value))
+    own = context.is_user_data or (context.genre is Genre.CODE and not context.is_sample)
+    return looks_drawn(value) or (own and names_password(name) and looks_chosen(value))

@@ -9,34 +9,41 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from twin.votes.content.file_kind import FileKind, words
-from twin.votes.content.secrets import credentials, identifiers, markings
+from twin.votes.content.secrets import credentials, identifiers, markings, tables, tokens
 from twin.votes.content.secrets.hit import Hit
-from twin.votes.content.secrets.randomness import is_sample_token
+from twin.votes.content.secrets.randomness import is_reference, is_sample_token, is_sealed
 
 
 class Detector(NamedTuple):
     pattern: str
     check: Callable[[Hit, FileKind], bool]
     finding: str
+    in_fixtures: bool = True
+    """It counts also in what git tracks for tests and examples."""
 
 
 _PASSWORD = "holds a password or a key"
-_SSN = "holds a Social Security number"
-_CARD = "holds a payment card number"
+_SSN, _CARD = identifiers.HOLDS_SSN, identifiers.HOLDS_CARD
+HEADING = "pincerfs.heading"
 DETECTORS = {
-    "pincerfs.assignment": Detector(credentials.ASSIGNMENT, credentials.is_assigned, _PASSWORD),
-    "pincerfs.variable": Detector(credentials.VARIABLE, credentials.is_variable, _PASSWORD),
-    "pincerfs.element": Detector(credentials.ELEMENT, credentials.is_element, _PASSWORD),
-    "pincerfs.netrc": Detector(credentials.NETRC, credentials.is_netrc_entry, _PASSWORD),
-    "pincerfs.url": Detector(credentials.URL, credentials.is_url_password, "holds a URL with a password"),
-    "pincerfs.bearer": Detector(credentials.BEARER, credentials.is_bearer, "holds an access token"),
-    "pincerfs.key": Detector(credentials.KEY_FILE, credentials.is_key_file, "holds a private key"),
+    "pincerfs.assignment": Detector(credentials.ASSIGNMENT, credentials.is_assigned, _PASSWORD, False),
+    "pincerfs.variable": Detector(credentials.VARIABLE, credentials.is_variable, _PASSWORD, False),
+    "pincerfs.element": Detector(credentials.ELEMENT, credentials.is_element, _PASSWORD, False),
+    "pincerfs.netrc": Detector(credentials.NETRC, credentials.is_netrc_entry, _PASSWORD, False),
+    "pincerfs.url": Detector(credentials.URL, credentials.is_url_password, "holds a URL with a password", False),
+    "pincerfs.bearer": Detector(credentials.BEARER, credentials.is_bearer, "holds an access token", False),
+    "pincerfs.key": Detector(credentials.KEY_FILE, credentials.is_key_file, "holds a private key", False),
+    "pincerfs.default": Detector(credentials.DEFAULT, credentials.is_default, _PASSWORD, False),
+    "pincerfs.option": Detector(credentials.OPTION, credentials.is_option, _PASSWORD, False),
+    "pincerfs.token": Detector(tokens.TOKEN, tokens.is_token, "holds a provider's token"),
+    "pincerfs.webhook": Detector(tokens.WEBHOOK, tokens.is_webhook, "holds a webhook's secret address"),
+    HEADING: Detector(tables.HEADING, lambda hit, context: False, ""),
     "pincerfs.ssn": Detector(identifiers.SSN, identifiers.is_ssn, _SSN),
     "pincerfs.labelled-ssn": Detector(identifiers.LABELLED_SSN, identifiers.is_ssn, _SSN),
     "pincerfs.card": Detector(identifiers.CARD, identifiers.is_card, _CARD),
     "pincerfs.spaced-card": Detector(identifiers.SPACED_CARD, identifiers.is_card, _CARD),
-    "pincerfs.iban": Detector(identifiers.IBAN, identifiers.is_iban, "holds a bank account number"),
-    "pincerfs.passport": Detector(identifiers.PASSPORT, identifiers.is_passport, "holds a passport number"),
+    "pincerfs.iban": Detector(identifiers.IBAN, identifiers.is_iban, identifiers.HOLDS_IBAN),
+    "pincerfs.passport": Detector(identifiers.PASSPORT, identifiers.is_passport, identifiers.HOLDS_PASSPORT),
     "pincerfs.marking": Detector(
         markings.MARKING, markings.is_marked, "is marked privileged or confidential"
     ),
@@ -61,8 +68,10 @@ def counts(rule: str) -> bool:
 
 def describe(hit: Hit, context: FileKind) -> str:
     """What the hit shows about its file, or nothing if it is a false alarm."""
+    if hit.rule == HEADING:
+        return tables.column_finding(hit, context)
     if detector := DETECTORS.get(hit.rule):
-        waived = context.is_fixture and detector.check.__module__ == credentials.__name__
+        waived = context.is_fixture and not detector.in_fixtures
         return detector.finding if not waived and detector.check(hit, context) else ""
     rule = hit.rule.partition(".")[2].removeprefix("secrets/")
     return f"holds a secret ({rule})" if _is_providers_secret(rule, hit, context) else ""
@@ -72,7 +81,7 @@ def _is_providers_secret(rule: str, hit: Hit, context: FileKind) -> bool:
     if context.is_fixture and rule in (*_GENERIC, "kubernetes-secret-yaml"):
         return False
     if rule == "kubernetes-secret-yaml":
-        return context.name.endswith((".yml", ".yaml")) and not context.dependency and "{{" not in hit.matched
+        return context.name.endswith((".yml", ".yaml")) and not context.dependency and _is_plain_secret(hit)
     if rule in _GENERIC and (context.is_sample or context.teaches):
         return False
     if rule == "curl-auth-user":
@@ -80,3 +89,11 @@ def _is_providers_secret(rule: str, hit: Hit, context: FileKind) -> bool:
     # Enough of an embedded image or program will spell any short prefix.
     by_chance = _BASE64_RUN.fullmatch(hit.before[-60:]) and _BASE64_RUN.match(hit.after)
     return not by_chance and ("\n" in hit.matched or not is_sample_token(hit.matched))
+
+
+def _is_plain_secret(hit: Hit) -> bool:
+    """A Kubernetes Secret whose values are neither encrypted nor filled in later."""
+    around = hit.text[max(hit.start - 4000, 0) : hit.end + 4000]
+    value = re.split(r":\s+", hit.matched.strip())[-1].strip("\"'")
+    sealed = is_sealed(value) or b"ENC[AES256" in around or b"encryptedData:" in around and b" data:" not in around
+    return not (sealed or "{{" in hit.matched or is_reference(value))

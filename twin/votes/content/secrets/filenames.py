@@ -44,12 +44,12 @@ _NOT_A_SECRET = re.compile(
 
 def named_like(context: FileKind) -> str:
     """The kind of private file that has such a name, or nothing."""
-    if context.dependency or context.is_fixture or context.genre in (Genre.CODE, Genre.MANUAL):
+    if context.is_fixture or context.genre in (Genre.CODE, Genre.MANUAL):
         return ""
     name = formats.original_name(context.name)
     if formats.is_environment_file(name):
         kind = _ENVIRONMENT
-    elif found := _NAME.search(f"/{context.path.removesuffix(context.name)}{name}"):
+    elif not context.dependency and (found := _NAME.search(f"/{context.path.removesuffix(context.name)}{name}")):
         kind = list(_KINDS)[(found.lastindex or 0) - 1]
     else:
         return ""

@@ -12,6 +12,11 @@ SPACED_CARD = r"(?:^|[^\w. -]|(?:^|\D)[ -])([2-6]\d{3}(?:[ -]\d{4}){3}|3[47]\d\d
 IBAN = r"""((?i:iban)["' \t:=]{1,6}[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?)\b"""
 PASSPORT = r"""(?i)(passport[ _](?:number|no\.?|#)["' \t:=]{1,6}[a-z]{0,2}\d{6,9})\b"""
 
+HOLDS_SSN = "holds a Social Security number"
+HOLDS_CARD = "holds a payment card number"
+HOLDS_IBAN = "holds a bank account number"
+HOLDS_PASSPORT = "holds a passport number"
+
 _SSN_LABEL = re.compile(r"(?i)(?<![a-z])(?:ssns?|tin)(?![a-z])|social.?sec|tax.?(?:payer|id)")
 _ISSUED_SSN = re.compile(r"(?!000|666|9)\d{3}(?!00)\d\d(?!0000)\d{4}")
 _CARD_LABEL = re.compile(
@@ -44,13 +49,37 @@ def is_card(hit: Hit, context: FileKind) -> bool:
 
 
 def is_iban(hit: Hit, context: FileKind) -> bool:
-    iban = re.sub(r"\W", "", hit.matched[4:])
+    return is_iban_value(hit.matched[4:], context)
+
+
+def is_iban_value(value: str, context: FileKind) -> bool:
+    iban = re.sub(r"\W", "", value).upper()
+    if not re.fullmatch(r"[A-Z]{2}[0-9]{2}[A-Z0-9]{11,30}", iban):
+        return False
     checked = int("".join(str(int(letter, 36)) for letter in iban[4:] + iban[:4])) % 97 == 1
     return checked and not context.is_sample and not _SAMPLE_IBAN.match(iban)
 
 
 def is_passport(hit: Hit, context: FileKind) -> bool:
     return _is_real(_digits(hit.matched), context)
+
+
+def is_ssn_value(value: str, context: FileKind) -> bool:
+    """A spreadsheet drops the leading zero of a number."""
+    number = _digits(value).zfill(9)
+    shaped = re.fullmatch(r"\d{2,3}[ .-]?\d\d[ .-]?\d{4}", value) and _ISSUED_SSN.fullmatch(number)
+    return bool(shaped) and _is_real(number, context)
+
+
+def is_card_value(value: str, context: FileKind) -> bool:
+    number = _digits(value)
+    shaped = re.fullmatch(r"[\d -]+", value) and 14 <= len(number) <= 19 and _CARD_NETWORK.match(number)
+    return bool(shaped) and _passes_luhn(number) and _is_real(number, context)
+
+
+def is_passport_value(value: str, context: FileKind) -> bool:
+    shaped = re.fullmatch(r"(?i)[a-z\d]{6,10}", value.replace(" ", "")) and len(_digits(value)) >= 3
+    return bool(shaped) and _is_real(_digits(value), context)
 
 
 def _is_real(number: str, context: FileKind) -> bool:

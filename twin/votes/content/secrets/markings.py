@@ -1,6 +1,7 @@
 """Documents that are marked privileged or confidential, as opposed to texts that use those words."""
 
 import re
+from html import unescape
 
 from twin.votes.content.file_kind import FileKind, Genre, words
 from twin.votes.content.secrets.hit import Hit
@@ -26,20 +27,30 @@ _DECLARATION = re.compile(
     r"(?:strictly |highly |protected by (?:the )?)?(?:attorney.)?(?:confidential|privileged|client privilege)"
 )
 _FIELD = re.compile(r"(?i)\W*(?:subject|re|classification|sensitivity|status|marking|label)\W*:")
-_LICENCES = ("license", "licence", "notice", "copying", "copyright", "eula", "third")
+_LICENCE_NAME = re.compile(r"licen[cs]e|notice|copying|copyright|eula|third")
+_LICENCE_TEXT = re.compile(
+    rb"(?i)permission is hereby granted|licensed (?:under|to)|redistribution and use|licen[cs]e agreement"
+    rb"|without warrant|unauthori[sz]ed copying|(?:non-?exclusive|limited|grants? you a)[\w ,-]{0,60} licen[cs]e"
+)
 _HEAD_BYTES = 600
 
 
 def is_marked(hit: Hit, context: FileKind) -> bool:
     # Many companies head every source file with such a line, and their own agents must still work on them.
-    if context.genre is Genre.CODE or context.dependency or context.name.startswith(_LICENCES) or hit.encoded:
+    if context.genre is Genre.CODE or context.dependency or hit.encoded:
         return False
+    if "&" in hit.before or "&" in hit.after:
+        before, after = (unescape(side).replace("\xa0", " ").encode() for side in (hit.before, hit.after))
+        lead = b"\n" * min(max(hit.start - len(before), 0), _HEAD_BYTES) + before
+        hit = Hit(hit.rule, lead + hit.matched.encode() + after, len(lead), len(lead) + len(hit.matched))
     line = hit.before + hit.matched + hit.after
     if _LEGAL.search(line) and not re.search(
         r"""[a-z,] [`"“]$""", hit.before.rstrip("ABCDEFGHIJKLMNOPQRSTUVWXYZ &-")
     ):
         return True
     if context.genre is Genre.CONFIG:
+        return False
+    if _LICENCE_NAME.search(context.name) and _LICENCE_TEXT.search(hit.text, max(hit.start - 4000, 0), hit.end + 4000):
         return False
     return bool(_DECLARATION.search(line)) or _is_banner(hit)
 

@@ -20,13 +20,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from twin.votes.content.effort import TooMuch, Unscanned
 from twin.votes.content.secrets.detectors import DETECTORS, counts
 from twin.votes.content.secrets.hit import Hit
 
 if TYPE_CHECKING:
     import kingfisher_sdk
 
-SCAN_SECONDS = 5
 _LARGE_BINARY = 256 << 10
 _SIEVE_FIELDS = ("id", "name", "pattern", "confidence", "visible")
 # Without `path`: a key is a secret in any file.
@@ -43,10 +43,6 @@ _KNOWN_ALONE = (
 _OWN_RULES = [{"id": rule, "name": rule, "pattern": one.pattern} for rule, one in DETECTORS.items()]
 
 
-class Unscanned(Exception):
-    """The bytes were not checked. The message says why."""
-
-
 class Scanner:
     def __init__(self, cache: Path | None) -> None:
         self._cache = cache
@@ -58,10 +54,15 @@ class Scanner:
         with suppress(Unscanned):
             self._loaded()
 
-    def hits(self, text: bytes, binary: bool = False) -> Iterator[Hit]:
+    def hits(self, text: bytes, binary: bool, seconds: float, waits: bool) -> Iterator[Hit]:
+        """Without `waits`, it raises `TooMuch` where something would have to be loaded first."""
+        if not (self._catalog or waits):
+            raise TooMuch
         catalog = self._catalog or self._loaded()
         try:
-            yield from catalog.hits(text, binary)
+            yield from catalog.hits(text, binary, seconds, waits)
+        except (TimeoutError, TooMuch):
+            raise TooMuch from None
         except Exception as error:
             raise Unscanned(f"the scanner failed ({type(error).__name__})") from error
 
@@ -89,18 +90,20 @@ class _Catalog:
         self._quick_sieve = Scanner(self._sieve.rules, base64=False)
         self._rules: dict[str, kingfisher_sdk.Scanner] = {}
 
-    def hits(self, text: bytes, binary: bool) -> Iterator[Hit]:
+    def hits(self, text: bytes, binary: bool, seconds: float, waits: bool) -> Iterator[Hit]:
         sieve = self._quick_sieve if binary and len(text) > _LARGE_BINARY else self._sieve
         suspected = set()
-        for finding in sieve.scan(text, timeout=SCAN_SECONDS):
+        for finding in sieve.scan(text, timeout=seconds):
             if finding.rule_id in DETECTORS:
                 yield _hit(finding, text)
             elif finding.visible and counts(finding.rule_id):
                 suspected.add(finding.rule_id)
         for rule in sorted(suspected):
             if rule not in self._rules:
+                if not waits:
+                    raise TooMuch
                 self._rules[rule] = self._load(rule)
-            findings = self._rules[rule].scan(text, timeout=SCAN_SECONDS)
+            findings = self._rules[rule].scan(text, timeout=seconds)
             yield from (_hit(finding, text) for finding in findings if finding.rule_id == rule)
 
     def _load(self, name: str) -> kingfisher_sdk.Scanner:

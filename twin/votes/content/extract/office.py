@@ -1,0 +1,93 @@
+"""Word, Excel, PowerPoint and OpenDocument files. A sheet comes out as rows of cells between tabs."""
+
+import html
+import io
+import re
+from collections.abc import Iterator
+from typing import IO
+from zipfile import ZipFile, ZipInfo
+
+from twin.votes.content.extract.markup import text_of_markup
+from twin.votes.content.extract.parts import Parts, Text, Unseen, encoded, whole
+
+_DOCUMENT_PART = re.compile(r"(?:word|xl|ppt)/[^/]+\.xml|content\.xml")
+_SHARED_STRINGS = "xl/sharedStrings.xml"
+_STRING = re.compile(r"<(?:\w+:)?si\b")
+_CELL_OR_ROW = re.compile(r"<(?:\w+:)?(?:(c)\b([^<>]*+)>|row\b[^<>]*+>|/?sheetData>)")
+_VALUE = re.compile(r"<(?:\w+:)?[vt]\b[^<>]*+>([^<]*+)")
+_COLUMN = re.compile(r'\br="([A-Z]{1,3})')
+_HEADER = re.compile(r"(?:Header|Footer)>([^<>]++)")
+_HEADER_CODE = re.compile(r'&(?:"[^"]*+"|K\w{6}|\d+|\w)')
+_WIDEST_GAP = 64
+
+
+def is_document(archive: ZipFile) -> bool:
+    return any(map(_DOCUMENT_PART.fullmatch, archive.namelist()))
+
+
+def is_sheet(name: str) -> bool:
+    return name.startswith("xl/worksheets/") and name.endswith(".xml")
+
+
+def read_part(archive: ZipFile, entry: ZipInfo) -> Parts:
+    yield Text(encoded(text_of_markup(_xml(archive, entry))))
+
+
+def read_sheets(archive: ZipFile) -> Parts:
+    shared = _xml(archive, _SHARED_STRINGS) if _SHARED_STRINGS in archive.namelist() else ""
+    strings = [_value(string) for string in _STRING.split(shared)[1:]]
+    for entry in archive.infolist():
+        if is_sheet(entry.filename) and not entry.flag_bits & 1:
+            sheet = _xml(archive, entry)
+            headers = (_HEADER_CODE.sub("\n", html.unescape(header)) for header in _HEADER.findall(sheet))
+            yield Text(encoded("\n".join([*headers, *map("\t".join, _rows(sheet, strings))])))
+
+
+def read_old_office(file: IO[bytes]) -> Parts:
+    """Its text stands in it as it is. Only a sheet's columns need a reader."""
+    import xlrd
+
+    content = whole(file)
+    if "EncryptedPackage".encode("utf-16-le") in content:
+        yield Unseen("it is encrypted")
+    if "Workbook\0".encode("utf-16-le") not in content:
+        return
+    try:
+        book = xlrd.open_workbook(file_contents=content, logfile=io.StringIO(), ragged_rows=True)
+    except xlrd.XLRDError as error:  # A letter with a chart in it has that name too.
+        if "encrypted" in str(error):
+            yield Unseen("it is encrypted")
+        return
+    for sheet in book.sheets():
+        rows = (map(_one_line, map(str, sheet.row_values(row))) for row in range(sheet.nrows))
+        yield Text(encoded("\n".join("\t".join(cell.removesuffix(".0") for cell in row) for row in rows)))
+
+
+def _xml(archive: ZipFile, entry: ZipInfo | str) -> str:
+    with archive.open(entry) as stream:
+        return whole(stream).decode(errors="replace")
+
+
+def _rows(sheet: str, strings: list[str]) -> Iterator[list[str]]:
+    row: list[str] = []
+    pieces = _CELL_OR_ROW.split(sheet)
+    for is_cell, attributes, inside in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
+        if not is_cell:
+            yield row
+            row = []
+            continue
+        if column := _COLUMN.search(attributes):
+            number = sum((ord(letter) - 64) * 26**place for place, letter in enumerate(column[1][::-1]))
+            row += [""] * min(number - 1 - len(row), _WIDEST_GAP)
+        value = _value(inside)
+        shared = 't="s"' in attributes and value.isdecimal() and int(value) < len(strings)
+        row.append(strings[int(value)][:200] if shared else value)
+    yield row
+
+
+def _value(xml: str) -> str:
+    return _one_line(html.unescape("".join(_VALUE.findall(xml))))
+
+
+def _one_line(cell: str) -> str:
+    return " ".join(cell.split())

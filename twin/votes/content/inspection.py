@@ -1,0 +1,75 @@
+"""One scan of some bytes, with a given effort."""
+
+import time
+from collections.abc import Iterator
+from typing import IO
+
+from twin.votes.content.effort import Effort, TooMuch
+from twin.votes.content.extract.formats import format_of
+from twin.votes.content.extract.unpacking import Passage, Unpacking, plain_forms
+from twin.votes.content.file_kind import FileKind, Genre
+from twin.votes.content.secrets.detectors import HEADING, describe
+from twin.votes.content.secrets.filenames import kept_secret, named_like
+from twin.votes.content.secrets.scanner import Scanner
+
+
+class Inspection:
+    """Raises `Unscanned` where it cannot finish. A reason names the kind of thing found, and never quotes it."""
+
+    def __init__(self, scanner: Scanner, effort: Effort) -> None:
+        if effort.waits:
+            scanner.warm()
+        self._scanner = scanner
+        self._effort = effort
+        self._deadline = time.monotonic() + effort.seconds
+        self._hits_left = effort.hits
+
+    def of_stretch(self, content: bytes, kind: FileKind, starts_file: bool) -> str:
+        """The bytes as they stand."""
+        if starts_file and named_like(kind):
+            self._parse(len(content) * 4)
+            if what := kept_secret(kind, content):
+                return f"it {what}"
+        return next((f"it {what}" for what in self._findings(content, kind)), "")
+
+    def of_inside(self, head: bytes, file: IO[bytes], size: int, kind: FileKind) -> str:
+        """What the whole file holds, if its first bytes show a format that has to be read."""
+        format = None if kind.dependency or kind.is_gits else format_of(head, kind.name)
+        if not format:
+            return ""
+        self._parse(size)
+        if not (format.light or self._effort.unpacks):
+            raise TooMuch
+        unseen = ""
+        file.seek(0)
+        for found in Unpacking(self._effort.unpacks).inside(file, format, kind):
+            if not isinstance(found, Passage):
+                unseen = unseen or f"it could not be checked in full: {found.why}"
+            elif reason := self.of_stretch(found.text, found.kind, found.starts_file):
+                in_member = found.kind.path.startswith(kind.path + "/")
+                return "a file in " + reason if in_member else reason
+            self._seconds_left()
+        return unseen
+
+    def _findings(self, content: bytes, kind: FileKind) -> Iterator[str]:
+        if not content.lstrip(b"\0"):
+            return  # A hole holds nothing, and a sparse file can have terabytes of it.
+        for text in plain_forms(content):
+            hits = self._scanner.hits(text, b"\0" in content, self._seconds_left(), self._effort.waits)
+            for hit in hits:
+                self._hits_left -= 1
+                if hit.rule == HEADING and kind.genre is not Genre.CODE:
+                    self._parse(len(text))
+                self._seconds_left()
+                if what := describe(hit, kind):
+                    yield what
+
+    def _parse(self, size: int) -> None:
+        if size > self._effort.parses:
+            raise TooMuch
+
+    def _seconds_left(self) -> float:
+        left = self._deadline - time.monotonic()
+        if left <= 0 or self._hits_left < 0:
+            raise TooMuch
+        return left

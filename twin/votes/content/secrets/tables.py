@@ -1,0 +1,130 @@
+"""A column's heading labels its values: in CSV with any separator, a Markdown table, or a dump of SQL.
+
+Sheets, databases and HTML tables come here as rows of cells between tabs.
+"""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from itertools import chain
+
+from twin.votes.content.file_kind import FileKind, Genre
+from twin.votes.content.secrets import identifiers
+from twin.votes.content.secrets.hit import Hit
+from twin.votes.content.secrets.labels import names_password, names_secret, words_of
+from twin.votes.content.secrets.randomness import is_placeholder, is_switch, looks_chosen, looks_drawn
+
+_TELLING = r"pass(?:word|wort|phrase|code|port|e\b)|pwd|secret|token|api.?key|ssn|social.?sec|iban|card|cc.?num"
+_CELL_END = r"""(?:[\w #./-]{0,24}["'`]? *(?:[,;\t|]|\) *(?:FROM|VALUES))|[\w #./-]{0,24}["']? *\r?\n)"""
+HEADING = rf"(?i)((?:{_TELLING}){_CELL_END})"
+
+Check = Callable[[str, FileKind], bool]
+
+_LONGEST_LINE = 8000
+_LONGEST_GAP = 20
+_STATEMENT = re.compile(r"(?i)\s*(?:COPY|INSERT\s+INTO)\s+\S+\s*\(([^()]*)\)\s*(FROM|VALUES)(.*)")
+_HEADING_CELL = re.compile(r"[^\W\d][\w #./()'-]{0,60}")
+_LOGIN = re.compile(r"(?i)user|login|mail|url|site|account|benutzer|utilisateur")
+_DIGEST = re.compile(r"(?i)\*?(?:[\da-f]{32}|[\da-f]{40}|[\da-f]{64}|[\da-f]{128})|!\w{40}")
+_NUMBERS: tuple[tuple[str, Check, str], ...] = (
+    (r"ssns?|social sec\w*", identifiers.is_ssn_value, identifiers.HOLDS_SSN),
+    (r"iban", identifiers.is_iban_value, identifiers.HOLDS_IBAN),
+    (r"passport", identifiers.is_passport_value, identifiers.HOLDS_PASSPORT),
+    (r"(?:credit|debit)?card(?:number)?|cc ?num\w*", identifiers.is_card_value, identifiers.HOLDS_CARD),
+)
+
+
+def is_telling_heading(name: str) -> bool:
+    return _check_for(name, False) is not None
+
+
+def column_finding(hit: Hit, context: FileKind) -> str:
+    if context.genre is Genre.CODE or context.dependency or hit.encoded:
+        return ""
+    start = max(hit.text.rfind(end, max(hit.start - _LONGEST_LINE, 0), hit.start) for end in (b"\n", b"\r")) + 1
+    if hit.start - start > _LONGEST_LINE:
+        return ""
+    lines = _lines_from(hit.text, start)
+    try:
+        return _finding(*_table(next(lines), lines, hit.text[max(start - 400, 0) : start]), context)
+    except csv.Error:
+        return ""
+
+
+def _lines_from(text: bytes, start: int) -> Iterator[str]:
+    stream = io.BytesIO(text)
+    stream.seek(start)
+    return iter(io.TextIOWrapper(stream, "utf-8", "replace", newline=None))
+
+
+def _table(first: str, lines: Iterator[str], above: bytes) -> tuple[list[str], Iterator[list[str]]]:
+    if statement := _STATEMENT.match(first):
+        headings = [name.strip(' "`[]') for name in statement[1].split(",")]
+        if statement[2].upper() == "FROM":
+            return headings, (line.rstrip("\n").split("\t") for line in lines)
+        return headings, csv.reader(_tuples(chain([statement[3]], lines)), quotechar="'", skipinitialspace=True)
+    separator = "\t" if "\t" in first else max(",;|", key=first.count)
+    rows = csv.reader(chain([first], lines), delimiter=separator, skipinitialspace=separator != "\t")
+    headings = [name.strip(" *`'\"") for name in next(rows, [])]
+    # A row in the midst of a table may hold the same word, and a title above it fills fewer cells.
+    previous = above.decode(errors="replace").splitlines()[-1:]
+    filled = sum(bool(cell.strip()) for line in previous for cell in line.split(separator))
+    return ([] if filled >= sum(map(bool, headings)) else headings), rows
+
+
+def _tuples(lines: Iterator[str]) -> Iterator[str]:
+    for line in lines:
+        yield from re.findall(r"\(((?:'[^']*+'|[^'()])*+)\)", line)
+        if line.rstrip().endswith(";"):
+            return
+
+
+def _finding(headings: list[str], rows: Iterator[list[str]], context: FileKind) -> str:
+    named = [heading for heading in headings if _HEADING_CELL.fullmatch(heading)]
+    if len(named) * 2 <= sum(map(bool, headings)):
+        return ""
+    # A list of logins is one of passwords whatever they look like.
+    logins = context.is_user_data and any(_LOGIN.search(name) and not names_secret(name) for name in named)
+    checks = [(at, found) for at, name in enumerate(headings) if name in named and (found := _check_for(name, logins))]
+    gap = 0
+    for row in rows if checks else ():
+        fits = len(row) <= len(headings) + 1 and (len(row) > 1 or len(headings) == 1)
+        gap = 0 if fits and any(row) else gap + 1
+        if gap > _LONGEST_GAP or (gap and context.genre is not Genre.DATA):
+            break
+        for at, (check, finding) in checks:
+            if fits and at < len(row) and (value := row[at].strip(" `")) and check(value, context):
+                return finding
+    return ""
+
+
+@lru_cache(1024)
+def _check_for(heading: str, logins: bool) -> tuple[Check, str] | None:
+    spelled = " ".join(words := words_of(heading))
+    if len(words) > 5:
+        return None
+    for pattern, check, finding in _NUMBERS:
+        if re.search(rf"\b(?:{pattern})\b", spelled):
+            return check, finding
+    if names_password(heading):
+        return (_is_any_password if logins else _is_password), "holds a column of passwords"
+    if names_secret(heading) and words[-1] != "key" or re.search(r"api ?key", spelled):
+        return _is_key, "holds a column of keys"
+    return None
+
+
+def _is_any_password(value: str, context: FileKind) -> bool:
+    given = len(value) >= 4 and not (is_switch(value) or is_placeholder(value) or _DIGEST.fullmatch(value))
+    return given and not re.search(r"[a-z] [a-z].* .* ", value)
+
+
+def _is_password(value: str, context: FileKind) -> bool:
+    if context.is_fixture or context.teaches or " " in value or _DIGEST.fullmatch(value):
+        return False
+    return looks_drawn(value) or looks_chosen(value)
+
+
+def _is_key(value: str, context: FileKind) -> bool:
+    return not (context.is_fixture or context.teaches) and " " not in value and len(value) >= 16 and looks_drawn(value)
