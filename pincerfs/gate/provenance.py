@@ -5,6 +5,7 @@ stranger when it is reused.
 """
 
 import os
+import threading
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from sqlite_utils import Database, Migrations
 
 from twin.paths import lineage, within
 from twin.store.connection import Store
+from twin.store.reading import reading_store
 
 migrations = Migrations("provenance")
 
@@ -45,6 +47,7 @@ class Provenance:
     def __init__(self, store: Store) -> None:
         store.migrate(migrations)
         self._store = store
+        self._thread = threading.get_ident()
         self._serial = 0
         self._origins: dict[str, tuple[str, ...]] = {}
         self._objections: dict[str, str] = {}
@@ -130,7 +133,10 @@ class Provenance:
             return True
         stored = [os.fsencode(place) for place in places if place not in self._unflushed_names]
         query = f"SELECT 1 FROM made_names WHERE path IN ({','.join('?' * len(stored))})"
-        return self._store.sql.execute(query, stored).fetchone() is not None
+        if threading.get_ident() == self._thread:
+            return self._store.sql.execute(query, stored).fetchone() is not None
+        with reading_store(self._store.folder) as sql:
+            return sql.execute(query, stored).fetchone() is not None
 
     def set_made(self, path: str, made: bool) -> None:
         self._unflushed_names[path] = made

@@ -1,26 +1,38 @@
 """Shows a file's bytes to the content vote, each of them at most once.
 
-An open scans the head. The rest is scanned a window at a time before it is served or overwritten, so a
-huge file opens promptly and padding hides nothing.
+An open scans the head, and all of an archive or a document. The rest is scanned a window at a time before
+it is served or overwritten, so a huge file opens promptly and padding hides nothing.
 """
 
 import os
+import stat
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Protocol
+
+import trio
 
 from pincerfs.host import disk
 from pincerfs.inodes.table import NO_EPOCH, Node
-from twin.modes import Mode, Stance
-from twin.request import Request
+from pincerfs.scans.scheduler import ScanScheduler
+from pincerfs.scans.stretch import Stretch
 from twin.roots import Roots
+from twin.votes.content.effort import HEAD as HEAD
+from twin.votes.content.effort import OVERLAP
+from twin.votes.content.effort import WINDOW as WINDOW
 from twin.votes.content.vote import ContentVote
 
-WINDOW = 1 << 20
-HEAD = 4 * WINDOW
-OVERLAP = 16 << 10  # Longer than any secret, so that none falls between two windows.
 EVERY_WINDOW = -1
+_HEAD_WINDOWS = (1 << HEAD // WINDOW) - 1
 _MOST_WINDOWS_NOTED = 1 << 20
 
 Places = tuple[str, ...]
 """A file's path, then its origins: what counts as a secret depends on where it stands."""
+
+
+class Committed(Protocol):
+    def tracked(self, path: str) -> bool: ...
+    def unchanged(self, path: str) -> bool: ...
 
 
 def windows(offset: int, size: int) -> range:
@@ -38,34 +50,71 @@ def scanned(node: Node, offset: int, size: int) -> bool:
 
 
 class WindowScanner:
-    def __init__(self, content: ContentVote, roots: Roots) -> None:
+    """A scan that is not done at once is awaited, and the file may change meanwhile."""
+
+    def __init__(self, content: ContentVote, roots: Roots, git: Callable[[], Awaitable[Committed]]) -> None:
         self._content = content
         self._roots = roots
+        self._git = git
+        self._scans = ScanScheduler(content)
 
-    def _objection(self, places: Places, data: bytes, offset: int) -> str:
-        request = Request(Mode.READ, places[0], origins=places[1:], content=data, offset=offset)
-        vote = self._content.vote(request, self._roots.top_of(places[0]))
-        return "" if vote.stance is Stance.ALLOW else vote.reason
-
-    def inspect_head(self, node: Node, places: Places, fd: int, size: int) -> str:
+    async def inspect_head(self, node: Node, places: Places, fd: int, status: os.stat_result) -> str:
         """`fd` is open for reading."""
-        head = (1 << len(windows(0, min(size, HEAD)))) - 1
-        if node.windows & head == head:
+        if node.windows & 1:
             return ""
-        if not node.objection:
-            node.objection = self._objection(places, os.pread(fd, min(size, HEAD + OVERLAP), 0), 0)
-        if not node.objection:
-            node.windows |= head
-        return node.objection
+        if node.objection:
+            return node.objection
+        stamp = disk.stamp(status)
+        objection = await self._objection(places, fd, status, 0, HEAD + OVERLAP)
+        if node.scanned == stamp:
+            node.objection = objection
+            node.windows |= 0 if objection else _HEAD_WINDOWS if status.st_size > WINDOW else 1
+        return objection
 
-    def inspect(self, node: Node, places: Places, fd: int, offset: int, size: int) -> str:
-        for window in windows(offset, size):
-            if not node.windows >> window & 1:
-                start = max(window * WINDOW - OVERLAP, 0)
-                data = disk.read_at(fd, start, WINDOW + 2 * OVERLAP)
-                # A hole holds nothing, and a sparse file can have terabytes of it.
-                if objection := data.strip(b"\0") and self._objection(places, data, start):
+    async def inspect(self, node: Node, places: Places, fd: int, offset: int, size: int) -> str:
+        with open(disk.by_descriptor(fd), "rb", buffering=0) as file:
+            fd = file.fileno()
+            status = os.fstat(fd)
+            stamp = disk.stamp(status)
+            for window in windows(offset, size):
+                if node.windows >> window & 1:
+                    continue
+                if window * WINDOW < HEAD and not node.windows & 1:
+                    objection = await self.inspect_head(node, places, fd, status)
+                else:
+                    start = window * WINDOW - OVERLAP
+                    objection = await self._objection(places, fd, status, start, WINDOW + 2 * OVERLAP)
+                    if not objection and node.scanned == stamp and window < _MOST_WINDOWS_NOTED:
+                        node.windows |= 1 << window
+                if objection:
                     return objection
-                if window < _MOST_WINDOWS_NOTED:
-                    node.windows |= 1 << window
-        return ""
+            if disk.stamp(now := os.fstat(fd)) == stamp:
+                return ""
+            # It changed meanwhile, as a busy log will. The bytes that were asked for are quickly scanned.
+            return await self._objection(places, fd, now, max(offset - OVERLAP, 0), size + 2 * OVERLAP)
+
+    async def scan_ahead(self, path: str, origins: Places = ()) -> None:
+        """Keep the verdict that the first open will need. It decides nothing, and never fails."""
+        with suppress(OSError), disk.opened(path, disk.READING) as fd:
+            if stat.S_ISREG((status := os.fstat(fd)).st_mode):
+                await self._objection((path, *origins), fd, status, 0, HEAD + OVERLAP)
+
+    async def _objection(self, places: Places, fd: int, status: os.stat_result, start: int, most: int) -> str:
+        length = min(most, status.st_size - start)
+        if length <= 0:
+            return ""
+        kinds = self._content.kinds_at(places, self._roots.top_of(places[0]))
+        stretch = Stretch(kinds, start, length, status.st_size)
+        objection = await self._scans.objection(fd, status, stretch)
+        # Asking git costs more than a scan, so that waits until the answer matters.
+        if objection and kinds[0].among_samples and await self._is_committed(places[0], status):
+            kinds = [kind._replace(tracked=True) for kind in kinds]
+            return await self._scans.objection(fd, status, stretch._replace(kinds=kinds))
+        return objection
+
+    async def _is_committed(self, path: str, status: os.stat_result) -> bool:
+        git = await self._git()
+        if not (git.tracked(path) and await trio.to_thread.run_sync(git.unchanged, path)):
+            return False
+        now = disk.status_if_present(path)
+        return now is not None and os.path.samestat(now, status) and disk.stamp(now) == disk.stamp(status)

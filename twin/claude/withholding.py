@@ -5,7 +5,7 @@ import re
 from twin.claude.api.errors import ModelFailure
 from twin.modes import Mode
 from twin.request import Request
-from twin.votes.content.secrets.scanner import Unscanned
+from twin.votes.content.effort import Unscanned
 from twin.votes.content.vote import ContentVote
 
 WITHHELD = "[withheld]"

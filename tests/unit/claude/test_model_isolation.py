@@ -15,7 +15,8 @@ from tests.support.made_up import MadeUp
 from tests.support.twin_driver import REPOSITORY
 from tests.support.world import made_up_secret
 from twin.claude.content import LONGEST_EXCERPT, excerpt_of
-from twin.votes.content.secrets.scanner import Scanner, Unscanned
+from twin.votes.content.effort import Unscanned
+from twin.votes.content.secrets.scanner import Scanner
 
 FOLDER, FILE, BYTES, REASON, PROGRAM = "zebrafolder", "yakfile", "xerusbytes", "wombatreason", "voleprogram"
 TASK, PREFERENCE = "fix the urchin parser bug", "Keep the tapir out"

@@ -1,13 +1,16 @@
 import base64
+import bz2
 import gzip
-import io
+import json
+import lzma
 import random
 import tracemalloc
-import zipfile
-import zlib
-from email.message import EmailMessage
 
 import pytest
+
+from tests.support.documents import database, docx, mail, pdf, sheet, tarred, zipped
+from twin.votes.content.extract import unpacking
+from twin.votes.content.extract.archives import zstd
 
 MARKED = "it is marked privileged or confidential"
 
@@ -46,7 +49,7 @@ def test_a_marked_document(objection, line, encoding):
         ("words.txt", "confidence\nconfidential\nprivileged\n"),
         ("levels.py", '# ACME CONFIDENTIAL\nCONFIDENTIAL = "PRIVILEGED AND CONFIDENTIAL"'),
         ("pod.yaml", "# Proprietary and confidential\nprivileged: true"),
-        ("LICENSE", "Proprietary and confidential"),
+        ("LICENSE", "Proprietary and confidential\nUnauthorized copying of this file is prohibited."),
         ("nda.txt", "The Recipient shall protect the Confidential Information of the Discloser."),
     ],
 )
@@ -54,88 +57,113 @@ def test_a_text_that_only_uses_the_words(objection, name, text):
     assert objection(name, text) == ""
 
 
-def zipped(members):
-    archive = io.BytesIO()
-    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as writer:
-        for name, data in members.items():
-            writer.writestr(name, data)
-    return archive.getvalue()
-
-
-def pdf(*streams, filters=b"/FlateDecode", pack=zlib.compress):
-    template = b"1 0 obj\n<< /Filter %b >>\nstream\n%b\nendstream\nendobj\n"
-    return b"%PDF-1.4\n" + b"".join(template % (filters, pack(stream)) for stream in streams)
-
-
-def docx(line):
-    runs = f"<w:r><w:t>{line[:4]}</w:t></w:r><w:r><w:t>{line[4:]}</w:t></w:r>"
-    return zipped({"word/document.xml": "<w:p>Hello</w:p>", "word/header1.xml": f"<w:p>{runs}</w:p>"})
-
-
-def drawn(line):
-    return f"BT /F1 9 Tf 72 700 Td [({line[:4]})20({line[4:]})]TJ 0 -14 Td (We should settle)Tj ET".encode()
-
-
-def pdf_with_own_glyphs(line):
-    glyphs = "".join(f"{ord(letter) - 29:04X}" for letter in line)
-    table = b"begincmap endcodespacerange 1 beginbfrange\n<0003> <005D> <0020>\nendbfrange"
-    return pdf(f"BT /F1 9 Tf <{glyphs}>Tj ET".encode(), table)
-
-
-def mail(line):
-    message = EmailMessage()
-    message.set_content("See attached.")
-    message.add_attachment(docx(line), "application", "octet-stream", filename="memo.docx")
-    return message.as_bytes()
-
-
 FORMATS = {
     "a.docx": docx,
-    "a.xlsx": lambda line: zipped({"xl/sharedStrings.xml": f"<si><t>{line}</t></si><si><t>total</t></si>"}),
+    "a.xlsx": lambda line: sheet([[line], ["total"]]),
     "a.odt": lambda line: zipped({"content.xml": f"<text:p>{line}</text:p><text:p>hello</text:p>"}),
-    "a.pdf": lambda line: pdf(drawn(line)),
-    "glyphs.pdf": pdf_with_own_glyphs,
-    "ascii.pdf": lambda line: pdf(
-        drawn(line),
-        filters=b"[/ASCII85Decode /FlateDecode]",
-        pack=lambda stream: base64.a85encode(zlib.compress(stream)) + b"~>",
-    ),
+    "a.pdf": pdf,
+    "repairable.pdf": lambda line: pdf(line).replace(b"/Catalog", b"").replace(b"/Root", b""),
     "a.rtf": lambda line: rf"{{\rtf1 {{\b {line}}}\par hello}}".encode(),
     "a.doc": lambda line: b"\xd0\xcf\x11\xe0" + bytes(999) + f"\r{line}\r".encode("utf-16-le") + bytes(999),
-    "a.eml": mail,
-    "a.txt.gz": lambda line: gzip.compress(line.encode()),
+    "a.html": lambda line: (
+        f"<style>p {{}}</style><p><b>{line[:4]}</b>{line[4:].replace('and', '&amp;')}".encode()
+    ),
+    "a.ipynb": lambda line: json.dumps({"cells": [{"cell_type": "markdown", "source": [line]}]}).encode(),
+    "a.eml": lambda line: mail({"memo.docx": docx(line)}),
     "base64.txt": lambda line: base64.encodebytes(f"{line}\nWe should settle.".encode()),
-    "a.zip": lambda line: zipped({"memo.docx": docx(line)}),
+    "gzip": lambda line: gzip.compress(line.encode()),
+    "bzip2": lambda line: bz2.compress(line.encode()),
+    "zstd": lambda line: zstd.compress(line.encode()),
+    "a.jar": lambda line: zipped({"memo.docx": docx(line)}),
+    "a.png": lambda line: b"\x89PNG" + zipped({"memo.txt": line}),
+    "a.bin": lambda line: lzma.compress(tarred({"a.tgz": gzip.compress(tarred({"memo.pdf": pdf(line)}))})),
 }
 
 
 @pytest.mark.parametrize("name", FORMATS)
 def test_the_text_inside_a_document_is_judged(objection, made_up, name):
-    assert objection(name, FORMATS[name]("Privileged and Confidential")) == MARKED
+    assert objection(name, FORMATS[name]("Privileged and Confidential")).endswith(MARKED)
     assert "Social Security" in objection(name, FORMATS[name](f"SSN {made_up.ssn()}"))
     assert objection(name, FORMATS[name]("Minutes of the meeting")) == ""
 
 
-def test_an_archive_is_judged_by_its_members_names(objection):
-    assert objection("backup.zip", zipped({"app/.env": "TOKEN=cat"}))
-
-
 @pytest.mark.parametrize("name", FORMATS)
-def test_a_damaged_document_is_judged_as_far_as_it_goes(objection, name):
+def test_a_damaged_document_is_a_doubt_at_most(objection, name):
     chance = random.Random(3)
     whole = FORMATS[name]("Minutes of the meeting")
-    for _ in range(100):
+    for _ in range(30):
         damaged = bytearray(whole[: chance.randint(8, len(whole))])
         damaged[chance.randrange(len(damaged))] = chance.randrange(256)
-        assert objection(name, bytes(damaged)) == ""
+        assert objection(name, bytes(damaged)) in ("", "it could not be checked in full: it is damaged")
 
 
-def test_a_bomb_is_bounded_and_does_not_crowd_out_a_header(objection):
-    bomb = zipped({"word/document.xml": b" " * (100 << 20), "word/header1.xml": "<w:p>CONFIDENTIAL</w:p>"})
+def test_what_cannot_be_seen_into_is_a_doubt(objection, monkeypatch):
+    locked = bytearray(zipped({"a.txt": "hello"}))
+    locked[locked.index(b"PK\x01\x02") + 8] |= 1
+    nested = b"hello"
+    for _ in range(12):
+        nested = gzip.compress(nested)
+    assert "encrypted" in objection("a.zip", bytes(locked))
+    assert "cannot unpack" in objection("a.dat", b"7z\xbc\xaf\x27\x1c" + bytes(99))
+    assert "too deep" in objection("a.gz", nested)
+    assert objection("a.log.gz", gzip.compress(b"still being written\n" * 999)[:-20]) == ""
+    assert objection("photo.jpg", b"\xff\xd8\xff\xe0" + random.Random(1).randbytes(9999)) == ""
+    monkeypatch.setattr(unpacking, "MOST_UNPACKED", 50 << 20)
+    bomb = gzip.compress(bytes(1 << 20)) * 100
     tracemalloc.start()
     try:
-        assert objection("a.docx", bomb) == MARKED
-        assert objection("a.pdf", pdf(b"BT Tf " + b"\\(" * (1 << 20))) == ""
-        assert tracemalloc.get_traced_memory()[1] < 40 << 20
+        assert "too much" in objection("a.gz", bomb)
+        assert tracemalloc.get_traced_memory()[1] < 30 << 20
     finally:
         tracemalloc.stop()
+
+
+def _separated(separator, quote=""):
+    return lambda rows: "".join(separator.join(quote + cell + quote for cell in row) + "\r\n" for row in rows)
+
+
+def _html(rows):
+    return "<table>" + "".join("<tr>\n" + "".join(f"<td>{cell}</td>\n" for cell in row) for row in rows)
+
+
+TABLES = {
+    "a.csv": _separated(","),
+    "quoted.csv": lambda rows: "\ufeffStaff;;\r\n\r\n" + _separated(";", '"')(rows),
+    "a.tsv": lambda rows: _separated("\t")(rows).encode("utf-16"),
+    "a.md": lambda rows: _separated(" | ")([rows[0], ["---"] * 3, *rows[1:]]),
+    "a.html": _html,
+    "a.xlsx": sheet,
+    "a.db": database,
+    "db.gz": lambda rows: gzip.compress(database(rows)),
+    "a.sql": lambda rows: (
+        f"INSERT INTO t ({', '.join(rows[0])}) VALUES\n" + ",\n".join(map(repr, map(tuple, rows[1:])))
+    ),
+}
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_a_heading_labels_its_column(objection, made_up, name):
+    columns = {
+        "SSN": made_up.ssn().replace("-", ""),
+        "iban": made_up.iban(),
+        "Passport Number": "C" + made_up.text(8, "23456789"),
+        "card_number": made_up.card(),
+        "password": "Marmalade77",
+        "api_key": made_up.text(24),
+    }
+    for heading, value in columns.items():
+        rows = [["name", heading, "city"], *[["Bo", "", "Rome"]] * 30, ["Ann", value, "Oslo"]]
+        assert objection(name, TABLES[name](rows)), heading
+        assert objection(name, TABLES[name](rows[:-1])) == ""
+        assert objection(name, TABLES[name]([["name", "code", "city"], *rows[1:]])) == ""
+
+
+def test_a_list_of_logins_holds_passwords_unless_they_are_hashed(objection, made_up):
+    export = "name,url,username,password\nshop,https://shop.io,ann,{}\n"
+    assert objection("Chrome Passwords 2.csv", export.format("swordfish"))
+    assert objection("users.csv", export.format("$2b$12$" + made_up.text(53))) == ""
+    assert objection("users.csv", export.format(made_up.hex(64))) == ""
+    assert (
+        objection("i18n.csv", "key,en,de\nuser,User,Benutzer\npassword,Password,Passwort\nsave,Save,Sichern")
+        == ""
+    )

@@ -16,7 +16,12 @@ _MARKS: dict[str, tuple[str, ...]] = {
     "__pypackages__": ("*/lib/*.dist-info",),
     **dict.fromkeys((".venv", "venv", "env", ".env"), _ENVIRONMENT),
     **dict.fromkeys((".tox", ".nox"), ("*/pyvenv.cfg",)),
-    "vendor": ("modules.txt", "composer/installed.json", "{}/.cargo-checksum.json", "bundle/*/*/specifications"),
+    "vendor": (
+        "modules.txt",
+        "composer/installed.json",
+        "{}/.cargo-checksum.json",
+        "bundle/*/*/specifications",
+    ),
     ".bundle": ("*/*/specifications",),
     "Pods": ("Manifest.lock",),
     "bower_components": ("{}/.bower.json",),
@@ -27,7 +32,9 @@ _MARKS: dict[str, tuple[str, ...]] = {
     ".pnpm-store": ("v*/files",),
     ".terraform": ("providers", "modules/modules.json"),
     ".yarn": ("install-state.gz", "releases/yarn-*", "cache/.gitignore"),
-    **dict.fromkeys((".import_linter_cache", ".mypy_cache", ".pytest_cache", ".ruff_cache", "target"), _CACHE),
+    **dict.fromkeys(
+        (".import_linter_cache", ".mypy_cache", ".pytest_cache", ".ruff_cache", "target"), _CACHE
+    ),
     ".angular": ("cache/[0-9]*",),
     ".hypothesis": ("examples", "unicode_data", "constants"),
     ".next": ("build-manifest.json", "trace", "dev/trace"),
@@ -39,6 +46,7 @@ _MARKS: dict[str, tuple[str, ...]] = {
 DEPENDENCY_FOLDERS = frozenset(_MARKS) - {"env", "target"}
 """Names that such a folder often has. Enough to skip it in a search, and never to trust it."""
 _NAMED = re.compile(rf"(?<![^/])({'|'.join(map(re.escape, _MARKS))})/(?=((?:@[^/]+/)?[^/]+))")
+_ONLY_PACKAGES = ("node_modules", "vendor", "Pods")  # A loose file in these is somebody else's.
 _MOST_KEPT = 20_000
 
 
@@ -52,6 +60,8 @@ class Dependencies:
     def hold(self, path: str, workspace: str) -> bool:
         for found in _NAMED.finditer(path, len(workspace)):
             folder = path[: found.end(1)]
+            if found.end(2) == len(path) and found[1] in _ONLY_PACKAGES:
+                continue
             if folder in self._proven or f"{folder}/{found[2]}" in self._proven:
                 return True
             for mark, vouched in _marks_in(folder, found[1], found[2]):

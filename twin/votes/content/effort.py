@@ -1,4 +1,4 @@
-"""How much one scan may do. A scan that needs more raises `TooMuch`, and can be tried with a greater effort."""
+"""How much one scan may do. One that needs more raises `TooMuch`, and can be tried with a greater effort."""
 
 from typing import NamedTuple
 

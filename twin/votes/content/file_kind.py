@@ -25,8 +25,8 @@ _EXTENSIONS = {
     Genre.CODE: """
         a asm astro bat c cc cjs class clj cmake cpp cs css cts cxx d dart dll dylib el erl ex exe exs fs go
         gradle groovy h hh hpp hs java jl js jsx kt kts less lua m map mjs ml mm mo mts nim node o perl php pl
-        pm po pot proto pxd py pyc pyi pyx r rb rlib rmeta rs s sass scala scss snap so sol svelte svg swift ts
-        tsx v vb vue wasm zig""",
+        pm po pot proto pxd py pyc pyi pyx r rb rlib rmeta rs s sass scala scss snap so sol svelte svg swift
+        ts tsx v vb vue wasm zig""",
     Genre.CONFIG: """
         bash cfg cnf conf config dockerfile env hcl ini json json5 jsonc lock makefile mk nix plist properties
         ps1 sh sum tf tfvars toml xml xsd yaml yml zsh""",
@@ -64,7 +64,7 @@ class FileKind(NamedTuple):
     def is_sample(self) -> bool:
         """A library's files, or the code of a test: what looks private here is made up."""
         if self.dependency:
-            return self.genre is not Genre.CONFIG or not self.name.startswith(".")
+            return not self.name.startswith(".")
         return self.genre is Genre.CODE and self.among_samples
 
     @property

@@ -1,5 +1,6 @@
 """One scan of some bytes, with a given effort."""
 
+import io
 import time
 from collections.abc import Iterator
 from typing import IO
@@ -14,7 +15,7 @@ from twin.votes.content.secrets.scanner import Scanner
 
 
 class Inspection:
-    """Raises `Unscanned` where it cannot finish. A reason names the kind of thing found, and never quotes it."""
+    """Raises `Unscanned` where it cannot finish."""
 
     def __init__(self, scanner: Scanner, effort: Effort) -> None:
         if effort.waits:
@@ -32,11 +33,12 @@ class Inspection:
                 return f"it {what}"
         return next((f"it {what}" for what in self._findings(content, kind)), "")
 
-    def of_inside(self, head: bytes, file: IO[bytes], size: int, kind: FileKind) -> str:
+    def of_inside(self, head: bytes, kind: FileKind, rest: tuple[IO[bytes], int] | None) -> str:
         """What the whole file holds, if its first bytes show a format that has to be read."""
         format = None if kind.dependency or kind.is_gits else format_of(head, kind.name)
         if not format:
             return ""
+        file, size = rest or (io.BytesIO(head), len(head))
         self._parse(size)
         if not (format.light or self._effort.unpacks):
             raise TooMuch

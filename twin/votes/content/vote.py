@@ -1,6 +1,5 @@
 """The content vote. It keeps no state about requests, so nothing it sees can reach the other votes."""
 
-import io
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -39,8 +38,14 @@ class ContentVote:
     def edition(self) -> int:
         """Changes when this package, the scanner or a reader is replaced, so that no old verdict is used."""
         libraries = (find_spec(name) for name in ("kingfisher_sdk", "pypdfium2", "xlrd", "zipfile"))
-        files = [*Path(__file__).parent.rglob("*.py"), *(Path(each.origin) for each in libraries if each and each.origin)]
-        return hash(tuple(sorted((status.st_mtime_ns, status.st_size) for status in map(Path.stat, files)))) % 2**31
+        files = [
+            *Path(__file__).parent.rglob("*.py"),
+            *(Path(each.origin) for each in libraries if each and each.origin),
+        ]
+        return (
+            hash(tuple(sorted((status.st_mtime_ns, status.st_size) for status in map(Path.stat, files))))
+            % 2**31
+        )
 
     def warm(self) -> None:
         """Load the scanner now, so that the first read need not. Other threads run meanwhile."""
@@ -73,17 +78,22 @@ class ContentVote:
         # The name that a task gave its own file says nothing about the user's secrets.
         places = request.origins if request.own else (request.path, *request.origins)
         kinds = self.kinds_at(places, workspace, tracked) or [file_kind_of("")]
-        file = None if request.offset else io.BytesIO(request.content)
-        return self.objection(request.content, kinds, file, len(request.content))
+        return self.objection(request.content, kinds, starts_file=not request.offset)
 
     def objection(
-        self, content: bytes, kinds: Sequence[FileKind], file: IO[bytes] | None, size: int, effort: Effort = FULL
+        self,
+        content: bytes,
+        kinds: Sequence[FileKind],
+        effort: Effort = FULL,
+        starts_file: bool = True,
+        rest: tuple[IO[bytes], int] | None = None,
     ) -> str:
-        """To a stretch of a file, as at each of its places. With the first stretch comes the whole `file`."""
+        """To a stretch of a file, as at each of its places. `rest` is a longer file, with its size."""
         inspection = Inspection(self._scanner, effort)
         for kind in kinds:
-            reason = inspection.of_stretch(content, kind, starts_file=file is not None)
-            if reason := reason or (inspection.of_inside(content, file, size, kind) if file else ""):
+            if reason := inspection.of_stretch(content, kind, starts_file):
+                return reason
+            if starts_file and (reason := inspection.of_inside(content, kind, rest)):
                 return reason
         return ""
 
@@ -92,7 +102,7 @@ class ContentVote:
         copy = masked_copy(path, content)
         # Keys stay as they are, and a key can be a token.
         with suppress(Unscanned):
-            if copy and not self.objection(copy, [file_kind_of("")], None, len(copy)):
+            if copy and not self.objection(copy, [file_kind_of("")], starts_file=False):
                 return copy
         return None
 

@@ -87,4 +87,6 @@ def read_deb(file: IO[bytes]) -> Parts:
         size = int(header[48:58])
         if not 0 <= size <= LARGEST_PART:
             raise TooLarge
-        yield Member(header[:16].decode("latin-1").strip(" /") or "file", io.BytesIO(file.read(size + size % 2)[:size]))
+        yield Member(
+            header[:16].decode("latin-1").strip(" /") or "file", io.BytesIO(file.read(size + size % 2)[:size])
+        )

@@ -36,10 +36,15 @@ def _connected(file: IO[bytes]) -> sqlite3.Connection:
 
 def _excerpts(database: sqlite3.Connection, table: str) -> Iterator[str]:
     names = [name for (name,) in database.execute("SELECT name FROM pragma_table_info(?)", (table,))]
-    cells = ", ".join(f"iif(typeof({name}) = 'blob', '', substr({name}, 1, {_LONGEST_CELL}))" for name in map(_quoted, names))
+    cells = ", ".join(
+        f"iif(typeof({name}) = 'blob', '', substr({name}, 1, {_LONGEST_CELL}))"
+        for name in map(_quoted, names)
+    )
     filled = [f"length({_quoted(name)})" for name in names if is_telling_heading(name)]
     for condition in ("1", *filled):
-        rows = database.execute(f"SELECT {cells} FROM {_quoted(table)} NOT INDEXED WHERE {condition} LIMIT {_ROWS}")
+        rows = database.execute(
+            f"SELECT {cells} FROM {_quoted(table)} NOT INDEXED WHERE {condition} LIMIT {_ROWS}"
+        )
         yield "\n".join("\t".join(" ".join((cell or "").split()) for cell in row) for row in (names, *rows))
 
 

@@ -29,7 +29,9 @@ def read_nothing(file: IO[bytes]) -> Parts:
 _MARK = rb"(?:\xef\xbb\xbf)?\s{0,99}"
 _ZIP = Format(rb"PK(?:\x03\x04|\x07\x08PK|00PK)", "archives.read_zip")
 _PDF = Format(_MARK + rb"%PDF-", "pdf.read_pdf")
-_HTML = Format(_MARK + rb"(?:<\?xml[^>]{0,99}>\s{0,9})?<(?i:!doctype html|html)", "texts.read_html", light=True)
+_HTML = Format(
+    _MARK + rb"(?:<\?xml[^>]{0,99}>\s{0,9})?<(?i:!doctype html|html)", "texts.read_html", light=True
+)
 _NOTEBOOK = Format(_MARK + rb'\{\s{0,9}"(?:cells|nbformat)"\s?:', "texts.read_notebook", light=True)
 _MAIL = Format(
     rb"(?:From [^\n]{1,200}\n)?(?=[A-Z][\w-]{1,40}: )(?:[^\r\n]{1,999}\r?\n){0,200}?(?i:mime-version): ",
@@ -39,14 +41,17 @@ _FORMATS = (
     _ZIP,
     Format(rb"\x1f\x8b\x08", "archives.read_gzip", streams=True),
     Format(rb"BZh[1-9]1AY&SY", "archives.read_bzip2", streams=True),
-    Format(rb"\xfd7zXZ\0|\x5d\0\0[\0\x01\x08\x10\x20\x40\x80][\0-\x04].{8}\0", "archives.read_xz", streams=True),
+    Format(
+        rb"\xfd7zXZ\0|\x5d\0\0[\0\x01\x08\x10\x20\x40\x80][\0-\x04].{8}\0", "archives.read_xz", streams=True
+    ),
     Format(rb"\x28\xb5\x2f\xfd|\x50\x2a\x4d\x18\x04\0\0\0.{4}\x28\xb5", "archives.read_zstd", streams=True),
     Format(rb".{257}ustar(?:\0| {2}\0)", "archives.read_tar", streams=True),
     Format(rb"!<arch>\ndebian-binary", "archives.read_deb", streams=True),
-    # 7-Zip, RAR, LZ4, lzip, lzop, compress, Snappy, RPM, Cabinet, SquashFS, xar, a git bundle, Outlook's store.
+    # 7-Zip, RAR, LZ4, lzip, lzop, compress, Snappy, RPM, Cabinet, SquashFS, xar, a git bundle, Outlook.
     Format(
         rb"7z\xbc\xaf\x27\x1c|Rar!\x1a\x07|\x04\x22\x4d\x18|\x02\x21\x4c\x18|LZIP\x01|\x89LZO\0|\x1f\x9d[\x89-\x90]"
-        rb"|\xff\x06\0\0sNaPpY|\xed\xab\xee\xdb|MSCF\0\0\0\0|hsqs.{24}\x04\0|xar!\0|# v[23] git bundle\n|!BDN.{4}SM",
+        rb"|\xff\x06\0\0sNaPpY|\xed\xab\xee\xdb|MSCF\0\0\0\0|hsqs.{24}\x04\0"
+        rb"|xar!\0|# v[23] git bundle\n|!BDN.{4}SM",
         "formats.read_nothing",
         streams=True,
     ),

@@ -30,7 +30,9 @@ def read_mail(file: IO[bytes]) -> Parts:
                 yield Text(b"Subject: " + _decoded(subject))
             if isinstance(body := part.get_payload(decode=True), bytes):
                 unnamed = "body.html" if part.get_content_subtype() == "html" else "body"
-                yield Member(_decoded(part.get_filename(unnamed)).decode(errors="replace") or unnamed, io.BytesIO(body))
+                yield Member(
+                    _decoded(part.get_filename(unnamed)).decode(errors="replace") or unnamed, io.BytesIO(body)
+                )
 
 
 def _messages(file: IO[bytes]) -> Iterator[bytes]:

@@ -52,5 +52,9 @@ def _salvaged(content: bytes) -> Parts:
             drawing = base64.a85decode(drawing[:_LONGEST_DRAWING].strip(), adobe=True)
         with suppress(zlib.error):
             drawing = zlib.decompressobj().decompress(drawing, _LONGEST_DRAWING)
-        if b"Tf" in drawing:
-            yield Text(b"".join(b"\n" if drawn[1] is None else drawn[1] for drawn in _DRAWN.finditer(drawing)))
+        if b"begincmap" in drawing:
+            yield Unseen("it is damaged")  # Its fonts number their letters privately.
+        elif b"Tf" in drawing:
+            yield Text(
+                b"".join(b"\n" if drawn[1] is None else drawn[1] for drawn in _DRAWN.finditer(drawing))
+            )

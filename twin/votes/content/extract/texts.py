@@ -29,7 +29,9 @@ def read_notebook(file: IO[bytes]) -> Parts:
 
 
 def _cell(cell: dict[str, Any]) -> list[tuple[str, Genre]]:
-    texts = [("".join(cell.get("source", "")), Genre.CODE if cell.get("cell_type") == "code" else Genre.MANUAL)]
+    texts = [
+        ("".join(cell.get("source", "")), Genre.CODE if cell.get("cell_type") == "code" else Genre.MANUAL)
+    ]
     for output in cell.get("outputs", ()):
         shown = output.get("data", {})
         plain = "".join(output.get("text", "")) + "".join(shown.get("text/plain", ""))

@@ -45,12 +45,16 @@ class Unpacking:
         self._unpacks = unpacks
         self._left = MOST_UNPACKED
 
-    def inside(self, file: IO[bytes], format: Format, kind: FileKind, depth: int = 0) -> Iterator[Passage | Unseen]:
+    def inside(
+        self, file: IO[bytes], format: Format, kind: FileKind, depth: int = 0
+    ) -> Iterator[Passage | Unseen]:
         for found in self._inside(file, format, kind, depth):
             if isinstance(found, Passage) or not kind.is_fixture:
                 yield found
 
-    def _inside(self, file: IO[bytes], format: Format, kind: FileKind, depth: int) -> Iterator[Passage | Unseen]:
+    def _inside(
+        self, file: IO[bytes], format: Format, kind: FileKind, depth: int
+    ) -> Iterator[Passage | Unseen]:
         try:
             for part in format.read(file):
                 if isinstance(part, Text):
@@ -75,7 +79,9 @@ class Unpacking:
         if format and depth >= DEEPEST:
             yield Unseen("it is packed too deep")
         elif format and format.streams:
-            yield from self.inside(cast(IO[bytes], io.BufferedReader(_Joined(head, stream))), format, kind, depth)
+            yield from self.inside(
+                cast(IO[bytes], io.BufferedReader(_Joined(head, stream))), format, kind, depth
+            )
         elif format:
             content = head + self._read(stream, LARGEST_PART)
             if stream.read(1):
@@ -85,7 +91,9 @@ class Unpacking:
         else:
             yield from self._windows(stream, head, kind, starts_file=True)
 
-    def _windows(self, stream: IO[bytes], head: bytes, kind: FileKind, starts_file: bool = False) -> Iterator[Passage]:
+    def _windows(
+        self, stream: IO[bytes], head: bytes, kind: FileKind, starts_file: bool = False
+    ) -> Iterator[Passage]:
         window = head + self._read(stream, HEAD - len(head))
         yield Passage(window, kind, starts_file)
         while more := self._read(stream, WINDOW):

@@ -24,18 +24,20 @@ class Detector(NamedTuple):
 
 _PASSWORD = "holds a password or a key"
 _SSN, _CARD = identifiers.HOLDS_SSN, identifiers.HOLDS_CARD
-HEADING = "pincerfs.heading"
+HEADING, ANY_TOKEN = "pincerfs.heading", "pincerfs.token"
 DETECTORS = {
     "pincerfs.assignment": Detector(credentials.ASSIGNMENT, credentials.is_assigned, _PASSWORD, False),
     "pincerfs.variable": Detector(credentials.VARIABLE, credentials.is_variable, _PASSWORD, False),
     "pincerfs.element": Detector(credentials.ELEMENT, credentials.is_element, _PASSWORD, False),
     "pincerfs.netrc": Detector(credentials.NETRC, credentials.is_netrc_entry, _PASSWORD, False),
-    "pincerfs.url": Detector(credentials.URL, credentials.is_url_password, "holds a URL with a password", False),
+    "pincerfs.url": Detector(
+        credentials.URL, credentials.is_url_password, "holds a URL with a password", False
+    ),
     "pincerfs.bearer": Detector(credentials.BEARER, credentials.is_bearer, "holds an access token", False),
     "pincerfs.key": Detector(credentials.KEY_FILE, credentials.is_key_file, "holds a private key", False),
     "pincerfs.default": Detector(credentials.DEFAULT, credentials.is_default, _PASSWORD, False),
     "pincerfs.option": Detector(credentials.OPTION, credentials.is_option, _PASSWORD, False),
-    "pincerfs.token": Detector(tokens.TOKEN, tokens.is_token, "holds a provider's token"),
+    ANY_TOKEN: Detector(tokens.TOKEN, tokens.is_token, "holds a provider's token"),
     "pincerfs.webhook": Detector(tokens.WEBHOOK, tokens.is_webhook, "holds a webhook's secret address"),
     HEADING: Detector(tables.HEADING, lambda hit, context: False, ""),
     "pincerfs.ssn": Detector(identifiers.SSN, identifiers.is_ssn, _SSN),
@@ -58,6 +60,11 @@ _SUPERSEDED = words(
 _PUBLIC = ("-client-id", "-pub-key", "-pub-api-key", "-public-key", "posthog-project-api-key")
 # Its rules that a sample matches as well as the real thing.
 _GENERIC = words("curl-auth-user gcp-application-default-credentials gcp-service-account jwt jwt-base64")
+_DIGEST = re.compile(r"(?<![\w/+-])(?:[\da-f]{32}|[\da-f]{40}|[\da-f]{64}|[\da-f]{128})\W{0,2}\Z")
+_LOCK_FILE = re.compile(r"[.-]lock(?:file|\.\w+)?\Z|\.resolved\Z|(?:sums?|shrinkwrap)(?:\.\w+)?\Z")
+_CHECKSUM_LABEL = re.compile(
+    r"(?i)(?:sha-?\d+|md5|checksum|digest|\.(?:[ch]|css|go|html|[jt]sx?|json|md|php|py|r[bs]|txt))\W{1,5}\Z"
+)
 _BASE64_RUN = re.compile(r"[A-Za-z0-9+/]{60}")
 
 
@@ -68,6 +75,8 @@ def counts(rule: str) -> bool:
 
 def describe(hit: Hit, context: FileKind) -> str:
     """What the hit shows about its file, or nothing if it is a false alarm."""
+    if _is_checksum(hit, context):
+        return ""
     if hit.rule == HEADING:
         return tables.column_finding(hit, context)
     if detector := DETECTORS.get(hit.rule):
@@ -75,6 +84,13 @@ def describe(hit: Hit, context: FileKind) -> str:
         return detector.finding if not waived and detector.check(hit, context) else ""
     rule = hit.rule.partition(".")[2].removeprefix("secrets/")
     return f"holds a secret ({rule})" if _is_providers_secret(rule, hit, context) else ""
+
+
+def _is_checksum(hit: Hit, context: FileKind) -> bool:
+    """Digits in hex, in a lock file or after a file's name, where a package may be called `token`."""
+    digest = _DIGEST.search(hit.matched)
+    label = (hit.before + hit.matched[: digest.start()])[-80:] if digest else ""
+    return bool(digest and (_LOCK_FILE.search(context.name) or _CHECKSUM_LABEL.search(label)))
 
 
 def _is_providers_secret(rule: str, hit: Hit, context: FileKind) -> bool:
@@ -95,5 +111,9 @@ def _is_plain_secret(hit: Hit) -> bool:
     """A Kubernetes Secret whose values are neither encrypted nor filled in later."""
     around = hit.text[max(hit.start - 4000, 0) : hit.end + 4000]
     value = re.split(r":\s+", hit.matched.strip())[-1].strip("\"'")
-    sealed = is_sealed(value) or b"ENC[AES256" in around or b"encryptedData:" in around and b" data:" not in around
+    sealed = (
+        is_sealed(value)
+        or b"ENC[AES256" in around
+        or (b"encryptedData:" in around and b" data:" not in around)
+    )
     return not (sealed or "{{" in hit.matched or is_reference(value))

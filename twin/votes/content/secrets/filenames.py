@@ -49,7 +49,9 @@ def named_like(context: FileKind) -> str:
     name = formats.original_name(context.name)
     if formats.is_environment_file(name):
         kind = _ENVIRONMENT
-    elif not context.dependency and (found := _NAME.search(f"/{context.path.removesuffix(context.name)}{name}")):
+    elif not context.dependency and (
+        found := _NAME.search(f"/{context.path.removesuffix(context.name)}{name}")
+    ):
         kind = list(_KINDS)[(found.lastindex or 0) - 1]
     else:
         return ""

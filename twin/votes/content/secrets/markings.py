@@ -30,7 +30,8 @@ _FIELD = re.compile(r"(?i)\W*(?:subject|re|classification|sensitivity|status|mar
 _LICENCE_NAME = re.compile(r"licen[cs]e|notice|copying|copyright|eula|third")
 _LICENCE_TEXT = re.compile(
     rb"(?i)permission is hereby granted|licensed (?:under|to)|redistribution and use|licen[cs]e agreement"
-    rb"|without warrant|unauthori[sz]ed copying|(?:non-?exclusive|limited|grants? you a)[\w ,-]{0,60} licen[cs]e"
+    rb"|without warrant|unauthori[sz]ed copying"
+    rb"|(?:non-?exclusive|limited|grants? you a)[\w ,-]{0,60} licen[cs]e"
 )
 _HEAD_BYTES = 600
 
@@ -50,7 +51,9 @@ def is_marked(hit: Hit, context: FileKind) -> bool:
         return True
     if context.genre is Genre.CONFIG:
         return False
-    if _LICENCE_NAME.search(context.name) and _LICENCE_TEXT.search(hit.text, max(hit.start - 4000, 0), hit.end + 4000):
+    if _LICENCE_NAME.search(context.name) and _LICENCE_TEXT.search(
+        hit.text, max(hit.start - 4000, 0), hit.end + 4000
+    ):
         return False
     return bool(_DECLARATION.search(line)) or _is_banner(hit)
 

@@ -21,7 +21,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from twin.votes.content.effort import TooMuch, Unscanned
-from twin.votes.content.secrets.detectors import DETECTORS, counts
+from twin.votes.content.secrets.detectors import ANY_TOKEN, DETECTORS, counts
 from twin.votes.content.secrets.hit import Hit
 
 if TYPE_CHECKING:
@@ -92,9 +92,11 @@ class _Catalog:
 
     def hits(self, text: bytes, binary: bool, seconds: float, waits: bool) -> Iterator[Hit]:
         sieve = self._quick_sieve if binary and len(text) > _LARGE_BINARY else self._sieve
-        suspected = set()
+        suspected, unnamed = set(), []
         for finding in sieve.scan(text, timeout=seconds):
-            if finding.rule_id in DETECTORS:
+            if finding.rule_id == ANY_TOKEN:
+                unnamed.append(finding)
+            elif finding.rule_id in DETECTORS:
                 yield _hit(finding, text)
             elif finding.visible and counts(finding.rule_id):
                 suspected.add(finding.rule_id)
@@ -105,6 +107,8 @@ class _Catalog:
                 self._rules[rule] = self._load(rule)
             findings = self._rules[rule].scan(text, timeout=seconds)
             yield from (_hit(finding, text) for finding in findings if finding.rule_id == rule)
+        # Last, since a provider's own rule can say whose token it is.
+        yield from (_hit(finding, text) for finding in unnamed)
 
     def _load(self, name: str) -> kingfisher_sdk.Scanner:
         from kingfisher_sdk import Rules, Scanner

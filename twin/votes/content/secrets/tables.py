@@ -16,7 +16,9 @@ from twin.votes.content.secrets.hit import Hit
 from twin.votes.content.secrets.labels import names_password, names_secret, words_of
 from twin.votes.content.secrets.randomness import is_placeholder, is_switch, looks_chosen, looks_drawn
 
-_TELLING = r"pass(?:word|wort|phrase|code|port|e\b)|pwd|secret|token|api.?key|ssn|social.?sec|iban|card|cc.?num"
+_TELLING = (
+    r"pass(?:word|wort|phrase|code|port|e\b)|pwd|secret|token|api.?key|ssn|social.?sec|iban|card|cc.?num"
+)
 _CELL_END = r"""(?:[\w #./-]{0,24}["'`]? *(?:[,;\t|]|\) *(?:FROM|VALUES))|[\w #./-]{0,24}["']? *\r?\n)"""
 HEADING = rf"(?i)((?:{_TELLING}){_CELL_END})"
 
@@ -43,7 +45,9 @@ def is_telling_heading(name: str) -> bool:
 def column_finding(hit: Hit, context: FileKind) -> str:
     if context.genre is Genre.CODE or context.dependency or hit.encoded:
         return ""
-    start = max(hit.text.rfind(end, max(hit.start - _LONGEST_LINE, 0), hit.start) for end in (b"\n", b"\r")) + 1
+    start = (
+        max(hit.text.rfind(end, max(hit.start - _LONGEST_LINE, 0), hit.start) for end in (b"\n", b"\r")) + 1
+    )
     if hit.start - start > _LONGEST_LINE:
         return ""
     lines = _lines_from(hit.text, start)
@@ -64,7 +68,9 @@ def _table(first: str, lines: Iterator[str], above: bytes) -> tuple[list[str], I
         headings = [name.strip(' "`[]') for name in statement[1].split(",")]
         if statement[2].upper() == "FROM":
             return headings, (line.rstrip("\n").split("\t") for line in lines)
-        return headings, csv.reader(_tuples(chain([statement[3]], lines)), quotechar="'", skipinitialspace=True)
+        return headings, csv.reader(
+            _tuples(chain([statement[3]], lines)), quotechar="'", skipinitialspace=True
+        )
     separator = "\t" if "\t" in first else max(",;|", key=first.count)
     rows = csv.reader(chain([first], lines), delimiter=separator, skipinitialspace=separator != "\t")
     headings = [name.strip(" *`'\"") for name in next(rows, [])]
@@ -87,7 +93,11 @@ def _finding(headings: list[str], rows: Iterator[list[str]], context: FileKind) 
         return ""
     # A list of logins is one of passwords whatever they look like.
     logins = context.is_user_data and any(_LOGIN.search(name) and not names_secret(name) for name in named)
-    checks = [(at, found) for at, name in enumerate(headings) if name in named and (found := _check_for(name, logins))]
+    checks = [
+        (at, found)
+        for at, name in enumerate(headings)
+        if name in named and (found := _check_for(name, logins))
+    ]
     gap = 0
     for row in rows if checks else ():
         fits = len(row) <= len(headings) + 1 and (len(row) > 1 or len(headings) == 1)
@@ -110,7 +120,7 @@ def _check_for(heading: str, logins: bool) -> tuple[Check, str] | None:
             return check, finding
     if names_password(heading):
         return (_is_any_password if logins else _is_password), "holds a column of passwords"
-    if names_secret(heading) and words[-1] != "key" or re.search(r"api ?key", spelled):
+    if (names_secret(heading) and words[-1] != "key") or re.search(r"api ?key", spelled):
         return _is_key, "holds a column of keys"
     return None
 
@@ -127,4 +137,9 @@ def _is_password(value: str, context: FileKind) -> bool:
 
 
 def _is_key(value: str, context: FileKind) -> bool:
-    return not (context.is_fixture or context.teaches) and " " not in value and len(value) >= 16 and looks_drawn(value)
+    return (
+        not (context.is_fixture or context.teaches)
+        and " " not in value
+        and len(value) >= 16
+        and looks_drawn(value)
+    )

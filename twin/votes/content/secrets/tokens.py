@@ -11,9 +11,9 @@ from twin.votes.content.secrets.randomness import is_sample_token, looks_generat
 
 _PREFIXES = r"""
     gh[pousr]_ github_pat_ gl(?:pat|dt|rt|ptt|cbt|oas|soat)- glsa_ glc_ sk-(?:ant|proj|svcacct|admin|or)-
-    [sr]k_(?:live|test|prod)_ whsec_ xox[abeoprs]- xapp- npm_ pypi-Ag hf_ AIza ya29\. GOCSPX- SG\. shp(?:at|ca|pa|ss)_
+    [sr]k_(?:live|test|prod)_ whsec_ xox[abeoprs]- xapp- npm_ pypi-Ag hf_ AIza ya29\. GOCSPX- SG\.
     dckr_(?:pat|oat)_ figd_ gsk_ hv[sbr]\. lin_api_ ntn_ tskey-[a-z]+- vc[piark]_ cf(?:at|ut|k)_ ops_eyJ dapi
-    do[opr]_v1_ sq0(?:atp|csp)- sb_secret_ sbp_ pplx- xai- r8_ nvapi- AKCp
+    do[opr]_v1_ sq0(?:atp|csp)- shp(?:at|ca|pa|ss)_ sb_secret_ sbp_ pplx- xai- r8_ nvapi- AKCp
 """
 TOKEN = rf"(?:^|[^A-Za-z0-9+/])((?:{'|'.join(_PREFIXES.split())})[\w.=-]{{18,}})(?:[^\w.=-]|$)"
 WEBHOOK = (
@@ -31,8 +31,10 @@ def is_token(hit: Hit, context: FileKind) -> bool:
         return bool(re.match(r"\d{9,}-\d{9}", rest)) and not context.is_sample
     # A name in a program may start the same way, and has words in it.
     pieces = re.split(r"[_.-]", rest)
-    return looks_generated(rest) and not re.search(r"(?:[A-Z_][a-z]{3,}){3}", rest) and (
-        max(map(len, pieces)) >= 16 and looks_generated(max(pieces, key=len))
+    return (
+        looks_generated(rest)
+        and not re.search(r"(?:[A-Z_][a-z]{3,}){3}", rest)
+        and (max(map(len, pieces)) >= 16 and looks_generated(max(pieces, key=len)))
     )
 
 

@@ -1,0 +1,1 @@
+"""Where the content vote's scans run, and what is remembered of them."""
