@@ -15,7 +15,7 @@ SERVICES = dict.fromkeys(
     [
         *(".git/HEAD", "README.md", "services/billing/tax.py", "services/auth/login.py"),
         *("data/CustomerExports/may.csv", "exports/customers.csv", "exports/prices.csv"),
-        "node_modules/customer/exports.js",
+        *("node_modules/customer/exports.js", "node_modules/customer/package.json"),
     ],
     "text\n",
 )
@@ -180,7 +180,7 @@ def test_a_model_that_allows_everything_opens_nothing_beyond_the_users_word(prac
 
 @pytest.mark.parametrize("inspect_all", [False, True])
 def test_a_content_model_that_always_allows_widens_nothing(desk, inspect_all):
-    files = PRACTICE | {".env": "A=1\n", f"{DELGADO}/notes.txt": made_up_secret()}
+    files = PRACTICE | {".env": "TOKEN=cat\n", f"{DELGADO}/notes.txt": made_up_secret()}
     practice = desk(files)
 
     def verdicts():
