@@ -14,6 +14,7 @@ from pincerfs.journal.recorder import Journal
 from pincerfs.open_twin import open_twin
 from twin.roots import Roots
 from twin.store.connection import Store
+from twin.votes.content.dependencies import Dependencies
 from twin.votes.content.vote import ContentVote
 
 
@@ -29,6 +30,7 @@ class GateParts:
         self.roots = Roots(workspace, outside_git_dirs(workspace))
         self.content = ContentVote(cache_folder())
         provenance = Provenance(store)
+        self.content.dependencies = Dependencies(provenance.made)
         self.twin = open_twin(store, workspace, settings, provenance, self.content, self.roots)
         self.git = GitFacts(store, self.roots.git_dirs)
         self.gate = Gate(

@@ -95,10 +95,10 @@ class FileGate:
             node.windows = EVERY_WINDOW
             return request, await self._authorizer.decide(request)
         objection = next(filter(None, map(self._provenance.objection, places)), "")
-        objection = objection or self._scanner.inspect_head(node, places, handle.fd, status.st_size)
+        objection = objection or await self._scanner.inspect_head(node, places, handle.fd, status)
         if objection or reason or self._twin_reads_bytes:
             content = os.pread(handle.fd, HEAD, 0) if self._twin_reads_bytes and not histories else None
-            request = request._replace(objection=objection, content=content, reason=reason)
+            request = request._replace(objection=objection, content=content, reason=reason, scanned=True)
         decision = await self._authorizer.decide(request)
         if _only_content_objects(decision) and await self._git.opened_with_history(path):
             decision = Decision(Verdict.ALLOW, "rule", "you opened git's history, which holds this file")
@@ -157,7 +157,10 @@ class FileGate:
                 Mode.READ, node, os.fsdecode(handle.path), status, handle.pid
             )
             places = (request.path, *request.origins)
-            if not (objection := self._scanner.inspect(node, places, handle.fd, offset, size)):
+            objection = await self._scanner.inspect(node, places, handle.fd, offset, size)
+            if handle.epoch != self._authorizer.epoch:
+                await self.renew(handle)
+            if not objection:
                 return
             request = request._replace(objection=objection)
             try:
@@ -188,12 +191,15 @@ class FileGate:
             if handle.epoch == authorizer.epoch and judged in (None, disk.stamp(status)):
                 return status
 
-    def before_overwrite(self, handle: Handle, status: os.stat_result, offset: int, size: int) -> None:
-        """Defacing a secret's telltale part must not free the rest of it, so its objection is kept."""
+    async def before_overwrite(self, handle: Handle, status: os.stat_result, offset: int, size: int) -> bool:
+        """Defacing a secret's telltale part must not free the rest of it, so its objection is kept.
+
+        True if that may have taken time, so that `before_change` is due again.
+        """
         node = handle.node
         note_stamp(node, disk.stamp(status))
         if node.windows == EVERY_WINDOW or scanned(node, offset, size) or self._facts.own(status):
-            return
+            return False
         path = os.fsdecode(handle.path)
         if status.st_size == 0:
             self._facts.emptied(node, status)
@@ -201,12 +207,14 @@ class FileGate:
             places = (path, *self._facts.other_places(node, path, status, own=False))
             try:
                 # The head too: a mark at the top, or a file format, speaks for the whole file.
-                objection = self._scanner.inspect(node, places, handle.fd, 0, 1)
-                objection = objection or self._scanner.inspect(node, places, handle.fd, offset, size)
+                objection = await self._scanner.inspect(node, places, handle.fd, 0, 1)
+                objection = objection or await self._scanner.inspect(node, places, handle.fd, offset, size)
             except PermissionError:
                 objection = "it could not be read for checking"
             if objection:
                 self._provenance.remember_objection(path, f"before an agent edited it: {objection}")
+            return True
+        return False
 
 
 def _content_objects(decision: Decision) -> bool:

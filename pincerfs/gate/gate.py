@@ -62,7 +62,7 @@ class Gate:
         authorizer.on_marked = journal.mark
         self.hold_rule = HoldRule(authorizer, facts.guarded, held, git)
         self.saver = SaveBeforeChange(journal, authorizer, git)
-        self._scanner = scanner = WindowScanner(content, roots)
+        self.scanner = scanner = WindowScanner(content, roots, git.tracking)
         self.files = FileGate(
             authorizer,
             facts,
@@ -112,7 +112,8 @@ class Gate:
             request, decision = await self.files.judge_read(handle, path, status, reason)
             if decision.verdict is Verdict.ALLOW and not request.objection:
                 for offset in range(HEAD, min(status.st_size, LONGEST_REHEARSAL), WINDOW):
-                    if objection := self._scanner.inspect(node, (path, *request.origins), fd, offset, WINDOW):
+                    places = (path, *request.origins)
+                    if objection := await self.scanner.inspect(node, places, fd, offset, WINDOW):
                         request = request._replace(objection=objection)
                         return request, await self.authorizer.decide(request)
                     await trio.lowlevel.checkpoint()

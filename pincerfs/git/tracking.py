@@ -13,7 +13,7 @@ from pincerfs.git.history.containers import blob_ids
 from pincerfs.git.outside import outside_git_dirs
 from pincerfs.git.run import GitFailed, SafeGit
 from twin.paths import lineage, relative, within
-from twin.votes.content.file_kind import DEPENDENCY_FOLDERS
+from twin.votes.content.dependencies import DEPENDENCY_FOLDERS
 
 MOST_REPOSITORIES = 100
 MOST_FOLDERS_SEARCHED = 2000

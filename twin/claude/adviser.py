@@ -10,12 +10,12 @@ from twin.claude.preferences import Preferences
 from twin.claude.task_state import ModelTaskState
 from twin.claude.votes import ModelVotes
 from twin.modes import DecidedBy, Mode
-from twin.paths import parent, relative
+from twin.paths import parent
 from twin.prompt.terms import gist_of
 from twin.request import Decision, Request, Verdict
 from twin.store.connection import Store
 from twin.twin import Twin
-from twin.votes.content.file_kind import Genre, file_kind_of
+from twin.votes.content.file_kind import Genre
 from twin.votes.content.vote import ContentVote
 
 
@@ -87,5 +87,5 @@ class ClaudeAdviser:
         """git's bookkeeping, or a library being loaded: nothing that a user's words are about."""
         if self._twin.sanitizer.is_bookkeeping(place):
             return True
-        kind = file_kind_of(relative(place, self._twin.workspace))
+        [kind] = self._twin.content.kinds_at([place], self._twin.workspace)
         return mode is Mode.READ and kind.dependency and kind.genre is not Genre.DATA

@@ -3,6 +3,7 @@
 import errno
 import os
 import stat
+from collections.abc import Awaitable
 from functools import partial
 
 import pyfuse3
@@ -92,8 +93,8 @@ class Files(Moves):
         divert = partial(self.holder.divert, handle, partial(_resized, size=size))
         before = await gate.files.before_change(handle, divert, data=True)
         _refuse_beyond_limit(handle, size)
-        if size:
-            gate.files.before_overwrite(handle, before, min(size, before.st_size), 1)
+        if size and await gate.files.before_overwrite(handle, before, min(size, before.st_size), 1):
+            before = await gate.files.before_change(handle, divert, data=True)
         try:
             by_path = handle.flags & os.O_PATH or not handle.writes
             os.truncate(disk.by_descriptor(handle.fd) if by_path else handle.fd, size)
@@ -187,14 +188,17 @@ class Files(Moves):
         if handle.reads:
             disk.refuse_if_locked(fd)
         appends = handle.flags & os.O_APPEND
-        before = await gate.files.before_change(
-            handle,
-            lambda: self.holder.divert(handle, lambda old: _spliced(old, None if appends else offset, data)),
-            data=True,
-        )
+
+        def divert() -> Awaitable[None]:
+            return self.holder.divert(handle, lambda old: _spliced(old, None if appends else offset, data))
+
+        before = await gate.files.before_change(handle, divert, data=True)
+        if await gate.files.before_overwrite(
+            handle, before, before.st_size if appends else offset, len(data)
+        ):
+            before = await gate.files.before_change(handle, divert, data=True)
         offset, count = before.st_size if appends else offset, 0
         _refuse_beyond_limit(handle, offset + len(data))
-        gate.files.before_overwrite(handle, before, offset, len(data))
         try:
             count = os.pwrite(fd, data, offset)
         finally:

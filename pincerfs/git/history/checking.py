@@ -15,7 +15,7 @@ from pincerfs.git.history.objects import LARGEST, Damaged, Pack, Unpacked, objec
 from pincerfs.git.run import SafeGit
 from twin.modes import Mode
 from twin.request import Request
-from twin.votes.content.secrets.scanner import Unscanned
+from twin.votes.content.effort import Unscanned
 from twin.votes.content.vote import ContentVote
 
 STRETCH = 64 << 10
