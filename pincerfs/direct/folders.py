@@ -8,6 +8,8 @@ Until `take_back` has proved that all direct access is over, nothing may be move
 import errno
 import logging
 import os
+import select
+import socket
 import stat
 import time
 from collections.abc import Callable
@@ -18,9 +20,10 @@ from itertools import islice
 import trio
 
 from pincerfs.approval.callers import process_of
-from pincerfs.direct import take_back
+from pincerfs.direct import submodules, take_back
 from pincerfs.direct.installers import DEPENDENCY_FOLDERS, is_installer
 from pincerfs.gate.gate import Gate
+from pincerfs.git.run import GitFailed
 from pincerfs.host import disk, linux
 from pincerfs.inodes.table import Node
 from pincerfs.sandbox.running import RunningSandbox
@@ -43,9 +46,11 @@ MOST_ENTRIES_CHECKED = 30_000
 
 @dataclass(eq=False)
 class NewFolder:
-    node: Node
     path: str
+    inode: int
     tried_by: set[int] = field(default_factory=set)
+    removed: bool = False
+    """The agent emptied and removed it, and has made another in its place."""
 
 
 @dataclass(eq=False)
@@ -61,25 +66,29 @@ class DirectUse:
 
 
 class DirectFolders:
-    def __init__(
-        self, gate: Gate, unbind: Callable[[Node], None], on_new_top: Callable[[Node], None]
-    ) -> None:
-        """`unbind` makes the kernel drop the folder's name, and every mount on it. It blocks."""
+    def __init__(self, gate: Gate, unbind: Callable[[str], None], on_new_top: Callable[[str], None]) -> None:
+        """`unbind` makes the kernel drop the name at a path, and every mount on it. It blocks."""
         self.nursery: trio.Nursery | None = None
         """Set while a sandbox is attached."""
-        self.new: dict[Node, NewFolder] = {}
+        self.new: dict[bytes, NewFolder] = {}
+        """Those that this prompt made, by their nodes' `location`."""
         self.uses: list[DirectUse] = []
         self._gate, self._unbind, self._on_new_top = gate, unbind, on_new_top
+        gate.saver.check = self.refuse_change
 
     def made(self, node: Node, path: str, pid: int) -> None:
-        if node.parent and node.parent in self.new:
+        if node.parent and node.parent.location in self.new:
             self.offer(node.parent, pid)
         elif self.nursery and node.name in DEPENDENCY_FOLDERS and not self._inside_new(path):
-            self.new[node] = NewFolder(node, path)
+            for use in self.uses:
+                if use.folder.path == path:
+                    self._end_hand_over(use.folder)
+                    use.folder.removed = True
+            self.new[node.location] = NewFolder(path, node.inode)
             self.offer(node, pid)
 
     def _inside_new(self, path: str) -> bool:
-        return any(within(path, new.path) and new.node.location for new in self.new.values())
+        return any(path.startswith(f"{new.path}/") for new in self.new.values())
 
     async def end_prompt(self) -> None:
         """Undoing the next prompt must bring these folders back as they are now."""
@@ -88,7 +97,7 @@ class DirectFolders:
 
     def offer(self, node: Node, pid: int) -> DirectUse | None:
         """A process has touched one of the `new` folders."""
-        folder = self.new[node]
+        folder = self.new[node.location]
         if pid in folder.tried_by or not self.nursery:
             return None
         running = [use.folder for use in self.uses if self._is_running(use)]
@@ -109,6 +118,14 @@ class DirectFolders:
         for path in (use.folder.path for use in self.uses):
             if within(old, path) != within(new, path) or within(path, old) or within(path, new):
                 raise OSError(errno.EXDEV, "an installer is filling this folder")
+        if self.uses and submodules.is_index(new) and submodules.may_list_a_submodule(old):
+            raise OSError(errno.EBUSY, "an installer is filling a folder of this repository")
+        if self.uses and submodules.is_index(old):
+            raise OSError(errno.EXDEV, "an installer is filling a folder of this repository")
+
+    def refuse_change(self, path: str) -> None:
+        if self.uses and submodules.is_index(path):
+            raise OSError(errno.EBUSY, "an installer is filling a folder of this repository")
 
     async def recheck(self) -> None:
         """After grants changed. Returns once no direct access is left that they forbid."""
@@ -139,7 +156,7 @@ class DirectFolders:
                     await other.ended.wait()
             if patience.cancelled_caught or not await self._allowed(folder.path):
                 return
-            if self._holds_only_its_own(folder):
+            if not await _git_may_enter(folder.path) and self._holds_only_its_own(folder):
                 await self._lend(use, process)
                 await self._take_back(use)
         finally:
@@ -154,11 +171,11 @@ class DirectFolders:
             return alone and self._gate.facts.own_at(path, status)
 
         with suppress(OSError):
-            if folder.node in self.new and os.fsdecode(folder.node.path()) == folder.path:
+            if folder in self.new.values() and self._inode_at(folder.path) == folder.inode:
                 entries = disk.walk(folder.path)
                 checked = islice(entries, MOST_ENTRIES_CHECKED)
                 own = all(is_own(path, entry.stat(follow_symlinks=False)) for path, entry in checked)
-                return own and next(entries, None) is None and _is_same(folder, self._gate)
+                return own and next(entries, None) is None
         return False
 
     async def _lend(self, use: DirectUse, process: int) -> None:
@@ -168,23 +185,43 @@ class DirectFolders:
             await trio.to_thread.run_sync(_bind, process, folder.path)
             use.bound = True
             use.started.set()
-            with use.waiting, trio.move_on_after(LONGEST_SECONDS):
-                await trio.lowlevel.wait_readable(use.installer)
+            await self._unbind_at_its_end(use)
             if (now := os.readlink(disk.by_descriptor(top))) != folder.path:  # The user moved it.
                 self._end_hand_over(folder)
                 folder.path = now
+
+    async def _unbind_at_its_end(self, use: DirectUse) -> None:
+        """A thread waits, so that the bind is gone before the shell has started its next command."""
+
+        def wait_and_unbind() -> None:
+            with closing(theirs):
+                poll = select.poll()
+                for fd in (use.installer, theirs.fileno()):
+                    poll.register(fd, select.POLLIN)
+                poll.poll(LONGEST_SECONDS * 1000)
+            self._unbind(use.folder.path)
+
+        ours, theirs = socket.socketpair()
+        with ours, use.waiting:
+            await trio.to_thread.run_sync(wait_and_unbind, abandon_on_cancel=True)
+        if use.waiting.cancelled_caught:
+            await trio.to_thread.run_sync(self._unbind, use.folder.path, abandon_on_cancel=True)
 
     async def _take_back(self, use: DirectUse) -> None:
         folder, old_top = use.folder, None
         if not use.bound:
             self._end_hand_over(folder)
             return
-        await trio.to_thread.run_sync(self._unbind, folder.node, abandon_on_cancel=True)
+        with trio.move_on_after(0 if use.waiting.cancel_called else GRACE_SECONDS), suppress(OSError):
+            while await trio.to_thread.run_sync(take_back.is_held_open, disk.status_of(folder.path)):
+                await trio.sleep(HURRIED_SECONDS)
+        if folder.removed:
+            return
         with suppress(OSError):
             old_top = take_back.replace_top(folder.path)
             self._follow_new_top(folder)
         try:
-            await trio.to_thread.run_sync(take_back.drop_privileges, folder.path)
+            await trio.to_thread.run_sync(take_back.disarm, folder.path)
             self._end_hand_over(folder)
             use.unbound.set()
             released = take_back.has_ended(old_top)
@@ -194,7 +231,7 @@ class DirectFolders:
                 )
                 with use.waiting:
                     await trio.lowlevel.wait_readable(old_top)
-                await trio.to_thread.run_sync(take_back.drop_privileges, folder.path)
+                await trio.to_thread.run_sync(take_back.disarm, folder.path)
             if not (released or take_back.has_ended(old_top)):
                 await self._replace_by_copy(folder)
         finally:
@@ -203,11 +240,12 @@ class DirectFolders:
 
     async def _replace_by_copy(self, folder: NewFolder) -> None:
         """Until it works, such as on a full disk, the folder's edge stays closed."""
-        while disk.status_if_present(folder.path):
-            if folder.node in self.new:
+        while not folder.removed and disk.status_if_present(folder.path):
+            if folder in self.new.values():
                 self._hand_over(folder)
             try:
                 await trio.to_thread.run_sync(take_back.replace_by_copy, folder.path)
+                await trio.to_thread.run_sync(take_back.disarm, folder.path)
                 return self._follow_new_top(folder)
             except OSError as error:
                 log.error("direct access to %s could not be ended: %s", folder.path, error)
@@ -216,9 +254,12 @@ class DirectFolders:
             await trio.sleep(RETRY_SECONDS)
 
     def _follow_new_top(self, folder: NewFolder) -> None:
-        if folder.node.location:
-            self._on_new_top(folder.node)
+        folder.inode = self._inode_at(folder.path)
+        self._on_new_top(folder.path)
         self._gate.journal.changed(folder.path, disk.status_of(folder.path))
+
+    def _inode_at(self, path: str) -> int:
+        return self._gate.identify(disk.status_of(path))
 
     def _hand_over(self, folder: NewFolder) -> None:
         """From now on, what appears in the folder is the prompt's own."""
@@ -227,13 +268,18 @@ class DirectFolders:
         self._gate.facts.filled.setdefault(folder.path, []).append(range(began, _FOR_EVER))
 
     def _end_hand_over(self, folder: NewFolder) -> None:
+        if folder.removed:
+            return
         self._gate.journal.take_back(folder.path)
         spans = self._gate.facts.filled.get(folder.path, [])
         spans[:] = (range(span.start, min(span.stop, time.time_ns())) for span in spans)
 
 
-def _is_same(folder: NewFolder, gate: Gate) -> bool:
-    return gate.identify(disk.status_of(folder.path)) == folder.node.inode
+async def _git_may_enter(path: str) -> bool:
+    try:
+        return await trio.to_thread.run_sync(submodules.git_may_enter, path)
+    except (OSError, GitFailed):
+        return True
 
 
 def _bind(process: int, path: str) -> None:

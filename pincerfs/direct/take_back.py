@@ -23,6 +23,18 @@ def _spare_name() -> bytes:
     return b".pincerfs-" + os.urandom(6).hex().encode()
 
 
+def is_held_open(top: os.stat_result) -> bool:
+    """Does a process still list or work in this folder through a detached bind? A courtesy, not a proof."""
+    for process in filter(str.isdigit, os.listdir("/proc")):
+        with suppress(OSError):
+            for link in ("cwd", *(f"fd/{fd}" for fd in os.listdir(f"/proc/{process}/fd"))):
+                path = f"/proc/{process}/{link}"
+                with suppress(OSError):
+                    if os.readlink(path) == "/" and os.path.samestat(os.stat(path), top):
+                        return True
+    return False
+
+
 def replace_top(path: str) -> int | None:
     """Returns a descriptor that turns readable when nothing holds the old top, or None if none can tell."""
     spare = _spare_name()
@@ -111,19 +123,31 @@ def _take_attributes(fd: int, status: os.stat_result) -> None:
     os.utime(fd, ns=(status.st_atime_ns, status.st_mtime_ns))
 
 
-def drop_privileges(path: str) -> None:
-    """The mount would not have let a set-id bit or a capability through."""
+def disarm(path: str) -> None:
+    """The mount would not have let a set-id bit, a capability or a repository's settings through."""
     folders = [path]
     while folders:
         folder = folders.pop()
-        with suppress(OSError), disk.opened(folder, _LISTING) as fd, os.scandir(fd) as entries:
+        with suppress(OSError), _entered(folder) as fd, os.scandir(fd) as entries:
             for entry in entries:
-                if entry.is_dir(follow_symlinks=False):
+                if entry.name.casefold() == ".git":
+                    aside = f"unchecked-git-{os.urandom(4).hex()}"
+                    os.rename(entry.name, aside, src_dir_fd=fd, dst_dir_fd=fd)
+                    folders.append(f"{folder}/{aside}")
+                elif entry.is_dir(follow_symlinks=False):
                     folders.append(f"{folder}/{entry.name}")
                 else:
                     with suppress(OSError):
                         if entry.stat(follow_symlinks=False).st_mode & 0o6111 and not entry.is_symlink():
                             _make_plain(fd, entry.name)
+
+
+def _entered(folder: str) -> disk.opened:
+    """A folder that its owner cannot list or change would hide from `disarm`."""
+    with disk.opened(folder, disk.FOLDER) as fd:
+        if (mode := stat.S_IMODE(os.fstat(fd).st_mode)) & 0o700 != 0o700:
+            os.chmod(disk.by_descriptor(fd), mode | 0o700)
+    return disk.opened(folder, _LISTING)
 
 
 def _make_plain(folder: int, name: str) -> None:

@@ -1,5 +1,6 @@
 """Nothing is changed before the journal holds it, or the user has agreed to go without."""
 
+from collections.abc import Callable
 from itertools import takewhile
 
 from pincerfs.approval.authorizer import Authorizer
@@ -16,9 +17,12 @@ class SaveBeforeChange:
         self._git = git
         self._journal = journal
         self._authorizer = authorizer
+        self.check: Callable[[str], None] = lambda path: None
+        """Raises if the file may not be changed in place just now."""
 
     async def changing(self, path: str, fd: int, data: bool, pid: int) -> None:
         await self._git.changing(path)
+        self.check(path)
         try:
             await self._journal.changing(path, fd, data)
         except Unsaved as unsaved:

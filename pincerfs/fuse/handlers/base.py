@@ -108,14 +108,17 @@ class Handlers:
             folder.cached = 0
             self.table.lose(folder, os.fsencode(name))
 
-    def _drop_name(self, node: Node) -> None:
-        drop_names([(parent.id, name) for parent, name in node.names()])
+    def _drop_name(self, path: str) -> None:
+        above, name = os.path.split(path)
+        if folder := self.node_at(above):
+            drop_names([(folder.id, os.fsencode(name))])
 
-    def _follow_new_folder(self, node: Node) -> None:
+    def _follow_new_folder(self, path: str) -> None:
         """Another folder has taken this one's name and contents. A process working in it stays there."""
-        self.table.rebind(node, self.table.identify(disk.status_of(node.path())))
-        self.watcher.unwatch(node)
-        self.watcher.watch(node)
+        if node := self.node_at(path):
+            self.table.rebind(node, self.table.identify(disk.status_of(path)))
+            self.watcher.unwatch(node)
+            self.watcher.watch(node)
 
     def node(self, inode: int) -> Node:
         try:

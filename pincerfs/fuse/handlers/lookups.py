@@ -137,7 +137,7 @@ class Lookups(Handlers):
     @handler
     async def opendir(self, inode: int, ctx: pyfuse3.RequestContext) -> int:
         node = self.node(inode)
-        if node in self.direct.new and (use := self.direct.offer(node, ctx.pid)):
+        if node.location in self.direct.new and (use := self.direct.offer(node, ctx.pid)):
             await use.started.wait()
             if use.bound:
                 raise stale()  # The kernel walks the path again, now into the bind.

@@ -56,12 +56,14 @@ def test_an_unpack_can_be_removed_repeated_shown_and_undone(project):
     )
 
     assert done.stdout == "module.exports = 7\n"
-    assert not any("8.js" in row["path"] for row in project.rows("log")), "it went through the mount"
+    assert not any("8.js" in row["path"] for row in project.rows("log", "--mode", "write")), (
+        "it went through the mount"
+    )
     assert stat.S_IMODE(os.stat(project.workspace / "node_modules/package/0.js").st_mode) == 0o755
     assert "node_modules" in project.mountctl("diff").stdout
     (project.workspace / "node_modules/later.txt").write_text("the user's")
-    project.mountctl("undo", check=False)
-    assert os.listdir(project.workspace / "node_modules") == ["later.txt"]
+    undone = project.mountctl("undo", "--yes", check=False)
+    assert os.listdir(project.workspace / "node_modules") == ["later.txt"], undone
     assert not list(project.workspace.glob(".pincerfs-*"))
 
 
@@ -105,3 +107,18 @@ def test_a_folder_with_anything_of_the_users_stays_behind_the_gate(project, befo
     if before == ":":
         (project.workspace / "node_modules").mkdir()
     assert installer(project, before)("direct()") == "False"
+
+
+def test_a_folder_that_holds_a_submodule_stays_behind_the_gate(project):
+    add = "git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),node_modules/x"
+    assert installer(project, f"mkdir node_modules; {add}")("direct()") == "False"
+
+
+def test_a_repository_planted_there_is_never_a_submodule(project):
+    add = "git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),node_modules/x"
+    ask = installer(project)
+    assert ask("os.makedirs('node_modules/x/.git')") == "None"
+    assert ask(f"os.system('{add}') != 0") == "True"
+    assert ask("os.system('touch new; git add new')") == "0"
+    ask("os.fork() and os._exit(0)")
+    eventually(lambda: not (project.workspace / "node_modules/x/.git").exists())
