@@ -23,15 +23,23 @@ def apply_and_tell(
         note(Span(f"{relative(path, workspace)} is still held", "doubt"), f"; {why}")
     if review.CONFLICT in left.values():
         note("`mountctl review --apply --force` replaces your version; `mountctl review --discard` keeps it.")
-    if applied := len(changes) - len(left):
-        note(f"Applied {counted(applied, 'held file')}.")
+    files = len(review.files_among(changes))
+    if files > len(left):
+        note(f"Applied {counted(files - len(left), 'held file')}.")
+    if len(changes) > files:
+        note(f"Accepted {counted(len(changes) - files, 'committed file')}.")
     return left
 
 
-def discard_and_tell(store: HeldStore, changes: Sequence[HeldChange]) -> None:
+def discard_and_tell(store: HeldStore, workspace: str, changes: Sequence[HeldChange]) -> None:
     review.discard(store, changes)
     announce_change()
-    note(f"Discarded {counted(len(changes), 'held file')}.")
+    note(f"Discarded {counted(len(review.files_among(changes)), 'held file')}.")
+    for commit in (each.commit for each in changes if each.commit):
+        note(
+            Span(f"{relative(commit.path, workspace)} is still on the branch {commit.branch}", "doubt"),
+            "; `mountctl undo` takes back the prompt that committed it",
+        )
 
 
 def ask(store: HeldStore, workspace: str, changes: Sequence[HeldChange], seconds: float | None) -> None:
@@ -46,11 +54,12 @@ def ask(store: HeldStore, workspace: str, changes: Sequence[HeldChange], seconds
             )
             terminal.write("".join(f"{line}\n" for line in lines).encode())
         terminal.discard_input()
-        question = f"pincerfs asks: apply {counted(len(changes), 'held file')}?"
-        terminal.write(f"{question} [y] yes  [n] not now  [d] discard > ".encode())
+        files = counted(len({change.path for change in changes}), "file")
+        question = f"pincerfs asks: apply this patch to {files}?   y yes   n not now   d discard it"
+        terminal.write(f"{question}\n  a letter, then Enter: ".encode())
         typed = terminal.read() if select.select([terminal], [], [], seconds)[0] else b""
         terminal.write(b"" if typed.endswith(b"\n") else b"\n")
     if (answer := typed.strip().lower()) in (b"y", b"yes"):
         apply_and_tell(store, workspace, changes, force=False)
     elif answer in (b"d", b"discard"):
-        discard_and_tell(store, changes)
+        discard_and_tell(store, workspace, changes)

@@ -2,10 +2,13 @@
 
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 
 import click
 
 from mountctl.client import review as asking
+from mountctl.client.connection import MountGone
+from mountctl.client.protocol import Refresh
 from mountctl.client.locate import locate
 from mountctl.commands.options import PATH, json_option, mount_option, workspace_option
 from mountctl.output.held import as_text, held_patch
@@ -38,7 +41,7 @@ def review(
     """Show held files as a patch; apply or discard them.
 
     A change to a file that your machine would run unasked, such as a git hook, is held: the agent sees it,
-    and the real file stays as it is. On a terminal this asks what to do. Exits with 1 if a file could not be
+    and the real file stays as it is. Commits of such files are listed too. On a terminal this asks what to do. Exits with 1 if a file could not be
     applied.
 
     \b
@@ -49,9 +52,13 @@ def review(
     """
     if (apply and discard) or (force and not apply):
         raise click.UsageError("give --apply, --apply --force or --discard")
-    place, store = locate(workspace, mount_id), HeldStore(state_folder())
+    place = locate(workspace, mount_id)
     # The last step is not followed: a held change may be to a link.
     tops = [place.name(path) for path in paths]
+    for mount in place.mounts():
+        with suppress(MountGone):
+            mount.call(Refresh())  # It then judges what was just closed, and notes its latest commits.
+    store = HeldStore(state_folder())
     changes = named(waiting(store, place.workspace), tops)
     for path, top in zip(paths, tops, strict=True):
         if (apply or discard) and not any(within(each.path, top) for each in changes):
@@ -63,7 +70,7 @@ def review(
     elif apply:
         left = asking.apply_and_tell(store, place.workspace, changes, force)
     elif discard:
-        asking.discard_and_tell(store, changes)
+        asking.discard_and_tell(store, place.workspace, changes)
     elif not as_json and sys.stdin.isatty() and sys.stdout.isatty():
         asking.ask(store, place.workspace, changes, None)
     elif not as_json:
@@ -80,4 +87,5 @@ def _row(change: HeldChange, workspace: str) -> dict[str, object]:
         "patch": as_text(held_patch(change, workspace)),
         "reason": change.held.reason,
         "conflict": change.obstacle == CONFLICT,
+        "branch": change.commit and change.commit.branch,
     }

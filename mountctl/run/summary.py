@@ -38,6 +38,8 @@ def closing_lines(summary: Mapping[str, Any], place: Target) -> Iterator[str]:
             f"held {listed(held, place)}; the real files are as they were "
             "(`mountctl review` shows the changes, `mountctl review --apply` makes them)"
         )
+    if committed := summary["committed"]:
+        yield f"committed {listed(committed, place)}, which a checkout would put in place (`mountctl review`)"
     if masked := summary["masked"]:
         names = listed((each["path"] for each in masked), place)
         yield f"served a masked copy of {names}; to serve the real values: {_opening(masked, place)}"
@@ -92,4 +94,6 @@ def review_at_the_end(summary: dict[str, Any], place: Target, seconds: float) ->
     store = HeldStore(state_folder())
     if changes := named(waiting(store, place.workspace), summary["unreviewed"]):
         ask(store, place.workspace, changes, seconds)
-        summary["held"] = [path for path in summary["held"] if path in store.files]
+        left = waiting(store, place.workspace)
+        summary["held"] = [each.path for each in left if not each.commit]
+        summary["committed"] = [each.path for each in left if each.commit]

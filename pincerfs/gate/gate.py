@@ -10,6 +10,7 @@ from pincerfs.approval.authorizer import Authorizer
 from pincerfs.approval.questions import QuestionQueue
 from pincerfs.gate.autorun import UNKNOWN_BYTES
 from pincerfs.gate.files import FileGate
+from pincerfs.gate.marks import Marks
 from pincerfs.gate.masks import Masks
 from pincerfs.gate.names import NameGate
 from pincerfs.gate.provenance import Provenance
@@ -27,6 +28,7 @@ from twin.modes import Mode
 from twin.paths import within
 from twin.request import Decision, Request, Verdict
 from twin.roots import Roots
+from twin.store.connection import Store
 from twin.twin import Twin
 from twin.votes.content.vote import ContentVote
 
@@ -44,7 +46,7 @@ class Gate:
         questions: QuestionQueue,
         provenance: Provenance,
         journal: Journal,
-        held: HeldStore,
+        store: Store,
         git: Git,
         twin_reads_bytes: bool,
         on_activity: Callable[[], None],
@@ -53,13 +55,14 @@ class Gate:
         self.workspace = workspace = roots.workspace
         self.hidden = hidden
         self.identify = Numbering(workspace).identify
-        self.held = HeldOverlay(held)
+        self.held = HeldOverlay(held := HeldStore(store.folder, workspace))
         self.overlays: list[Overlay] = [self.held]
         self.provenance = provenance
         self.journal = journal
         self.authorizer = authorizer = Authorizer(twin, questions, on_activity)
         self.facts = facts = RequestBuilder(authorizer, provenance, git, self.identify)
-        authorizer.on_marked = journal.mark
+        self.marks = marks = Marks(store, twin, journal, git)
+        authorizer.on_marked = marks.mark
         self.hold_rule = HoldRule(authorizer, facts.guarded, held, git)
         self.saver = SaveBeforeChange(journal, authorizer, git)
         self.scanner = scanner = WindowScanner(content, roots, git.tracking)
@@ -80,6 +83,7 @@ class Gate:
         self.authorizer.end_task()
         self.facts.end_task(nodes)
         self.names.end_task()
+        self.marks.end_task()
 
     def serves(self, path: str) -> bool:
         return self.roots.serves(path) and not any(within(path, top) for top in self.hidden)

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from pincerfs.git.mounted_commits import MountedCommit
+from pincerfs.held.commits import accept_all, doubted_commits
 from pincerfs.held.store import HeldFile, HeldStore
 from pincerfs.held.unmask import unmasked
-from pincerfs.held.version import Version, version_at
+from pincerfs.held.version import ABSENT, Version, version_at
 from pincerfs.host import disk
 from twin.errors import Problem
 from twin.paths import lineage, within
@@ -24,6 +26,8 @@ class HeldChange(NamedTuple):
     proposed: Version
     """What applying would leave."""
     obstacle: str
+    commit: MountedCommit | None = None
+    """Set if this is no held file, but a commit of such a file. Applying it only takes it off the list."""
 
     @property
     def path(self) -> str:
@@ -33,7 +37,14 @@ class HeldChange(NamedTuple):
 def waiting(store: HeldStore, workspace: str) -> list[HeldChange]:
     """The removal of a folder is left out: it goes with that of the files in it."""
     found = (_change(store, held) for held in store.of_workspace(workspace))
-    return [each for each in found if each.seen.mode or not each.real.is_folder]
+    changes = [each for each in found if each.seen.mode or not each.real.is_folder]
+    return changes + [_committed(commit) for commit in doubted_commits(workspace)]
+
+
+def _committed(commit: MountedCommit) -> HeldChange:
+    old, new = ABSENT if commit.old is None else Version(commit.old, commit.mode), Version(commit.new, commit.mode)
+    reason = f"committed on the branch {commit.branch} ({commit.commit[:12]}); a checkout would put it in place"
+    return HeldChange(HeldFile(commit.path, "", "", reason), old, new, new, "", commit)
 
 
 def _change(store: HeldStore, held: HeldFile) -> HeldChange:
@@ -54,8 +65,9 @@ def apply(
     from pincerfs.journal.user_edits import user_edits
 
     left: dict[str, str] = {}
+    accept_all([each.commit for each in changes if each.commit])
     with user_edits(workspace, "review --apply") as edits:
-        for change in sorted(changes, key=lambda each: each.path, reverse=True):
+        for change in sorted(files_among(changes), key=lambda each: each.path, reverse=True):
             path, new = change.path, change.proposed
             try:
                 if change.obstacle and not (force and change.obstacle == CONFLICT):
@@ -91,7 +103,7 @@ def _applied(store: HeldStore, change: HeldChange) -> None:
 
 def discard(store: HeldStore, changes: Sequence[HeldChange]) -> None:
     store.reload()
-    for change in changes:
+    for change in files_among(changes):
         for path in (change.path, *_removed_folders_above(store, change.path)):
             if path in store.files:
                 store.drop(path)
@@ -100,6 +112,10 @@ def discard(store: HeldStore, changes: Sequence[HeldChange]) -> None:
 def _removed_folders_above(store: HeldStore, path: str) -> list[str]:
     held = (store.files.get(folder) for folder in lineage(os.path.dirname(path)))
     return [each.path for each in held if each and not each.data]
+
+
+def files_among(changes: Sequence[HeldChange]) -> list[HeldChange]:
+    return [each for each in changes if not each.commit]
 
 
 def named(changes: Sequence[HeldChange], paths: Sequence[str]) -> list[HeldChange]:
