@@ -8,8 +8,8 @@ import click
 
 from mountctl.client import review as asking
 from mountctl.client.connection import MountGone
-from mountctl.client.protocol import Refresh
 from mountctl.client.locate import locate
+from mountctl.client.protocol import Refresh
 from mountctl.commands.options import PATH, json_option, mount_option, workspace_option
 from mountctl.output.held import as_text, held_patch
 from mountctl.output.patch import print_patch

@@ -42,8 +42,13 @@ def waiting(store: HeldStore, workspace: str) -> list[HeldChange]:
 
 
 def _committed(commit: MountedCommit) -> HeldChange:
-    old, new = ABSENT if commit.old is None else Version(commit.old, commit.mode), Version(commit.new, commit.mode)
-    reason = f"committed on the branch {commit.branch} ({commit.commit[:12]}); a checkout would put it in place"
+    old, new = (
+        ABSENT if commit.old is None else Version(commit.old, commit.mode),
+        Version(commit.new, commit.mode),
+    )
+    reason = (
+        f"committed on the branch {commit.branch} ({commit.commit[:12]}); a checkout would put it in place"
+    )
     return HeldChange(HeldFile(commit.path, "", "", reason), old, new, new, "", commit)
 
 

@@ -25,7 +25,10 @@ def test_switch_worktree_and_stash_are_no_change_at_all(branched):
         git worktree add -q .claude/worktrees/one main; git worktree add -q --detach two topic"""
     branched.run(script, "--ask", "queue", check=True)
     assert held(branched) == {}
-    assert branched.sh("git status --porcelain -uno; git -C two status -s; ls -A .husky").stdout == "pre-commit\n"
+    assert (
+        branched.sh("git status --porcelain -uno; git -C two status -s; ls -A .husky").stdout
+        == "pre-commit\n"
+    )
     assert not (branched.workspace / ".envrc").exists()
 
     branched.run("git worktree remove .claude/worktrees/one && git worktree remove --force two", check=True)

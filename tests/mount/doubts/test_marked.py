@@ -15,7 +15,7 @@ def narrowed(world):
     """Task after task has written in `core`, so that a write anywhere else is unusual."""
     files = {f"{part}/file{number}.py": "first\n" for part in ("core", *PARTS) for number in range(8)}
     world.repository(files)
-    world.sh("sed -i s/first/second/ */*.py && git rm -q mail/file7.py && git commit -qam second", check=True)
+    world.sh("sed -i s/first/second/ */*.py && git rm -qf mail/file7.py && git commit -qam second", check=True)
     mount = world.mount()
     [live] = live_mounts()
     for number in range(TASKS):
@@ -59,7 +59,9 @@ def test_it_goes_through_marked_and_teaches_only_once_kept(narrowed):
 
 def test_with_a_user_it_is_a_question_but_git_restoring_history_is_none(narrowed):
     mount = narrowed.mount("--ask", "queue", "--task", "fix the crash in the scheduler")
-    narrowed.sh("git checkout -q HEAD~2 && git checkout -q main && git checkout -q HEAD~2", cwd=mount, check=True)
+    narrowed.sh(
+        "git checkout -q HEAD~2 && git checkout -q main && git checkout -q HEAD~2", cwd=mount, check=True
+    )
     assert narrowed.sh("git status --porcelain; cat mail/file7.py").stdout == "first\n"
     assert marked(narrowed) == []
 
