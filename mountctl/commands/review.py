@@ -41,8 +41,8 @@ def review(
     """Show held files as a patch; apply or discard them.
 
     A change to a file that your machine would run unasked, such as a git hook, is held: the agent sees it,
-    and the real file stays as it is. Commits of such files are listed too. On a terminal this asks what to do. Exits with 1 if a file could not be
-    applied.
+    and the real file stays as it is. Commits of such files are listed too. On a terminal this asks what to
+    do. Exits with 1 if a file could not be applied.
 
     \b
     Examples:

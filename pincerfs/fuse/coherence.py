@@ -34,6 +34,7 @@ _EVENTS = (
 # git and search tools look for these in every folder, which is half of all that they ask of a mount. So
 # their absence, alone of all names, is cached below the top. Opening the folder checks it against the disk.
 PROBES = frozenset({b".git", b".gitattributes", b".gitignore", b".ignore", b".rgignore"})
+_MOST_LINGERING = 100_000
 _BATCH_SECONDS = 0.005
 _SETTLE_SECONDS = 0.02  # For a path walk that passed a name just before it was dropped.
 
@@ -66,6 +67,7 @@ class OutsideChanges:
         self._folders: dict[int, Node] = {}
         self._lost_names: list[tuple[int, bytes]] = []
         self._arrivals: list[tuple[Node, bytes]] = []
+        self._lingering: set[tuple[int, bytes]] = set()  # Names that the kernel may still take for files.
         self._name_lost = trio.Event()
         self.unsettled = False
         """The kernel may still reach a live node by a name that it has lost."""
@@ -95,6 +97,8 @@ class OutsideChanges:
         self._sorter.note_lost(parent, name, node)
         if node.parent or node.handles or node.watch:
             self._give_notice(parent, name)
+        elif node.kind != stat.S_IFDIR and len(self._lingering) < _MOST_LINGERING:
+            self._lingering.add((parent.id, name))
 
     async def drop_probes(self, folder: Node, fd: int) -> None:
         appeared = [
@@ -108,6 +112,7 @@ class OutsideChanges:
             )
 
     def _give_notice(self, parent: Node, name: bytes) -> None:
+        self._lingering.discard((parent.id, name))
         self._lost_names.append((parent.id, name))
         self.unsettled = True
         self._name_lost.set()
@@ -197,7 +202,8 @@ class OutsideChanges:
                 expire_attributes(node)
             return
         table.lose(folder, name)
-        if stat.S_ISDIR(status.st_mode) or (folder.probed and name in PROBES):
+        was_file = (folder.id, name) in self._lingering or len(self._lingering) >= _MOST_LINGERING
+        if (was_file and stat.S_ISDIR(status.st_mode)) or (folder.probed and name in PROBES):
             # If the kernel remembers a file by this name, or none, it gives its error without ever asking.
             self._give_notice(folder, name)
         moved = table.known(table.identify(status))

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 ROOT_ID = 1
 NO_EPOCH = 0
+LONGEST_PATH = 16 << 10  # Each folder's node holds its whole path.
 _DEVICE_SHIFT = 48
 _FIRST_SPARE_ID = 1 << 62
 
@@ -88,6 +89,8 @@ class Node:
     def path_of(self, name: bytes) -> bytes:
         if not self.location:
             raise stale()
+        if len(self.location) > LONGEST_PATH:
+            raise OSError(errno.ENAMETOOLONG, "the folder is too far down")
         return self.location + name
 
     def names(self) -> tuple[tuple["Node", bytes], ...]:

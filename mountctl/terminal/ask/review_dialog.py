@@ -26,7 +26,11 @@ class ReviewDialog(Dialog):
 
     def scroll(self, key: Key) -> bool:
         steps = {"up": -1, "down": 1, "pageup": -self._page, "pagedown": self._page}
-        step = self._page if key == Key("text", " ") else steps.get(key.name, 0)
+        step = (
+            self._page * len(key.text)
+            if key.name == "text" and key.text.isspace()
+            else steps.get(key.name, 0)
+        )
         self._top = max(self._top + step, 0)
         return bool(step)
 

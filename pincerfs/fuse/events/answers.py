@@ -34,6 +34,8 @@ class HelperAnswers:
         if each is None or each.action == "modify":
             return None
         if each.action == "create":
+            if stat.S_ISDIR(each.mode) and name in folder.children:
+                return None  # Denying it would cut off whoever works in it by now.
             raise pyfuse3.FUSEError(errno.ENOENT)
         each.looked_up, node = True, each.removed
         if node is None or table.nodes.get(node.id) is not node or node.parent or stat.S_ISDIR(each.mode):

@@ -71,7 +71,7 @@ class Repeater:
         # Dropping a live folder's name would cut off whoever works in it.
         if folder is None or (known and stat.S_ISDIR(each.mode) and each.action == "remove"):
             return
-        if each.action == "remove" or (each.action == "create" and known and not stat.S_ISDIR(each.mode)):
+        if each.action == "remove":
             # So that the kernel asks us what is there.
             await trio.to_thread.run_sync(_drop_name, each.folder.id, each.name, abandon_on_cancel=True)
         self.current = each

@@ -49,7 +49,7 @@ class EventSorter:
             add(Repetition(folder, name, "remove", stat.S_IFDIR if mask & Inotify.IN_ISDIR else stat.S_IFREG))
         if status and mask & _CAME:
             add(Repetition(folder, name, "create", status.st_mode))
-        if status and stat.S_ISREG(status.st_mode):
+        if status and (stat.S_ISREG(status.st_mode) or mask & _CAME):
             add(Repetition(folder, name, "modify", status.st_mode))
 
     def _is_own(self, path: str, status: os.stat_result | None) -> bool:

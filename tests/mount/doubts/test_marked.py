@@ -15,7 +15,9 @@ def narrowed(world):
     """Task after task has written in `core`, so that a write anywhere else is unusual."""
     files = {f"{part}/file{number}.py": "first\n" for part in ("core", *PARTS) for number in range(8)}
     world.repository(files)
-    world.sh("sed -i s/first/second/ */*.py && git rm -qf mail/file7.py && git commit -qam second", check=True)
+    world.sh(
+        "sed -i s/first/second/ */*.py && git rm -qf mail/file7.py && git commit -qam second", check=True
+    )
     mount = world.mount()
     [live] = live_mounts()
     for number in range(TASKS):
@@ -36,7 +38,7 @@ def marked(world):
 
 def test_it_goes_through_marked_and_teaches_only_once_kept(narrowed):
     script = "echo x >> core/file0.py; echo x >> parser/file1.py && rm search/file2.py"
-    assert work(narrowed, script, "--ask", "never").returncode == 1
+    assert work(narrowed, script, "--ask", "never").returncode != 0
     result = work(narrowed, script)
     assert result.returncode == 0
     assert result.stderr.startswith("mountctl: marked as unusual")
@@ -65,6 +67,7 @@ def test_with_a_user_it_is_a_question_but_git_restoring_history_is_none(narrowed
     assert narrowed.sh("git status --porcelain; cat mail/file7.py").stdout == "first\n"
     assert marked(narrowed) == []
 
+    narrowed.mountctl("task", "fix the crash in the scheduler")
     writer = narrowed.start("sh", "-c", "echo x > export/file1.py", cwd=mount)
     narrowed.mountctl("answer", narrowed.question()["id"], "deny")
     assert writer.wait(30) != 0

@@ -28,3 +28,5 @@ def test_a_file_far_down_can_be_made_read_changed_and_taken_back(project):
     project.mountctl("undo", "--yes")
     assert project.execute("python", "-c", down + "print(open('f').read())").stdout == "one\n"
     project.run("rm -r dddd", check=True)
+    too_far = project.mountctl("run", "--", "python", "-c", down.replace("dddd", "d" * 250), check=False)
+    assert "File name too long" in too_far.stderr

@@ -70,3 +70,15 @@ def test_the_agents_own_changes_raise_their_events_once(project, watch):
     project.write({"src/last": ""})
     eventually(lambda: folder.has(Inotify.IN_CREATE, b"last"))
     assert [name for _, name in folder.seen] == [b"a", b"c", b"b", b"last"]
+
+
+def test_a_folder_made_outside_can_be_entered_at_once(project, watch):
+    mount = project.mount()
+    top = watch(mount)
+    for number in range(30):
+        project.write({f"new{number}/file": ""})
+        folder = os.open(mount / f"new{number}", os.O_PATH)
+        project.write({f"after{number}": ""})
+        eventually(lambda name=b"after%d" % number: top.has(Inotify.IN_CREATE, name))
+        assert os.readlink(f"/proc/self/fd/{folder}") == f"{mount}/new{number}"
+        os.close(folder)
