@@ -8,7 +8,6 @@ from pincerfs.gate.gate import Gate
 from pincerfs.gate.provenance import Provenance
 from pincerfs.git.facts import GitFacts
 from pincerfs.git.outside import outside_git_dirs
-from pincerfs.held.store import HeldStore
 from pincerfs.host.xdg import cache_folder, private_folders
 from pincerfs.journal.recorder import Journal
 from pincerfs.open_twin import open_twin
@@ -41,7 +40,7 @@ class GateParts:
             questions=questions,
             provenance=provenance,
             journal=Journal(store.folder, workspace, settings.undo_days, int(settings.undo_limit_mb * 2**20)),
-            held=HeldStore(store.folder, workspace),
+            store=store,
             git=self.git,
             twin_reads_bytes=settings.model != "embedded",
             on_activity=on_activity,

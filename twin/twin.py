@@ -163,6 +163,11 @@ class Twin:
         elif not (request.creates or request.disposable or request.searching or lifted or doubted):
             self._note_write(path)
 
+    def note_kept_write(self, path: str, episode: int) -> None:
+        """A write that went ahead doubted is evidence after all."""
+        tokens = self.prf.path(path[len(self.home) :])
+        self.memory.add_writes(episode, {tokens: self.sanitizer.breadth(parent(path))})
+
     def flush(self) -> None:
         writes, self._writes = self._writes, {}
         self.memory.flush(writes)

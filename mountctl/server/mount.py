@@ -59,7 +59,7 @@ class Mount:
         )
         self.twin, self.git, self.gate = wiring.twin, wiring.git, wiring.gate
         self.authorizer = self.gate.authorizer
-        self._review = ReviewQuestion(self.gate, mount.id)
+        self._review = ReviewQuestion(self.gate, self.git, mount.id)
         self._channel = AgentChannel(self)
         self.filesystem = Filesystem(self.gate, self._channel.respond)
         self.outside = OutsidePaths(self)
@@ -117,6 +117,7 @@ class Mount:
                         self.twin.add_rule(path, "quarantine", FILE_MODES, "task")
                 self.git.start_task()
         self._nursery.start_soon(self.git.look_ahead, self.twin.home)
+        self._nursery.start_soon(self.gate.marks.learn_from_kept)
         await self.grants_changed()
         await self.twin.prepare()
 
@@ -150,6 +151,8 @@ class Mount:
     async def refresh(self) -> None:
         self.twin.refresh()
         self.gate.held.refresh()
+        await self.filesystem.settle_held()
+        await self.git.settle_branches()
         await self.grants_changed()
 
     async def grants_changed(self) -> None:
@@ -221,6 +224,5 @@ class Mount:
             raise Problem("no agent is attached to this mount")
         refused = [refusal._asdict() for refusal in self.attachment.refusals.values()]
         masked = [refusal._asdict() for refusal in self.attachment.masked.values()]
-        doubts = {"refused": refused, "masked": masked, "unreviewed": self._review.unreviewed()}
-        doubts["held"] = [held.path for held in self.gate.held.store.of_workspace(self.mount.workspace)]
+        doubts = {"refused": refused, "masked": masked, **await self._review.summary()}
         return {"created": [], "changed": [], "deleted": [], **self.attachment.changes, **doubts}

@@ -14,7 +14,7 @@ from pincerfs.git.branches import CHANGING_SECONDS, UsersBranches
 from pincerfs.git.callers import git_command
 from pincerfs.git.closed.files import Closed, ClosedFiles
 from pincerfs.git.closed.overlay import LeftAlone
-from pincerfs.git.dirs import common_dir, git_dir_of, history_of, is_packed
+from pincerfs.git.dirs import common_dir, git_dir_of, history_of, is_packed, work_trees
 from pincerfs.git.history.as_loose import PackedAsLoose
 from pincerfs.git.history.gate import HistoryGate
 from pincerfs.git.history.repacking import KeptFromRepack
@@ -44,6 +44,7 @@ class GitFacts:
         self._taking = trio.Lock()
         self._branches: dict[str, UsersBranches] = {}
         self._refs_changed = trio.Event()
+        self.has_changed_refs = False
 
     def serve(self, gate: "Gate", content: ContentVote) -> None:
         """The gate and these parts need each other, so this follows its construction."""
@@ -112,6 +113,7 @@ class GitFacts:
         if ("refs" in path or "reftable" in path) and (branches := await self._branches_with(path)):
             await branches.changing()
             self._refs_changed.set()
+            self.has_changed_refs = True
 
     async def removing(self, path: str, pid: int) -> None:
         """git removes a file before it reads what replaces it, so it may remove only what it may read."""
@@ -155,8 +157,11 @@ class GitFacts:
 
     async def branches_hold(self, path: str, content: bytes, mode: int) -> bool:
         """Do they hold these bytes at this path, now or in the past, and not through a mount?"""
+        # `git worktree remove` may take a tree's .git file away before the rest.
+        commons = {each.git.common for each in (await self.tracking()).repositories.values()}
+        registered = {tree: common for common in commons for tree in work_trees(common)}
         for root in lineage(os.path.dirname(path)):
-            if git_dir := git_dir_of(root):
+            if git_dir := git_dir_of(root) or registered.get(root):
                 branches = await self._users_branches(common_dir(git_dir))
                 return branches is not None and await branches.hold(relative(path, root), content, mode)
         return False

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable
-from itertools import islice
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from twin.areas.tree import DirEntry, TreeReader
-from twin.paths import child, parent, within
+from twin.paths import child, lineage, parent, within
 
 _MANY = 16
+_NEAR = 16
 _MOST_REMEMBERED = 20_000
 
 
@@ -49,14 +50,23 @@ class Areas:
                 return self._find(folder, moved)  # It may yet be added.
             if len(self._areas) > _MOST_REMEMBERED:
                 self._areas.clear()
-            area = self._areas[folder, moved] = self._find(folder, moved)
+            # From the top down, since each area follows from the one above, however deep the folder is.
+            unknown = takewhile(lambda each: self._is_unknown(each, moved), lineage(folder))
+            for each in reversed(list(unknown)):
+                self._areas[each, moved] = self._find(each, moved)
+            area = self._areas[folder, moved]
         return area
+
+    def _is_unknown(self, folder: str, moved: bool) -> bool:
+        return (folder, moved) not in self._areas and self.layout.roots.shows(folder)
 
     def reconsider(self, folder: str) -> bool:
         """An agent is making or removing this folder. Returns whether that voids anything."""
         known = (folder, False) in self._areas or (folder, True) in self._areas
         if known:
-            self._areas.clear()
+            # Those far above stay, or removing a deep tree would find each of them again at every step.
+            far = ((each, False) for each in islice(lineage(folder), _NEAR, None))
+            self._areas = {key: self._areas[key] for key in far if key in self._areas}
         return known
 
     def _find(self, folder: str, moved: bool) -> Area:
