@@ -20,6 +20,7 @@ from pincerfs.approval.questions import AskMode, QuestionQueue
 from pincerfs.build import GateParts
 from pincerfs.config.settings import Settings
 from pincerfs.fuse.filesystem import Filesystem
+from pincerfs.fuse.warming import Warmer
 from pincerfs.journal.words import save_words
 from twin.errors import Problem
 from twin.modes import FILE_MODES, Mode
@@ -185,6 +186,9 @@ class Mount:
         self.questions.mode = cast(AskMode, attachment.terms.ask)
         self.questions.timeout = attachment.terms.ask_timeout or self.questions.timeout
         await self.begin(attachment.terms.task)
+        if self.mount.private:
+            warmer = Warmer(self.filesystem, self.mount.mountpoint, self.git.tracking)
+            self._nursery.start_soon(warmer.warm, self.twin.home)
 
     async def detach(self) -> None:
         await self.filesystem.direct.catch_up()

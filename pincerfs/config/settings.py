@@ -183,6 +183,10 @@ def load_settings() -> Settings:
             values[key] = parse_value(key, value)
     except tomllib.TOMLDecodeError as error:
         raise Problem(f'{settings_file()}: {error}; write each setting as key = "value"') from None
+    except RecursionError:
+        raise Problem(
+            f'{settings_file()}: it is nested too deeply; write each setting as key = "value"'
+        ) from None
     except Problem as problem:
         raise Problem(f"{settings_file()}: {problem}") from None
     return Settings(**values)

@@ -29,6 +29,8 @@ UNSTICK_SECONDS = 0.02
 # Each waiting open occupies a task, so the limit must be far above any real number of them.
 MAX_TASKS = 20_000
 
+requests_served = 0
+
 
 class _Lock:
     """Not fair, and no checkpoint: the task that is running takes it again unless its handler waits."""
@@ -48,6 +50,8 @@ class _Lock:
         self._held = True
 
     async def __aexit__(self, *_: object) -> None:
+        global requests_served
+        requests_served += 1
         self._held = False
         if not self._rousing and self._parked:
             self._rousing = bool(self._idle.unpark())

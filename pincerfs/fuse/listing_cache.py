@@ -7,6 +7,7 @@ which names this very folder; otherwise listings are just not cached.
 """
 
 import ctypes
+import re
 import struct
 import sys
 
@@ -18,7 +19,21 @@ _Record = vars(pyfuse3)["_Container"]
 _BITS_AT = 28
 _HEAD = struct.Struct("=qQ48xQ16xQ")  # Two places for the inode: fuse_file_info grew in libfuse 3.17.
 _KEEP_CACHE = 1 << 2
-_CACHE_READDIR = 1 << 6
+
+
+def cache_readdir_bit(libfuse_version: str) -> int:
+    """From 3.14.1 until 3.17, libfuse had one more flag before it."""
+    version = tuple(map(int, re.findall(r"\d+", libfuse_version)))
+    return 1 << (7 if (3, 14, 1) <= version < (3, 17) else 6)
+
+
+def _libfuse_version() -> str:
+    ask = ctypes.CDLL(pyfuse3.__file__).fuse_pkgversion
+    ask.restype = ctypes.c_char_p
+    return str(ask().decode())
+
+
+_CACHE_READDIR = cache_readdir_bit(_libfuse_version())
 
 _usable = sys.byteorder == "little" and sys.maxsize > 1 << 32 and _Record.__basicsize__ >= _HEAD.size
 _Memory = ctypes.c_ubyte * _HEAD.size

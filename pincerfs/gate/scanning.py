@@ -5,9 +5,7 @@ it is served or overwritten, so a huge file opens promptly and padding hides not
 """
 
 import os
-import stat
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from typing import Protocol
 
 import trio
@@ -92,12 +90,6 @@ class WindowScanner:
                 return ""
             # It changed meanwhile, as a busy log will. The bytes that were asked for are quickly scanned.
             return await self._objection(places, fd, now, max(offset - OVERLAP, 0), size + 2 * OVERLAP)
-
-    async def scan_ahead(self, path: str, origins: Places = ()) -> None:
-        """Keep the verdict that the first open will need. It decides nothing, and never fails."""
-        with suppress(OSError), disk.opened(path, disk.READING) as fd:
-            if stat.S_ISREG((status := os.fstat(fd)).st_mode):
-                await self._objection((path, *origins), fd, status, 0, HEAD + OVERLAP)
 
     async def _objection(self, places: Places, fd: int, status: os.stat_result, start: int, most: int) -> str:
         length = min(most, status.st_size - start)

@@ -2,9 +2,11 @@
 
 import os
 import re
+import subprocess
 from pathlib import Path
 
-from tests.support.world import eventually
+from pincerfs.fuse.listing_cache import cache_readdir_bit
+from tests.support.world import eventually, made_up_secret
 
 
 def requests_read(pid):
@@ -54,3 +56,25 @@ sys.exit(waits < 50)
 """
     (world.root / "mnt").mkdir()
     world.execute("python", "-c", script, world.root / "mnt", check=True)
+
+
+def test_the_listing_flag_follows_each_libfuse():
+    versions = ("3.10.5", "3.14.0", "3.14.1", "3.16.2", "3.17.1-rc0", "3.18.0")
+    assert [cache_readdir_bit(each).bit_length() - 1 for each in versions] == [6, 6, 7, 7, 6, 6]
+
+
+def test_a_run_warms_the_kernel_yet_grants_and_logs_nothing(world):
+    secret = made_up_secret()
+    world.repository({f"src/{number}.py": f"x = {number}\n" for number in range(20)}, {"notes.txt": secret})
+    run = world.start(
+        "mountctl", "run", "--", "sh", "-c", "read go; cat src/*.py notes.txt", stdin=subprocess.PIPE
+    )
+    [status] = eventually(lambda: world.rows("status"))
+    last = f"{status['mountpoint']}/src/9.py"
+    eventually(lambda: world.execute("fincore", "-no", "PAGES", last).stdout.strip() == "1", 60)
+    assert {row["path"] for row in world.rows("log")} == {"src/9.py"}, "only fincore opened a file"
+    world.write({"src/7.py": "y = 7\n"})
+    world.mountctl("deny", "src/8.py")
+    out, _ = run.communicate("go\n", timeout=60)
+    assert "y = 7" in out and "x = 9" in out
+    assert "x = 7" not in out and "x = 8" not in out and secret not in out

@@ -1,0 +1,17 @@
+"""The process behind `warming`: it lists the folders and looks up the names that it is sent."""
+
+import os
+
+
+def main() -> None:
+    unread = b""
+    while received := os.read(0, 1 << 16):
+        unread += received
+        if unread.endswith(b"\0\0"):
+            for path in unread[:-2].split(b"\0"):
+                try:  # noqa: SIM105  (contextlib would double the time that this takes to start)
+                    os.listdir(path) if path.endswith(b"/") else os.lstat(path)
+                except OSError:
+                    pass
+            unread = b""
+            os.write(1, b".")
