@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+import time
 from pathlib import Path
 
 from pincerfs.fuse.listing_cache import cache_readdir_bit
@@ -13,8 +14,9 @@ def requests_read(pid):
     return int(re.search(r"syscr: (\d+)", Path(f"/proc/{pid}/task/{pid}/io").read_text())[1])
 
 
-def test_a_warm_listing_comes_from_the_kernels_cache(world, mounted):
+def test_a_warm_listing_comes_from_the_kernels_cache(world):
     world.write({f"many/{number:0100}": "" for number in range(2000)})
+    mounted = world.mount()
     pid = world.rows("status")[0]["pid"]
 
     def cost_of_listing():
@@ -65,16 +67,26 @@ def test_the_listing_flag_follows_each_libfuse():
 
 def test_a_run_warms_the_kernel_yet_grants_and_logs_nothing(world):
     secret = made_up_secret()
-    world.repository({f"src/{number}.py": f"x = {number}\n" for number in range(20)}, {"notes.txt": secret})
+    world.repository({f"src/{number}.py": f"x = {number}\n" for number in range(300)}, {"notes.txt": secret})
     run = world.start(
         "mountctl", "run", "--", "sh", "-c", "read go; cat src/*.py notes.txt", stdin=subprocess.PIPE
     )
     [status] = eventually(lambda: world.rows("status"))
-    last = f"{status['mountpoint']}/src/9.py"
-    eventually(lambda: world.execute("fincore", "-no", "PAGES", last).stdout.strip() == "1", 60)
-    assert {row["path"] for row in world.rows("log")} == {"src/9.py"}, "only fincore opened a file"
+    probed = []
+
+    def a_page_is_cached():
+        """Looking opens the file, so each look takes a new one."""
+        probed.append(f"src/{len(probed) + 10}.py")
+        time.sleep(0.2)
+        return world.execute(
+            "fincore", "-no", "PAGES", f"{status['mountpoint']}/{probed[-1]}"
+        ).stdout.split() == ["1"]
+
+    eventually(a_page_is_cached, 50)
+    assert {row["path"] for row in world.rows("log")} <= set(probed)
     world.write({"src/7.py": "y = 7\n"})
     world.mountctl("deny", "src/8.py")
     out, _ = run.communicate("go\n", timeout=60)
-    assert "y = 7" in out and "x = 9" in out
-    assert "x = 7" not in out and "x = 8" not in out and secret not in out
+    lines = out.splitlines()
+    assert {"y = 7", "x = 9"} <= set(lines)
+    assert not {"x = 7", "x = 8", secret.strip()} & set(lines)
