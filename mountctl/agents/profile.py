@@ -14,7 +14,7 @@ BUILT_IN = Path(__file__).parent / "profiles"
 GENERIC = "generic"
 # Programs that only start the one that they are given.
 LAUNCHERS = ("env", "node", "bun", "npx", "bunx", "uvx", "nice", "nohup", "timeout")
-HOME_PATTERNS = ("login", "settings", "instructions", "scrubbed")
+HOME_PATTERNS = ("login", "settings", "memory", "instructions", "scrubbed", "discarded")
 KINDS = {tuple: "a list of strings", dict: "a table", str: "a string", bool: "true or false"}
 
 
@@ -36,16 +36,26 @@ class Profile(NamedTuple):
     set: Mapping[str, str] = {}
     moved: Mapping[str, Mapping[str, str]] = {}
     login: tuple[str, ...] = ()
+    refresh: Mapping[str, str] = {}
     settings: tuple[str, ...] = ()
     left_out: tuple[str, ...] = ()
+    command_keys: tuple[str, ...] = ()
+    names_file: str = ""
+    memory: tuple[str, ...] = ()
+    project_names: tuple[str, ...] = ()
     instructions: tuple[str, ...] = ()
+    inherited: tuple[str, ...] = ()
+    discarded: tuple[str, ...] = ()
     scrubbed: tuple[str, ...] = ()
     runs: tuple[str, ...] = ()
     prompt_hook: bool = False
+    hooks_off: tuple[str, ...] = ()
+    reads_at_start: bool = False
     new_task: tuple[str, ...] = ()
     arguments: Arguments = Arguments()
     wiring: Mapping[str, Any] = {}
     root_wiring: Mapping[str, Any] = {}
+    network: Mapping[str, Any] = {}
 
 
 Record = TypeVar("Record", Profile, Arguments)
@@ -72,7 +82,7 @@ def choose(command: Sequence[str], name: str | None = None) -> tuple[Profile, in
     profile, generic = profiles[(name or claimed).lower()], profiles[GENERIC]
     shared: dict[str, Any] = {
         key: tuple(dict.fromkeys(getattr(generic, key) + getattr(profile, key)))
-        for key in ("environment", "runs", *HOME_PATTERNS)
+        for key in ("environment", "runs", "command_keys", *HOME_PATTERNS)
     }
     return profile._replace(**shared, set={**generic.set, **profile.set}), place
 
@@ -113,11 +123,14 @@ def _filled(base: Record, table: dict[str, Any]) -> Record:
 
 
 def _check(profile: Profile) -> None:
-    if profile.names_variable and re.compile(profile.names_variable).groups != 1:
-        raise ValueError("'names_variable' must have exactly one group")
-    for table in (profile.set, *profile.moved.values()):
+    for key in ("names_variable", "names_file"):
+        if (pattern := getattr(profile, key)) and re.compile(pattern).groups != 1:
+            raise ValueError(f"'{key}' must have exactly one group")
+    if profile.refresh and (profile.refresh.keys() != {"lock", "expiry"} or not profile.login):
+        raise ValueError("'refresh' needs 'lock' and 'expiry', and a 'login'")
+    for table in (profile.set, profile.refresh, *profile.moved.values()):
         if not isinstance(table, dict) or not all(isinstance(value, str) for value in table.values()):
-            raise ValueError("'set' must hold strings, and 'moved' tables of strings")
+            raise ValueError("'set' and 'refresh' must hold strings, and 'moved' tables of strings")
     for path, content in (*profile.wiring.items(), *profile.root_wiring.items()):
         if not isinstance(content, dict if path.endswith((".json", ".toml")) else str):
             raise ValueError(f"the wiring of '{path}' must be a table for .json or .toml, and else a string")

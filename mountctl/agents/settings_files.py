@@ -4,6 +4,7 @@ import json
 import re
 import tomllib
 from collections.abc import Collection
+from contextlib import suppress
 from typing import Any
 
 from twin.paths import within
@@ -12,23 +13,42 @@ Document = dict[str, Any]
 ABSENT = object()
 DEEPEST = 40
 _STRING_OR_COMMENT = re.compile(r'("(?:\\.|[^"\\])*+")|//[^\n]*|/\*.*?(?:\*/|\Z)|("(?s:.*))', re.DOTALL)
+_STRING_OR_LAST_COMMA = re.compile(r'("(?:\\.|[^"\\])*+")|,(?=\s*+[]}])|("(?s:.*))', re.DOTALL)
 
 
 def parse(name: str, content: bytes | None) -> Document | None:
     """None for anything but a table that can be written out again."""
+    return document if isinstance(document := parse_any(name, content), dict) else None
+
+
+def parse_any(name: str, content: bytes | None) -> Any:
     try:
         text = (content or b"").decode("utf-8-sig")
         if name.endswith(".toml"):
             document = tomllib.loads(text)
         else:
-            # Several agents allow comments in their JSON.
-            document = json.loads(_STRING_OR_COMMENT.sub(lambda found: found[1] or found[2] or "", text))
+            document = _json(text)
     except (ValueError, RecursionError):
         return None
-    return document if isinstance(document, dict) and _is_shallow(document, DEEPEST) else None
+    return document if _is_shallow(document, DEEPEST) else None
 
 
-def render(name: str, document: Document) -> bytes:
+def _json(text: str) -> Any:
+    """Several agents allow comments and trailing commas. json5 would take seconds on a lived-in file."""
+    with suppress(ValueError):
+        return json.loads(text)
+    for extra in (_STRING_OR_COMMENT, _STRING_OR_LAST_COMMA):
+        text = extra.sub(lambda found: found[1] or found[2] or "", text)
+    return json.loads(text)
+
+
+def at(document: Any, dotted: str) -> Any:
+    for key in dotted.split("."):
+        document = document.get(key) if isinstance(document, dict) else None
+    return document
+
+
+def render(name: str, document: Any) -> bytes:
     if name.endswith(".toml"):
         import tomlkit
 
@@ -57,6 +77,13 @@ def updated(inside: Any, before: Any, now: Any) -> Any:
         for key in inside | now
     }
     return {key: value for key, value in merged.items() if value is not ABSENT}
+
+
+def with_lines_added(now: bytes, before: bytes, inside: bytes) -> bytes:
+    """`now`, followed by the lines that `inside` has gained since `before`."""
+    known = {*now.splitlines(), *before.splitlines()}
+    added = b"".join(line + b"\n" for line in inside.splitlines() if line not in known)
+    return now + b"\n" * bool(added and now and not now.endswith(b"\n")) + added
 
 
 def joined(base: Any, extra: Any) -> Any:

@@ -1,21 +1,23 @@
-"""Fitting a sandbox out for its agent: variables, the private home, git identity, hooks and MCP."""
+"""Setting a sandbox up for its agent: variables, the private home, what its settings refer to, git, hooks."""
 
 import os
 import re
-import threading
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from glob import glob
 from pathlib import Path
+from typing import Any
 
-from mountctl.agents import settings_files
-from mountctl.agents.git_identity import FILE_KEYS, as_config, git_settings
+from mountctl.agents import homes, settings_files
+from mountctl.agents.git.settings import as_config, carried, git_settings
+from mountctl.agents.git.signing import set_up_signing
 from mountctl.agents.home_sync import AgentHome
 from mountctl.agents.profile import Profile
-from mountctl.output.text import note
-from pincerfs.console.errors import cause_of
+from mountctl.agents.references import NOTES, References
+from pincerfs.host import programs
+from pincerfs.host.itself import python_running
 from pincerfs.sandbox.agent import AgentSandbox
-
-LOGIN_SECONDS = 2.0
+from twin.paths import lineage, parent, within
 
 
 def own_variables(profile: Profile, agent_home: AgentHome, command: Sequence[str]) -> list[str]:
@@ -28,7 +30,9 @@ def own_variables(profile: Profile, agent_home: AgentHome, command: Sequence[str
     return [*profile.environment, *re.findall(profile.names_variable, "\n".join(texts))]
 
 
-def set_up_agent(room: AgentSandbox, profile: Profile, agent_home: AgentHome, start: str) -> None:
+def set_up_agent(
+    room: AgentSandbox, profile: Profile, agent_home: AgentHome, start: str, extra_wiring: Mapping[str, Any] = {}
+) -> None:
     for name in profile.moved:
         room.environment.pop(name, None)
     room.environment |= profile.set
@@ -36,46 +40,71 @@ def set_up_agent(room: AgentSandbox, profile: Profile, agent_home: AgentHome, st
     for name in profile.file_variables:
         if path := room.environment.get(name):
             room.view.show(os.path.join(start, path))
+    for name in profile.discarded:
+        if agent_home.home.is_first_user and os.path.lexists(f"{agent_home.home.folder}/{name}"):
+            agent_home.home.remove(name)
     for name, source in agent_home.sync_in().items():
         room.bind(source, f"{room.home_inside}/{name}")
-    _carry_git_identity(room, agent_home, start)
-    _wire(room, agent_home, settings_files.joined(profile.wiring, {} if os.getuid() else profile.root_wiring))
+        # Its settings may name it by the path that it has outside.
+        if source != f"{room.home_inside}/{name}":
+            room.view.show(source, users_own=True)
+    references = References(room, agent_home)
+    _follow_settings(references, profile, agent_home)
+    _follow_instructions(references, profile, agent_home, room.workspace, start)
+    settings = git_settings(start)
+    agent_home.home.write(".gitconfig", as_config(carried(settings, references) + set_up_signing(room, settings)))
+    wiring = settings_files.joined(profile.wiring, {} if os.getuid() else profile.root_wiring)
+    _wire(room, agent_home, settings_files.joined(wiring, extra_wiring))
+    if profile.login:
+        from mountctl.agents.login.sharing import LoginSharer
+
+        room.companions.append(LoginSharer(agent_home, room.notes))
+    if homes.pruning_is_due() and len(homes.stored_homes()) > 1:
+        quiet = dict.fromkeys(("stdin", "stdout", "stderr"), programs.DEVNULL)
+        programs.start(python_running("mountctl.agents.homes"), start_new_session=True, **quiet)
 
 
-@contextmanager
-def login_shared(agent_home: AgentHome) -> Iterator[None]:
-    """While the agent runs, and not only at its end: others may need the new token at any time."""
-    ended = threading.Event()
-
-    def keep_sharing() -> None:
-        while not ended.wait(LOGIN_SECONDS):
-            # The last try, below, reports what is still wrong by then.
-            with suppress(OSError):
-                agent_home.share_login()
-
-    sharer = threading.Thread(target=keep_sharing, daemon=True)
-    sharer.start()
-    try:
-        yield
-    finally:
-        ended.set()
-        sharer.join()
-        try:
-            agent_home.share_login()
-        except OSError as error:
-            note(f"mountctl: cannot pass the login on ({cause_of(error)}); you may have to log in again")
+def hook_fires(profile: Profile, agent_home: AgentHome, arguments: Sequence[str]) -> bool:
+    """As far as the user's arguments and settings tell."""
+    if not profile.prompt_hook or not {*profile.hooks_off}.isdisjoint(arguments):
+        return False
+    switches = [each.partition("=") for each in profile.hooks_off if "=" in each]
+    for name, source in agent_home.found(profile.settings) if switches else ():
+        document = settings_files.parse(name, Path(source).read_bytes())
+        if any(str(settings_files.at(document, key)).lower() == value for key, _, value in switches):
+            return False
+    return True
 
 
-def _carry_git_identity(room: AgentSandbox, agent_home: AgentHome, start: str) -> None:
-    settings = []
-    for key, value in git_settings(start, room.view.is_gated):
-        if key in FILE_KEYS and value.startswith(("~/", "/")):
-            source = agent_home.source(os.path.expanduser(value))
-            if source and os.path.isfile(source):
-                agent_home.home.write(f".config/git/{key}", Path(source).read_bytes())
-                value = f"{room.home_inside}/.config/git/{key}"
-        settings.append((key, value))
-    agent_home.home.write(".gitconfig", as_config(settings))
+def _follow_settings(references: References, profile: Profile, agent_home: AgentHome) -> None:
+    names = [name for name, _ in agent_home.found(profile.settings)]
+    for name, content in zip(names, map(agent_home.last_carried, names), strict=True):
+        folder = os.path.dirname(agent_home.outside(name))
+        references.settings(settings_files.parse(name, content), profile.command_keys, folder)
+        for path in re.findall(profile.names_file, os.fsdecode(content or b"")) if profile.names_file else ():
+            references.file(path if path.startswith(("~", "/")) else os.path.normpath(f"{folder}/{path}"))
+
+
+def _follow_instructions(
+    references: References, profile: Profile, agent_home: AgentHome, workspace: str, start: str
+) -> None:
+    notes = tuple(pattern for pattern in profile.memory if "{" not in pattern)
+    for name, source in agent_home.found(profile.instructions + notes):
+        references.instructions(agent_home.outside(name))
+        if name.endswith(".json") and os.path.isfile(source):
+            document = settings_files.parse(name, Path(source).read_bytes())
+            references.settings(document, profile.command_keys, os.path.dirname(source))
+    for folder in lineage(start):
+        for name in (name for pattern in profile.inherited for name in glob(pattern, root_dir=folder)):
+            path = os.path.join(folder, name)
+            if not within(path, workspace):
+                references.instructions(path)
+            elif path.endswith(NOTES) and os.path.isfile(path):
+                # A stranger or an agent may have written this one, so it brings nothing in.
+                with suppress(ValueError):
+                    for target in references.imports(path):
+                        if not within(target, parent(path)):
+                            references.left_out(target, f"{name} imports")
 
 
 def _wire(room: AgentSandbox, agent_home: AgentHome, wiring: Mapping[str, object]) -> None:

@@ -3,9 +3,10 @@
 import os
 import shlex
 import shutil
+import sqlite3
 import stat
 from collections.abc import Iterable, Mapping
-from contextlib import closing
+from contextlib import AbstractContextManager
 from functools import cache
 from glob import glob
 from typing import Any
@@ -17,11 +18,12 @@ from pincerfs.sandbox.bubblewrap import Sandbox
 from pincerfs.sandbox.environment import CERTIFICATES, filtered, matches
 from pincerfs.sandbox.home import PrivateHome
 from pincerfs.sandbox.system import displaces_system, show_system
-from pincerfs.sandbox.toolchains import MANAGED, Toolchains
+from pincerfs.sandbox.toolchains import EXTENDED, MANAGED, Toolchains
 from pincerfs.sandbox.user import account, in_real_home, real_homes
 from pincerfs.sandbox.visible import VisiblePaths, holds_any
 from twin.errors import Problem
-from twin.paths import within
+from twin.paths import lineage, within
+from twin.store.reading import reading_store
 
 OWN_FOLDER = "/run/pincerfs"
 # Where the private home goes when the workspace takes the real one's place.
@@ -37,7 +39,7 @@ class AgentSandbox(Sandbox):
         if displaces_system(workspace):
             raise Problem(f"the workspace {workspace} holds the system itself; name a project with -w")
         super().__init__(VisiblePaths([workspace], map(str, private_folders())), network=network)
-        self._workspace = workspace
+        self.workspace = workspace
         self._homes_outside = real_homes()
         real_home = os.path.realpath(os.path.expanduser("~"))
         usable = real_home in self._homes_outside and not within(real_home, workspace)
@@ -45,6 +47,10 @@ class AgentSandbox(Sandbox):
         self.environment: dict[str, str] = {}
         self.notes: list[str] = []
         """For the user, when the run ends: what could not come in, with the fix."""
+        self.left_out: dict[str, str] = {}
+        """Files that the user's setup needs and that are not here, each with a line that says so."""
+        self.companions: list[AbstractContextManager[None]] = []
+        """Threads that serve the command. They start with it, since none may run while bubblewrap is forked."""
         self.needed: list[str] = []
         """Files of the private home that no root may cover."""
         self._toolchains = Toolchains(self.view, self._homes_outside)
@@ -54,8 +60,8 @@ class AgentSandbox(Sandbox):
 
     def prepare(self, home: PrivateHome, host: Mapping[str, str], own: Iterable[str]) -> None:
         """`host` is the user's environment, and `own` the patterns of the agent's own secrets in it."""
-        self.environment = filtered(host, own, [self.home_inside, self._workspace])
-        show_system(self.view, self._homes_outside, [self._workspace])
+        self.environment = filtered(host, own, [self.home_inside, self.workspace])
+        show_system(self.view, self._homes_outside, [self.workspace])
         self._show_toolchains()
         self._add_own_files()
         self.add_home(home, self.home_inside)
@@ -84,12 +90,31 @@ class AgentSandbox(Sandbox):
             if os.path.isfile(program) and "/" in name:
                 self.view.show(program)
 
+    def start_companions(self) -> None:
+        for companion in self.companions:
+            self.enter_context(companion)
+
+    def show_program(self, real: str) -> None:
+        self._toolchains.show_command(real)
+
+    def show_tree(self, real: str) -> bool:
+        """Read-only, and without the credential files in it."""
+        return self._toolchains.show_tree(real, users_own=True) is not None
+
+    def replaces(self, real: str) -> bool:
+        """Does the sandbox have its own of this folder, or of one inside it?"""
+        return displaces_system(real) or holds_any(real, (*self._homes_outside, "/tmp"))
+
+    def is_open(self, real: str) -> bool:
+        """May it be shown past the gate? Not if a rule closes it, or if an agent put it there."""
+        return not _closed_places() & {*lineage(real)} and _placed_by_user(real)
+
     def lend(self, path: str) -> None:
         """Show what the user chose, read-only."""
         real = os.path.realpath(path)
         if not os.path.exists(real):
             raise Problem(f"{path} does not exist; check the path after --read")
-        if displaces_system(real) or holds_any(real, (*self._homes_outside, "/tmp")):
+        if self.replaces(real):
             raise Problem(f"{path} holds what the sandbox replaces; name a folder inside it after --read")
         if not self.view.show(path):
             raise Problem(f"{path} is in the workspace, or is pincerfs's own; for the former, use --allow")
@@ -106,6 +131,8 @@ class AgentSandbox(Sandbox):
                     self.bind(source, f"{self.home_inside}/{name}")
 
     def _show_toolchains(self) -> None:
+        for usual, variable in EXTENDED.items():
+            self._toolchains.show_entries(usual, self.environment.get(variable), self.home_inside)
         self._toolchains.show_pincerfs()
         for usual, variable in MANAGED.items():
             path = self.environment.get(variable) or in_real_home(usual)
@@ -134,7 +161,7 @@ class AgentSandbox(Sandbox):
         self.environment |= {
             "HOME": self.home_inside,
             "XDG_RUNTIME_DIR": runtime,
-            CHANNEL_VARIABLE: f"{self._workspace}/{CHANNEL_NAME}",
+            CHANNEL_VARIABLE: f"{self.workspace}/{CHANNEL_NAME}",
         }
         # Agents run login shells, /etc/profile resets the PATH, and the user's own profile is not there.
         restore = f"export PATH={shlex.quote(self.environment['PATH'])}\n"
@@ -150,8 +177,20 @@ class AgentSandbox(Sandbox):
 @cache
 def _placed_by_user(path: str) -> bool:
     """An agent could move a refused file to where a toolchain or a setting is expected."""
-    from pincerfs.gate.provenance import Provenance
-    from twin.store.connection import Store
+    return _stored_paths("SELECT path FROM made_names WHERE path IN", *map(os.fsencode, lineage(path))) == set()
 
-    with closing(Store(state_folder())) as store:
-        return not Provenance(store).made(path)
+
+@cache
+def _closed_places() -> set[str]:
+    return _stored_paths("SELECT path FROM rules WHERE modes LIKE '%read%' AND effect IN", "deny", "quarantine")
+
+
+def _stored_paths(query: str, *among: object) -> set[str]:
+    """Read directly, since the store's library takes longer to load than the rest of a start."""
+    with reading_store(state_folder()) as sql:
+        try:
+            return {os.fsdecode(path) for (path,) in sql.execute(f"{query} ({','.join('?' * len(among))})", among)}
+        except sqlite3.OperationalError as error:
+            if "no such table" not in str(error):
+                raise
+    return set()

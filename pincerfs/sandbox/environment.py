@@ -32,6 +32,10 @@ CERTIFICATES = (
 )
 # The way out to the network, so they pass even with a password in them.
 PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
+# Where packages come from. Without one, a tool would silently turn to the public registry.
+MIRRORS = ("GOPROXY", "*_INDEX_URL", "UV_*INDEX", "*_REGISTRY", "*_REGISTRY_SERVER", "*_MIRROR", "*_REPOURL")
+
+_LOGIN_IN_URL = re.compile(r"""(?<=://)(?:[^/\s"'<>:@]*:[^/\s"'<>]*|[\w.-]{20,})@""")
 
 _is_secret_name = re.compile(
     r"""SECRET | PASSW(OR)?D | PASSPHRASE | CREDENTIAL | (API|ACCESS|PRIVATE|AUTH)KEY | TOKEN(?!S|IZ)
@@ -65,10 +69,22 @@ def holds_secret(text: str) -> bool:
     return not text.startswith("/") and "://" not in text and any(map(_is_random, _long_words(text)))
 
 
+def without_login(text: str) -> str:
+    """With the password or token taken out of each URL."""
+    return _LOGIN_IN_URL.sub("", text)
+
+
+def withheld(host: Mapping[str, str], inside: Mapping[str, str]) -> list[str]:
+    """The names of the user's secret variables that the sandbox lacks, or has only in part."""
+    differing = (name for name, value in host.items() if inside.get(name) in (None, without_login(value)) and inside.get(name) != value)
+    return sorted(name for name in differing if not matches(name, (*LEFT_OUTSIDE, *WRITTEN_TO, *PROXIES)) and is_secret_variable(name, host[name]))
+
+
 def filtered(host: Mapping[str, str], own: Iterable[str], writable: Iterable[str]) -> dict[str, str]:
     """`own` holds the patterns of variables that pass whatever they hold."""
     own, writable = (*own, *PROXIES), list(writable)
-    secrets = {name: value for name, value in host.items() if _is_secret(name, value)}
+    host = {name: without_login(value) if matches(name, MIRRORS) else value for name, value in host.items()}
+    secrets = {name: value for name, value in host.items() if is_secret_variable(name, value)}
     # One of these is as secret under another name. A short one may be a word, and a path only leads to one.
     telling = [value for value in secrets.values() if len(value) >= 16 and not value.startswith("/")]
     kept = {
@@ -80,7 +96,7 @@ def filtered(host: Mapping[str, str], own: Iterable[str], writable: Iterable[str
     return kept | {name: "/tmp" for name in TEMPORARY if name in kept}
 
 
-def _is_secret(name: str, value: str) -> bool:
+def is_secret_variable(name: str, value: str) -> bool:
     if _is_secret_name(name.upper()):
         return not (_is_switch(value) or _is_count(f"{name.upper()}={value}"))
     return holds_secret(value)

@@ -28,6 +28,7 @@ class PrivateHome:
         os.makedirs(folder, mode=0o700, exist_ok=True)
         os.chmod(folder, stat.S_IRWXU)
         self._mountpoints = Path(folder).with_name("mountpoints")
+        self.is_first_user = False
 
     def enter(self) -> None:
         """Mark it as in use until this process ends. Its first user clears what earlier ones mounted on.
@@ -37,6 +38,7 @@ class PrivateHome:
         lock = os.open(self._mountpoints, os.O_RDWR | os.O_CREAT, 0o600)
         with suppress(BlockingIOError):
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            self.is_first_user = True
             for name in sorted(set(self._mountpoints.read_bytes().split(b"\0")[:-1]), reverse=True):
                 self._clear_mountpoint(os.fsdecode(name))
             os.truncate(lock, 0)
@@ -138,5 +140,11 @@ def _remove(folder: int, name: str) -> None:
         # A tree that cannot be emptied can still be moved out of the way.
         aside = f".{os.urandom(8).hex()}.old"
         os.rename(name, aside, src_dir_fd=folder, dst_dir_fd=folder)
+        with suppress(OSError, RecursionError):
+            # Go leaves its modules' folders read-only.
+            for _, folders, _, above in os.fwalk(aside, dir_fd=folder):
+                for each in folders:
+                    if _kind(above, each) == stat.S_IFDIR:
+                        _make_folder(above, each)
         with suppress(RecursionError):
             shutil.rmtree(aside, ignore_errors=True, dir_fd=folder)

@@ -4,10 +4,12 @@ import os
 import re
 import sys
 from collections.abc import Iterable
+from fnmatch import fnmatch
 from glob import glob
 
 from pincerfs.host.itself import PACKAGES, SOURCE_FOLDER, library_folders
 from pincerfs.sandbox.system import displaces_system
+from pincerfs.sandbox.user import in_real_home
 from pincerfs.sandbox.visible import VisiblePaths, entries, holds_any
 
 # Where version managers keep what they install, under the home, and the variable that moves each.
@@ -25,22 +27,41 @@ MANAGED = {
     ".rvm": "",
     ".sdkman": "SDKMAN_DIR",
     ".volta": "VOLTA_HOME",
-    ".bun/bin": "",
     ".bun/install/global": "",
-    ".cargo/bin": "",
     ".cargo/env": "",
-    ".deno/bin": "",
-    ".local/bin": "",
     ".local/lib": "",
-    ".local/pipx/venvs": "",
     ".local/share/fnm": "FNM_DIR",
     ".local/share/mise": "MISE_DATA_DIR",
-    ".local/share/pipx/venvs": "",
     ".local/share/pnpm/global": "",
-    ".local/share/uv/python": "UV_PYTHON_INSTALL_DIR",
-    ".local/share/uv/tools": "",
     ".tool-versions": "",
 }
+# Folders into which tools install more. Each entry is shown by itself, so the private home takes new ones.
+EXTENDED = {
+    ".bun/bin": "",
+    ".cache/Cypress": "CYPRESS_CACHE_FOLDER",
+    ".cache/ms-playwright": "PLAYWRIGHT_BROWSERS_PATH",
+    ".cache/node/corepack/v1/pnpm": "",
+    ".cache/node/corepack/v1/yarn": "",
+    ".cache/puppeteer": "",
+    ".cache/pypoetry/virtualenvs": "POETRY_VIRTUALENVS_PATH",
+    ".cache/selenium": "",
+    ".cargo/bin": "",
+    ".deno/bin": "",
+    ".gradle/jdks": "",
+    ".local/bin": "",
+    ".local/pipx/venvs": "",
+    ".local/share/hatch/env/virtual": "",
+    ".local/share/pipx/venvs": "",
+    ".local/share/pypoetry": "",
+    ".local/share/uv/python": "UV_PYTHON_INSTALL_DIR",
+    ".local/share/uv/tools": "UV_TOOL_DIR",
+    ".local/share/virtualenvs": "",
+    ".m2/wrapper/dists": "",
+    ".virtualenvs": "WORKON_HOME",
+    "go/bin": "",
+}
+# A mount for each costs about a millisecond. A folder with more is shown whole, and takes nothing new.
+MOST_ENTRIES = 150
 # A folder that holds one of these is an installation and nothing else.
 PREFIX_MARKS = ("pyvenv.cfg", "conda-meta", "Cellar", "pkg/tool", "lib/jvm.cfg", "lib/rustlib")
 # What a program in any other `bin` may load from beside it.
@@ -59,12 +80,38 @@ class Toolchains:
         self._view = view
         self._too_wide = [*SHARED, *(f"{home}/.local/share" for home in homes)]
         self._seen: set[str] = set()
+        self._extended: set[str] = set()
+
+    def show_entries(self, usual: str, moved: str | None, home: str) -> None:
+        """One of EXTENDED. No link on the way is repeated: ~/.cache may be one, and the private one must stay."""
+        inside = f"{home}/{usual}"
+        for path in dict.fromkeys((moved or in_real_home(usual), os.path.expanduser(f"~/{usual}"))):
+            real = self._view.follow(path, users_own=True) if os.path.isabs(path) else None
+            if real is None or self._view.is_gated(real) or len(names := entries(real)) > MOST_ENTRIES:
+                if real and self.show_tree(real, users_own=True) and real != inside:
+                    self._view.add_link(inside, real)
+                continue
+            self._extended.add(real)
+            if path == moved:
+                self._view.show_links(path)
+            for entry in names:
+                if entry.name.startswith((".", "__dirlock")) or any(fnmatch(entry.name, each) for each in CREDENTIALS):
+                    continue
+                if entry.is_symlink():
+                    self._view.add_link(entry.path, os.readlink(entry.path))
+                    self.show_program(entry.path)
+                elif self.show_tree(entry.path) and entry.is_dir():
+                    self.show_program(f"{entry.path}/bin/python")
+                if real != inside:
+                    self._view.add_link(f"{inside}/{entry.name}", entry.path)
 
     def show_tree(self, path: str, *, users_own: bool = False) -> str | None:
         real = self._view.follow(path, users_own=users_own)
         if real is None or displaces_system(real) or holds_any(real, self._too_wide):
             return None
-        if not self._view.is_shown(real):
+        if real in self._extended:
+            return real
+        if not self._view.is_shown(real) and os.path.isdir(real):
             for pattern in CREDENTIALS:
                 self._view.hidden.update(f"{real}/{name}" for name in glob(pattern, root_dir=real))
         return self._view.show(path, users_own=users_own)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from pincerfs.sandbox.system import displaces_system
 
-XDG_FOLDERS = {".config": "XDG_CONFIG_HOME", ".local/share": "XDG_DATA_HOME"}
+XDG_FOLDERS = {".config": "XDG_CONFIG_HOME", ".local/share": "XDG_DATA_HOME", ".cache": "XDG_CACHE_HOME"}
 
 
 def account() -> pwd.struct_passwd:

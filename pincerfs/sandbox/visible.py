@@ -73,6 +73,10 @@ class VisiblePaths:
         if self._walk(path, links):
             self._links.update(links)
 
+    def add_link(self, path: str, target: str) -> None:
+        """One that the host does not have."""
+        self._links[path] = target
+
     def _walk(self, path: str, links: dict[str, str]) -> str | None:
         real, steps, budget = "/", path.split("/")[::-1], MOST_LINKS
         while steps:
