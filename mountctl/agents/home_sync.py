@@ -86,7 +86,11 @@ class AgentHome:
         """
         with self._locked():
             for usual in opened or self.logins:
-                name, source, fd = login_files.name_inside(usual), self.source(self.outside(usual)), opened.get(usual)
+                name, source, fd = (
+                    login_files.name_inside(usual),
+                    self.source(self.outside(usual)),
+                    opened.get(usual),
+                )
                 inside = self.home.read(name) if fd is None else os.pread(fd, LARGEST_FILE, 0)
                 now = self._with_tokens_saved(name, source, inside) if source else None
                 if now == self.last_carried(name) or now == b"":
@@ -102,7 +106,9 @@ class AgentHome:
         for pattern in patterns:
             fixed = re.sub(r"/?[^/]*[*?[].*", "", pattern)
             root = self.outside(fixed).rstrip("/")
-            for path in sorted(glob(escape(root) + "/" * (not fixed) + pattern[len(fixed) :], recursive=True)):
+            for path in sorted(
+                glob(escape(root) + "/" * (not fixed) + pattern[len(fixed) :], recursive=True)
+            ):
                 if source := self.source(path):
                     yield (fixed + path[len(root) :]).lstrip("/"), source
 

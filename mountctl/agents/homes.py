@@ -77,7 +77,10 @@ def folder_for(area: str, agent: str) -> Path:
 
 def stored_homes() -> list[StoredHome]:
     areas = {each.name: each.path for each in known_folders().values()}
-    return [StoredHome(home.parent, areas.get(home.parent.parent.name, "")) for home in sorted(top().glob("*/*/home"))]
+    return [
+        StoredHome(home.parent, areas.get(home.parent.parent.name, ""))
+        for home in sorted(top().glob("*/*/home"))
+    ]
 
 
 def pruning_is_due() -> bool:

@@ -21,7 +21,22 @@ from pincerfs.sandbox.visible import entries, holds_any
 from twin.paths import lineage, within
 
 SHELL = (".sh", ".bash", ".zsh", ".fish")
-CODE = (*SHELL, ".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".rb", ".pl", ".lua", ".php", ".jq", ".awk", ".jar")
+CODE = (
+    *SHELL,
+    ".py",
+    ".js",
+    ".mjs",
+    ".cjs",
+    ".ts",
+    ".mts",
+    ".rb",
+    ".pl",
+    ".lua",
+    ".php",
+    ".jq",
+    ".awk",
+    ".jar",
+)
 NOTES = (".md", ".mdx", ".markdown", ".rst")
 # A folder with one of these is a program. What it needs besides its code is in PARTS.
 MANIFESTS = ("package.json", "pyproject.toml", ".claude-plugin", "gemini-extension.json")
@@ -106,14 +121,20 @@ class References:
                 target = os.path.normpath(os.path.join(os.path.dirname(each), name))
                 if found := next(filter(os.path.isfile, (target, target.rstrip(".,;:)"))), None):
                     beside_copy = os.path.normpath(os.path.join(os.path.dirname(path), name))
-                    if not os.path.lexists(beside_copy) and (real := self._source(found)) and found.endswith(NOTES):
+                    if (
+                        not os.path.lexists(beside_copy)
+                        and (real := self._source(found))
+                        and found.endswith(NOTES)
+                    ):
                         self._place(beside_copy, real)
                     yield found
 
     def left_out(self, path: str, named_by: str) -> None:
         if not (self._is_there(path) or self._room.view.is_gated(path) or self._room.replaces(path)):
             fix = shlex.join(["--save", "--read", path])
-            self._room.left_out[path] = f"{named_by} {path}, which is not in the sandbox; to show it, run with {fix}"
+            self._room.left_out[path] = (
+                f"{named_by} {path}, which is not in the sandbox; to show it, run with {fix}"
+            )
 
     def _script(self, path: str, real: str) -> bool:
         """Returns whether it is one, and could come in."""
@@ -137,12 +158,19 @@ class References:
         folder, words = os.path.dirname(script), set(re.findall(r"[\w-]+", text))
         for output, spelled in _PATHS.findall(text):
             path = self._expanded(spelled.replace('"', ""))
-            if not output and (real := self._source(path)) and os.path.isfile(real) and not self._script(path, real):
+            if (
+                not output
+                and (real := self._source(path))
+                and os.path.isfile(real)
+                and not self._script(path, real)
+            ):
                 self.left_out(path, f"{os.path.basename(script)} reads")
         nearby = [entry.path for entry in entries(folder) if entry.name.partition(".")[0] in words]
         nearby += [os.path.normpath(f"{folder}/{name}") for name in re.findall(r"\.\./[\w./-]+", text)]
         for path in nearby:
-            is_package = os.path.isdir(path) and not self._room.replaces(path) and not self._room.replaces(folder)
+            is_package = (
+                os.path.isdir(path) and not self._room.replaces(path) and not self._room.replaces(folder)
+            )
             for each in _code_in(path) if is_package and not path.endswith("/..") else [path]:
                 if not each.endswith(NOTES) and (real := self._source(each)):
                     self._script(each, real)
@@ -179,7 +207,11 @@ class References:
 
     def _source(self, path: str) -> str | None:
         real = None if "\0" in path or within(path, "/etc") else self._home.source(path)
-        return real if real and not holds_any(real, [self._room.home_inside]) and self._room.is_open(real) else None
+        return (
+            real
+            if real and not holds_any(real, [self._room.home_inside]) and self._room.is_open(real)
+            else None
+        )
 
     def _expanded(self, path: str) -> str:
         return _HOME.sub(lambda _: os.path.expanduser("~"), path).removeprefix("file://")

@@ -5,7 +5,9 @@ import re
 
 from pincerfs.sandbox.environment import holds_secret, is_secret_variable, without_login
 
-_XML_PARTS = re.compile(r"<!--.*?-->|<(httpHeaders|password|passphrase)\b.*?</\1\s*>|<([\w.-]+)>([^<]*)</\2>", re.DOTALL)
+_XML_PARTS = re.compile(
+    r"<!--.*?-->|<(httpHeaders|password|passphrase)\b.*?</\1\s*>|<([\w.-]+)>([^<]*)</\2>", re.DOTALL
+)
 _QUOTED = re.compile(r"""(["']?([\w./:@-]+)["']?\s*[=:(]?\s*)(["'])((?:\\.|(?!\3).)*)\3""")
 _BARE = re.compile(r"""\s*([^\s"'=]+?)\s*(?:=|:\s)\s*([^\s"'{\[].*)""")
 # It names a variable, which `--env` can pass.

@@ -24,10 +24,7 @@ def parse(name: str, content: bytes | None) -> Document | None:
 def parse_any(name: str, content: bytes | None) -> Any:
     try:
         text = (content or b"").decode("utf-8-sig")
-        if name.endswith(".toml"):
-            document = tomllib.loads(text)
-        else:
-            document = _json(text)
+        document = tomllib.loads(text) if name.endswith(".toml") else _json(text)
     except (ValueError, RecursionError):
         return None
     return document if _is_shallow(document, DEEPEST) else None

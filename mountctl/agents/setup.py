@@ -31,7 +31,11 @@ def own_variables(profile: Profile, agent_home: AgentHome, command: Sequence[str
 
 
 def set_up_agent(
-    room: AgentSandbox, profile: Profile, agent_home: AgentHome, start: str, extra_wiring: Mapping[str, Any] = {}
+    room: AgentSandbox,
+    profile: Profile,
+    agent_home: AgentHome,
+    start: str,
+    extra_wiring: Mapping[str, Any] = {},
 ) -> None:
     for name in profile.moved:
         room.environment.pop(name, None)
@@ -52,7 +56,9 @@ def set_up_agent(
     _follow_settings(references, profile, agent_home)
     _follow_instructions(references, profile, agent_home, room.workspace, start)
     settings = git_settings(start)
-    agent_home.home.write(".gitconfig", as_config(carried(settings, references) + set_up_signing(room, settings)))
+    agent_home.home.write(
+        ".gitconfig", as_config(carried(settings, references) + set_up_signing(room, settings))
+    )
     wiring = settings_files.joined(profile.wiring, {} if os.getuid() else profile.root_wiring)
     _wire(room, agent_home, settings_files.joined(wiring, extra_wiring))
     if profile.login:
@@ -64,16 +70,16 @@ def set_up_agent(
         programs.start(python_running("mountctl.agents.homes"), start_new_session=True, **quiet)
 
 
-def hook_fires(profile: Profile, agent_home: AgentHome, arguments: Sequence[str]) -> bool:
+def hook_is_off(profile: Profile, agent_home: AgentHome, arguments: Sequence[str]) -> bool:
     """As far as the user's arguments and settings tell."""
-    if not profile.prompt_hook or not {*profile.hooks_off}.isdisjoint(arguments):
-        return False
+    if not {*profile.hooks_off}.isdisjoint(arguments):
+        return True
     switches = [each.partition("=") for each in profile.hooks_off if "=" in each]
     for name, source in agent_home.found(profile.settings) if switches else ():
         document = settings_files.parse(name, Path(source).read_bytes())
         if any(str(settings_files.at(document, key)).lower() == value for key, _, value in switches):
-            return False
-    return True
+            return True
+    return False
 
 
 def _follow_settings(references: References, profile: Profile, agent_home: AgentHome) -> None:

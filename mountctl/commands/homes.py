@@ -1,5 +1,7 @@
 """Listing and removing the agents' private homes."""
 
+from typing import Any
+
 import click
 
 from mountctl.agents.homes import stored_homes
@@ -31,8 +33,14 @@ def homes(remove: bool, agent: str | None, everywhere: bool, workspace: str | No
     if workspace or (remove and not everywhere):
         follow_moves(root := locate(workspace).workspace)
         chosen = [home for home in stored_homes() if agent in (None, home.agent) and within(home.area, root)]
-    rows = [
-        {"area": each.area, "agent": each.agent, "bytes": each.size(), "used": each.used, "path": str(each.folder)}
+    rows: list[dict[str, Any]] = [
+        {
+            "area": each.area,
+            "agent": each.agent,
+            "bytes": each.size(),
+            "used": each.used,
+            "path": str(each.folder),
+        }
         for each in chosen
     ]
     for home in chosen if remove else ():
@@ -48,6 +56,11 @@ def homes(remove: bool, agent: str | None, everywhere: bool, workspace: str | No
         note("There is no such private home.")
     elif not remove:
         Table("project", "agent", "size", "last used").print(
-            [home.area or home.folder.parent.name, home.agent, f"{row['bytes'] / 1e6:,.1f} MB", moment(int(home.used))]
+            [
+                home.area or home.folder.parent.name,
+                home.agent,
+                f"{row['bytes'] / 1e6:,.1f} MB",
+                moment(int(home.used)),
+            ]
             for home, row in zip(chosen, rows, strict=True)
         )

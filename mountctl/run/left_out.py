@@ -21,6 +21,7 @@ class LeftOut:
             {
                 "path": name,
                 "mode": "variable",
+                "outcome": "refused",
                 "reason": "it holds a secret, so it is not in the sandbox",
                 "by": "sandbox",
                 "program": "",

@@ -50,7 +50,7 @@ class AgentSandbox(Sandbox):
         self.left_out: dict[str, str] = {}
         """Files that the user's setup needs and that are not here, each with a line that says so."""
         self.companions: list[AbstractContextManager[None]] = []
-        """Threads that serve the command. They start with it, since none may run while bubblewrap is forked."""
+        """Threads that serve the command. None may be running while bubblewrap is forked."""
         self.needed: list[str] = []
         """Files of the private home that no root may cover."""
         self._toolchains = Toolchains(self.view, self._homes_outside)
@@ -177,19 +177,25 @@ class AgentSandbox(Sandbox):
 @cache
 def _placed_by_user(path: str) -> bool:
     """An agent could move a refused file to where a toolchain or a setting is expected."""
-    return _stored_paths("SELECT path FROM made_names WHERE path IN", *map(os.fsencode, lineage(path))) == set()
+    return (
+        _stored_paths("SELECT path FROM made_names WHERE path IN", *map(os.fsencode, lineage(path))) == set()
+    )
 
 
 @cache
 def _closed_places() -> set[str]:
-    return _stored_paths("SELECT path FROM rules WHERE modes LIKE '%read%' AND effect IN", "deny", "quarantine")
+    return _stored_paths(
+        "SELECT path FROM rules WHERE modes LIKE '%read%' AND effect IN", "deny", "quarantine"
+    )
 
 
 def _stored_paths(query: str, *among: object) -> set[str]:
     """Read directly, since the store's library takes longer to load than the rest of a start."""
     with reading_store(state_folder()) as sql:
         try:
-            return {os.fsdecode(path) for (path,) in sql.execute(f"{query} ({','.join('?' * len(among))})", among)}
+            return {
+                os.fsdecode(path) for (path,) in sql.execute(f"{query} ({','.join('?' * len(among))})", among)
+            }
         except sqlite3.OperationalError as error:
             if "no such table" not in str(error):
                 raise

@@ -76,8 +76,16 @@ def without_login(text: str) -> str:
 
 def withheld(host: Mapping[str, str], inside: Mapping[str, str]) -> list[str]:
     """The names of the user's secret variables that the sandbox lacks, or has only in part."""
-    differing = (name for name, value in host.items() if inside.get(name) in (None, without_login(value)) and inside.get(name) != value)
-    return sorted(name for name in differing if not matches(name, (*LEFT_OUTSIDE, *WRITTEN_TO, *PROXIES)) and is_secret_variable(name, host[name]))
+    differing = (
+        name
+        for name, value in host.items()
+        if inside.get(name) in (None, without_login(value)) and inside.get(name) != value
+    )
+    return sorted(
+        name
+        for name in differing
+        if not matches(name, (*LEFT_OUTSIDE, *WRITTEN_TO, *PROXIES)) and is_secret_variable(name, host[name])
+    )
 
 
 def filtered(host: Mapping[str, str], own: Iterable[str], writable: Iterable[str]) -> dict[str, str]:

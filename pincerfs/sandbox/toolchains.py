@@ -83,7 +83,7 @@ class Toolchains:
         self._extended: set[str] = set()
 
     def show_entries(self, usual: str, moved: str | None, home: str) -> None:
-        """One of EXTENDED. No link on the way is repeated: ~/.cache may be one, and the private one must stay."""
+        """One of EXTENDED. No link on the way is repeated: the private ~/.cache must stay a folder."""
         inside = f"{home}/{usual}"
         for path in dict.fromkeys((moved or in_real_home(usual), os.path.expanduser(f"~/{usual}"))):
             real = self._view.follow(path, users_own=True) if os.path.isabs(path) else None
@@ -95,7 +95,9 @@ class Toolchains:
             if path == moved:
                 self._view.show_links(path)
             for entry in names:
-                if entry.name.startswith((".", "__dirlock")) or any(fnmatch(entry.name, each) for each in CREDENTIALS):
+                if entry.name.startswith((".", "__dirlock")) or any(
+                    fnmatch(entry.name, each) for each in CREDENTIALS
+                ):
                     continue
                 if entry.is_symlink():
                     self._view.add_link(entry.path, os.readlink(entry.path))

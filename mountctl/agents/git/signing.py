@@ -31,7 +31,8 @@ LARGEST_REQUEST = 8 << 20
 UNLOCK = "If the key is locked, sign something with it outside the sandbox, or add it to ssh-agent."
 
 _is_commit_or_tag = re.compile(
-    rb"tree [0-9a-f]{40,64}\n(parent [0-9a-f]{40,64}\n)*author .*\ncommitter |object [0-9a-f]{40,64}\ntype \w+\ntag "
+    rb"tree [0-9a-f]{40,64}\n(parent [0-9a-f]{40,64}\n)*author .*\ncommitter "
+    rb"|object [0-9a-f]{40,64}\ntype \w+\ntag "
 ).match
 
 
@@ -50,7 +51,11 @@ def set_up_signing(room: AgentSandbox, settings: Sequence[Setting]) -> list[tupl
     listener.bind(f"/proc/self/fd/{fd}/socket")
     listener.listen()
     room.bind(f"{folder}/socket", SOCKET)
-    room.add_file(PROGRAM, f'#!/bin/sh\nexec {shlex.join(python_running("mountctl.inside.sign"))} "$@"\n'.encode(), 0o755)
+    room.add_file(
+        PROGRAM,
+        f'#!/bin/sh\nexec {shlex.join(python_running("mountctl.inside.sign"))} "$@"\n'.encode(),
+        0o755,
+    )
     room.companions.append(signer.serving(listener))
     ours = [(key, PROGRAM) for key in PROGRAM_KEYS]
     if signer.format == "ssh" and not signer.key:
@@ -138,7 +143,9 @@ class Signer:
             options = [*offline, "--status-fd=1", "--verify", f"/proc/self/fd/{file.fileno()}", "-"]
             return self._run(options, text, program, pass_fds=[file.fileno()])
 
-    def _run(self, options: list[str], text: bytes, program: str = "", **more: Any) -> "programs.CompletedProcess[bytes]":
+    def _run(
+        self, options: list[str], text: bytes, program: str = "", **more: Any
+    ) -> "programs.CompletedProcess[bytes]":
         environment = {name: value for name, value in os.environ.items() if name != "GPG_TTY"}
         command = [program or self._program, *options]
         return programs.run(

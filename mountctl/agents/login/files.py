@@ -26,7 +26,10 @@ def read(source: str) -> bytes:
     # opencode 1 has a database of the same name, which may lack the table.
     with suppress(sqlite3.Error, ValueError), closing(sqlite3.connect(source, timeout=BUSY_SECONDS)) as sql:
         sql.row_factory = sqlite3.Row
-        rows = {row["id"]: {**row, "value": json.loads(row["value"])} for row in sql.execute("SELECT * FROM credential")}
+        rows = {
+            row["id"]: {**row, "value": json.loads(row["value"])}
+            for row in sql.execute("SELECT * FROM credential")
+        }
     return json.dumps(rows).encode()
 
 

@@ -29,7 +29,10 @@ class LoginSharer(threading.Thread):
         self._paths = [
             path
             for name in agent_home.logins
-            for path in (os.path.realpath(agent_home.outside(name)), f"{agent_home.home.folder}/{files.name_inside(name)}")
+            for path in (
+                os.path.realpath(agent_home.outside(name)),
+                f"{agent_home.home.folder}/{files.name_inside(name)}",
+            )
         ]
         self._stamps: object = None
         self._ready, self._ended = threading.Event(), threading.Event()
@@ -70,7 +73,9 @@ class LoginSharer(threading.Thread):
                     turns.end_lease()
                 self._home.share_login()
             except OSError as error:
-                self._notes.append(f"cannot pass the login on ({cause_of(error)}); you may have to log in again")
+                self._notes.append(
+                    f"cannot pass the login on ({cause_of(error)}); you may have to log in again"
+                )
 
     def _step(self, turns: RefreshTurns | None) -> None:
         if turns:

@@ -17,14 +17,16 @@ _is_token = re.compile(r"[\w-][\w.~+/=:;,-]{0,16383}", re.ASCII).fullmatch
 
 
 def with_refreshed(host: Any, before: Any, inside: Any, refused: list[str]) -> Any:
-    """Where both sides changed a token since `before`, the host's stays. Adds to `refused` what is no token."""
+    """Where both sides changed a token since `before`, the host's stays. `refused` gains what is none."""
     if all(isinstance(each, list) and len(each) == len(host) for each in (host, before, inside)):
         same = (_named(ours) == _named(theirs) for ours, theirs in zip(host, inside, strict=True))
         triples = zip(host, before, inside, strict=True)
         return [with_refreshed(*each, refused) for each in triples] if all(same) else host
     if not all(isinstance(each, dict) for each in (host, before, inside)):
         return host
-    changed = {key: inside[key] for key, old in host.items() if old == before.get(key) != inside.get(key, old)}
+    changed = {
+        key: inside[key] for key, old in host.items() if old == before.get(key) != inside.get(key, old)
+    }
     tokens = {key: new for key, new in changed.items() if _is_token_key(key) and isinstance(host[key], str)}
     good = {key: new for key, new in tokens.items() if _resembles(host[key], new)}
     if len(set(good.values())) < len({host[key] for key in good}):

@@ -188,4 +188,14 @@ class Opencode(Agent):
         return Call(f"pincerfs_{tool}", arguments)
 
 
-DRIVERS = {driver.name: driver for driver in (Claude, Codex, Gemini, Opencode)}
+class Opencode2(Opencode):
+    name = "opencode2"
+
+    def headless(self, prompt):
+        return ["opencode2", "run", prompt]
+
+    def shell(self, line):
+        return Call("shell", {"command": line})
+
+
+DRIVERS = {driver.name: driver for driver in (Claude, Codex, Gemini, Opencode, Opencode2)}

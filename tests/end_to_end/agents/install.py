@@ -18,6 +18,7 @@ RELEASES = {
     "codex": ("@openai/codex", "0.177.4", "bin/codex.js"),
     "gemini": ("@google/gemini-cli", "0.72.0", "bundle/gemini.js"),
     "opencode": (f"opencode-linux-{CPU}", "1.19.5", "bin/opencode"),
+    "opencode2": (f"@opencode/cli-linux-{CPU}", "2.2.5", "bin/opencode"),
 }
 
 # Tests swap in a scratch user later; npm needs this one's registry settings.

@@ -1,6 +1,7 @@
 """What enters an agent's private home, and the little that leaves it. A shell plays the agent."""
 
 import json
+import re
 import secrets
 import shlex
 
@@ -17,7 +18,7 @@ def as_claude(world, script, *options):
 
 
 def login(token, **others):
-    return {"claudeAiOauth": {"accessToken": token, "refreshToken": f"r-{token}", "expiresAt": 1, **others}}
+    return {"claudeAiOauth": {"accessToken": token, "refreshToken": f"r-{token}", "expiresAt": 2**42, **others}}
 
 
 def save(world, name, document):
@@ -71,7 +72,8 @@ def test_a_setting_made_inside_stays_inside_and_yields_to_the_users_change(world
     assert saved(world, SETTINGS)["model"] == "a"
 
     save(world, SETTINGS, {"model": "a", "theme": "blue"})
-    assert json.loads(as_claude(world, f"cat ~/{SETTINGS}")) == {"model": "b", "theme": "blue"}
+    inside = json.loads(as_claude(world, f"cat ~/{SETTINGS}"))
+    assert inside == {"model": "b", "theme": "blue", "hooks": inside["hooks"]}
 
 
 def test_a_moved_configuration_folder_is_followed(world):
@@ -170,7 +172,6 @@ def test_git_has_the_identity_for_this_repository_and_no_credentials(world):
     config = f"""
         [user]\nname = "A \\"Quoted\\" Name"\nemail = home@example.invalid
         [credential]\nhelper = store
-        [commit]\ngpgsign = true
         [core]\nexcludesFile = ~/ignored
         [http]\nextraHeader = Authorization: {token}
         [url "https://me:{token}@localhost/"]\ninsteadOf = https://localhost/
@@ -184,4 +185,45 @@ def test_git_has_the_identity_for_this_repository_and_no_credentials(world):
     author, *settings = world.run(script, check=True).stdout.splitlines()
 
     assert author == 'A "Quoted" Name work@example.invalid'
-    assert {line.partition("=")[0] for line in settings} == {"user.name", "user.email", "core.excludesfile"}
+    keys = {"user.name", "user.email", "core.excludesfile", "url.https://localhost/.insteadof"}
+    assert {line.partition("=")[0] for line in settings} == keys
+
+
+def test_memory_comes_in_and_what_the_agent_adds_is_kept(world):
+    memory = f".claude/projects/{re.sub(r'[^A-Za-z0-9]', '-', str(world.workspace))}/memory"
+    write_files(world.home, {f"{memory}/MEMORY.md": "one\n", ".claude/projects/-other/memory/a.md": "okafor"})
+    as_claude(world, f"cd ~/{memory}; echo inside >> MEMORY.md; echo topic > topic.md")
+    write_files(world.home, {f"{memory}/MEMORY.md": "one\noutside\n"})
+
+    assert as_claude(world, f"cat ~/{memory}/*; grep -r okafor ~; true") == "one\noutside\ninside\ntopic\n"
+
+
+def test_only_code_and_notes_follow_a_setting_and_the_rest_is_named(world):
+    secret = made_up_secret()
+    world.write({"CLAUDE.md": "@~/diary.md"})
+    hook = ". ~/keys.sh; node $HOME/server/dist/main.js ~/Documents --key ~/.ssh/id >> ~/log.md"
+    settings = {"statusLine": {"command": hook}, "permissions": {"deny": ["Read(~/private.md)"]}}
+    # ~/.claude is a link, and its file has a comment and a last comma.
+    write_files(world.home, {"dotfiles/settings.json": "// mine\r\n" + json.dumps(settings)[:-1] + ",}"})
+    (world.home / ".claude").symlink_to("dotfiles")
+    brought = [
+        "server/dist/main.js",
+        "server/dist/tools/a.js",
+        "server/node_modules/b/c",
+        "server/package.json",
+    ]
+    private = ["keys.sh", "Documents/a.py", ".ssh/id", "log.md", "private.md", "diary.md", "server/.env"]
+    write_files(
+        world.home, dict.fromkeys(private, secret) | dict.fromkeys(brought, "import './tools/a.js'\n")
+    )
+
+    result = world.run(f"cd; touch .claude/new; ls {' '.join(brought + private)}", "--agent", "claude")
+
+    assert result.stdout.split() == brought
+    assert set(re.findall(rf"--read {world.home}/(\S+)", result.stderr)) == {
+        "keys.sh",
+        "Documents",
+        ".ssh/id",
+        "diary.md",
+    }
+    assert "touch" not in result.stderr

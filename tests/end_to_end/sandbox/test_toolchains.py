@@ -37,8 +37,9 @@ def test_managed_toolchains_run_read_only_with_private_caches_and_no_credentials
     )
     script = f"""
         bash -lc 'fake-node && fake-python && fake-cargo && cat ~/.npmrc'
+        echo >> ~/.cargo/bin/fake-cargo && echo changed
         cd; cat {" ".join(credentials)}
-        for folder in .nvm {node}/bin .pyenv .cargo/bin .rustup; do touch $folder/new && echo $folder; done
+        for folder in .nvm {node}/bin .pyenv .rustup; do touch $folder/new && echo $folder; done
     """
 
     assert world.run(script).stdout == "node\npython\nrust\nregistry=http://localhost/\n"
