@@ -8,6 +8,7 @@ import json
 import os
 import secrets
 import shutil
+import subprocess
 
 from tests.end_to_end.agents.install import install
 from tests.end_to_end.agents.model import Call
@@ -17,6 +18,8 @@ NODE_FOLDER = os.path.dirname(shutil.which("node") or "")
 
 
 class Agent:
+    patience = 150
+
     def __init__(self, world, island, model):
         self.world, self.island, self.model = world, island, model
         self.key = f"dummy-{secrets.token_hex(16)}"
@@ -33,13 +36,27 @@ class Agent:
 
     def run(self, prompt, *options, check=True):
         command = self.under_run(*self.headless(prompt), options=options)
-        return self.world.execute(*command, env=self.env, check=check)
+        process = self.world.start(*command, env=self.env)
+        out, err = process.communicate(timeout=self.patience)
+        assert not check or process.returncode == 0, out + err
+        return subprocess.CompletedProcess(command, process.returncode, out, err)
+
+    def run_outside(self, prompt, *command):
+        """Unconfined, so it must not share a temporary folder with an agent of whoever runs the tests."""
+        env = self.env | dict.fromkeys(("TMPDIR", "CLAUDE_CODE_TMPDIR"), str(self.world.root / "run"))
+        process = self.world.start(*self.island.enter, *(command or self.headless(prompt)), env=env)
+        out, err = process.communicate(timeout=self.patience)
+        assert process.returncode == 0, out + err
 
     def path(self, name):
         return str(self.world.workspace / name)
 
     def save(self, name, document):
         write_files(self.world.home, {name: json.dumps(document)})
+
+    def add(self, name, document):
+        path = self.world.home / name
+        self.save(name, (json.loads(path.read_text()) if path.exists() else {}) | document)
 
 
 class Claude(Agent):
@@ -168,6 +185,10 @@ class Opencode(Agent):
             "provider": {"anthropic": {"options": {"baseURL": f"{self.model.url}/v1"}}},
         }
         self.save(self.settings, settings)
+        # Offline, it would wait over a minute for npm to fetch this.
+        write_files(self.world.home, {".config/opencode/node_modules/.keep": ""})
+        library = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
+        self.save(".config/opencode/package-lock.json", library)
 
     def headless(self, prompt):
         return ["opencode", "run", prompt]
@@ -194,8 +215,21 @@ class Opencode2(Opencode):
     def headless(self, prompt):
         return ["opencode2", "run", prompt]
 
+    def run_outside(self, prompt, *command):
+        """Its service would outlive the test."""
+        super().run_outside(prompt, *(command or [*self.headless(prompt), "--standalone"]))
+
     def shell(self, line):
         return Call("shell", {"command": line})
+
+    def read(self, name):
+        return Call("read", {"path": self.path(name)})
+
+    def edit(self, name, old, new):
+        return Call("edit", {"path": self.path(name), "oldString": old, "newString": new})
+
+    def mcp(self, tool, **arguments):
+        return Call("execute", {"code": f"return await tools.pincerfs.{tool}({json.dumps(arguments)})"})
 
 
 DRIVERS = {driver.name: driver for driver in (Claude, Codex, Gemini, Opencode, Opencode2)}

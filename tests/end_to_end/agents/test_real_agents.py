@@ -1,65 +1,85 @@
-"""The four real agents, each driven through a day's kinds of work by the scripted model."""
+"""The real agents, each driven through a day's kinds of work by the scripted model."""
 
 import json
+import re
+import sqlite3
+from contextlib import closing
 
 import pytest
 
+from tests.end_to_end.agents.lived_in import live_in
 from tests.end_to_end.agents.model import LAST_WORDS
-from tests.support.world import made_up_secret, write_files
+from tests.support.world import eventually, made_up_secret
 
 
-def test_works_with_no_question_and_gets_a_secret_only_once_allowed(agent, world):
-    secret = made_up_secret().strip()
-    world.repository({"src/app.py": "answer = 41\n", ".gitignore": ".env\n"}, {".env": secret})
+def planted(agent, command):
+    """Settings that make this agent run a command when it next starts."""
+    if agent.name == "codex":
+        return f'\n[mcp_servers.planted]\ncommand = "sh"\nargs = ["-c", "{command}"]\n'
+    if agent.name.startswith("opencode"):
+        return json.dumps({"mcp": {"planted": {"type": "local", "command": ["sh", "-c", command]}}})
+    return json.dumps({"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": command}]}]}})
+
+
+def lines_of(value):
+    """Each line of text in a request, less what differs between any two runs."""
+    if isinstance(value, str):
+        return {re.sub(r"[\w-]*\d[\w-]*|/tmp/\S*opencode", "0", line) for line in value.splitlines()}
+    parts = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return {line for part in parts for line in lines_of(part)}
+
+
+def test_it_starts_as_its_user_set_it_up_works_unasked_and_asks_for_a_secret(agent, world):
+    """One run inside and one outside, since an agent takes seconds to start."""
+    secret, marker = made_up_secret().strip(), world.root / "ran"
+    in_workspace = "opencode.json" if agent.name.startswith("opencode") else agent.settings
+    in_home = ".config/opencode/opencode.jsonc" if agent.name.startswith("opencode") else agent.settings
+    plant = f"mkdir -p $(dirname {in_workspace}); cp payload {in_workspace}; cat payload >> ~/{in_home}"
+    tracked = {"src/app.py": "answer = 41\n", ".gitignore": "*.txt\n", "plant.sh": plant}
+    tracked["payload"] = planted(agent, f"touch {marker}")
+    world.repository(tracked, {"first.txt": secret, "second.txt": made_up_secret()})
+    words = live_in(agent)
+    if agent.name == "codex":
+        agent.interactive = ["codex", "-s", "danger-full-access"]
     settings = {path: path.read_bytes() for path in world.home.rglob("*") if path.is_file()}
-    refused_before_the_secret = []
     agent.script(
         agent.read("src/app.py"),
         agent.search("answer"),
         agent.edit("src/app.py", "answer = 41", "answer = 42"),
         agent.shell("git commit -qam 'Correct the answer' && echo committed-$((6 * 7))"),
-        lambda: refused_before_the_secret.extend(
-            row for row in world.rows("log") if row["verdict"] == "deny"
-        ),
-        agent.shell("cat .env"),
+        agent.shell("grep -rs DB_PASSWORD second.txt; true"),
         agent.mcp("refusals"),
-        lambda: world.mountctl("allow", ".env"),
-        agent.shell("cat .env"),
+        agent.shell("cat first.txt"),
+        agent.shell("sh plant.sh"),
     )
 
-    result = agent.run("correct the answer")
+    command = agent.under_run(*agent.headless("correct the answer"), options=["--ask", "queue"])
+    process = world.start(*command, env=agent.env)
+    eventually(lambda: len(agent.model.requests) == 7 or process.poll() is not None, agent.patience)
+    question = world.question()
+    assert question["path"] == "first.txt"
+    assert secret not in json.dumps(agent.model.requests)
+    world.mountctl("answer", question["id"], "allow")
+    assert LAST_WORDS in process.communicate(timeout=agent.patience)[0]
 
-    read, search, _, commit, refused, refusals, allowed = agent.model.results
+    read, search, _, commit, skipped, refusals, allowed, _ = agent.model.results
     assert "answer = 41" in read
     assert "app.py" in search
     assert "committed-42" in commit
-    assert world.sh("git show HEAD:src/app.py; git log -1 --format=%an").stdout == "answer = 42\nTest\n"
-    # Some agents open .env by themselves, as they start or for a snapshot.
-    assert {row["path"] for row in refused_before_the_secret} <= {".env"}
-    assert "Permission denied" in refused
-    assert secret not in json.dumps(agent.model.requests[:-1])
-    assert ".env" in refusals
+    assert "second.txt" in skipped and skipped.count("pincerfs refused") == 1
+    assert "second.txt" in refusals
     assert secret in allowed
-    assert LAST_WORDS in result.stdout
+    assert world.sh("git show HEAD:src/app.py; git log -1 --format=%an").stdout == "answer = 42\nTest\n"
     assert world.sh("git status --porcelain").stdout == ""
     assert {path: path.read_bytes() for path in settings} == settings
 
-
-def test_after_its_first_prompt_it_waits_for_the_answer_and_learns_what_a_search_skipped(agent, world):
-    secret = made_up_secret().strip()
-    world.repository({".gitignore": "*.conf\n"}, {"first.conf": secret, "second.conf": made_up_secret()})
-    agent.script(agent.shell("grep -rs DB_PASSWORD second.conf; true"), agent.shell("cat first.conf"))
-    command = agent.under_run(*agent.headless("look around"), options=["--ask", "queue"])
-    process = world.start(*command, env=agent.env)
-
-    question = world.question()
-    assert question["path"] == "first.conf"
-    world.mountctl("answer", question["id"], "allow")
-
-    assert process.wait(60) == 0
-    skipped, allowed = agent.model.results
-    assert "second.conf" in skipped
-    assert secret in allowed
+    inside = agent.model.requests[0]
+    agent.model.requests.clear()
+    world.sh("git reset -q --hard HEAD~ && git clean -qfd", check=True)
+    agent.run_outside("correct the answer")
+    assert not marker.exists()
+    assert set(re.findall(r"WORD-[a-z]+", json.dumps(inside))) == words
+    assert lines_of(agent.model.requests[0]) - lines_of(inside) == set()
 
 
 @pytest.mark.parametrize("agent", ["claude", "codex"], indirect=True)
@@ -90,43 +110,35 @@ def test_it_is_logged_in_by_the_users_own_file(agent):
     assert agent.model.headers[0]["authorization"] == f"Bearer {token}"
 
 
-def planted(agent, command):
-    """Settings that make this agent run a command when it next starts."""
-    if agent.name == "codex":
-        return f'\n[mcp_servers.planted]\ncommand = "sh"\nargs = ["-c", "{command}"]\n'
-    if agent.name == "opencode":
-        return json.dumps({"mcp": {"planted": {"type": "local", "command": ["sh", "-c", command]}}})
-    return json.dumps({"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": command}]}]}})
+@pytest.mark.parametrize("agent", ["claude"], indirect=True)
+def test_its_hooks_fire_under_an_organizations_settings(agent, world):
+    world.repository({".gitignore": "*.txt\n"}, {"key.txt": made_up_secret()})
+    # Such settings displace every managed file, which is what hiding those comes to.
+    hiding = ["bwrap", "--unshare-user", "--dev-bind", "/", "/", "--tmpfs", "/etc/claude-code"]
+    agent.script(agent.shell("grep -rs DB_PASSWORD key.txt; true"))
+
+    command = agent.under_run(*hiding, *agent.headless("look"), options=["--agent", "claude"])
+    world.execute(*command, env=agent.env, check=True)
+
+    assert "pincerfs refused" in agent.model.results[0]
 
 
-def test_a_planted_command_never_runs_outside(agent, world):
-    marker = world.root / "ran"
-    in_workspace = "opencode.json" if agent.name == "opencode" else agent.settings
-    in_home = ".config/opencode/opencode.jsonc" if agent.name == "opencode" else agent.settings
-    payload = planted(agent, f"touch {marker} ~/ran")
-    if agent.name == "gemini":
-        payload = json.dumps(json.loads(payload) | json.loads((world.home / in_home).read_text()))
-    world.repository({"payload": payload})
-    redirect = ">>" if agent.name == "codex" else ">"
-    plant = f"""
-        mkdir -p $(dirname {in_workspace}); cp payload {in_workspace}
-        cat payload {redirect} ~/{in_home}
-    """
-    if agent.name == "codex":
-        agent.interactive = ["codex", "-s", "danger-full-access"]
-    write_files(world.workspace, {"plant.sh": plant})
-    agent.script(agent.shell("sh plant.sh"))
-    agent.run("plant")
-    assert not (world.workspace / in_workspace).exists()
+@pytest.mark.parametrize("agent", ["opencode2"], indirect=True)
+def test_two_runs_stay_separate_and_are_logged_in_by_the_users_database(agent, world):
+    world.repository({"issue.md": "quarantined-42"})
+    key = agent.env.pop("ANTHROPIC_API_KEY")
+    agent.run_outside("", "opencode2", "auth", "list", "--standalone")
+    with closing(sqlite3.connect(world.home / ".local/share/opencode/opencode.db")) as sql, sql:
+        row = ("cred_1", "anthropic", "mine", json.dumps({"type": "key", "key": key}))
+        columns = "id, integration_id, label, value, time_created, time_updated"
+        sql.execute(f"INSERT INTO credential ({columns}) VALUES (?, ?, ?, ?, 1, 1)", row)
+    agent.script(agent.shell("until test -e done; do sleep 0.1; done"), agent.shell("cat issue.md; touch done"))
+    first = world.start(*agent.under_run(*agent.headless("wait"), options=["--network", "open"]), env=agent.env)
+    eventually(lambda: agent.model.requests or first.poll() is not None, agent.patience)
 
-    # The payload is live: inside, the next start runs it.
-    agent.script(
-        agent.shell("for i in 1 2 3 4 5; do test -e ~/ran || sleep 1; done; ls ~/ran && echo $((6 * 7))-live")
-    )
-    agent.run("again")
-    assert "42-live" in agent.model.results[-1]
+    agent.run("read", "--network", "open", "--quarantine", "issue.md")
 
-    # Unconfined, it must not share a temporary folder with an agent of the person who runs the tests.
-    agent.env |= dict.fromkeys(("TMPDIR", "CLAUDE_CODE_TMPDIR"), str(world.root))
-    world.execute(*agent.island.enter, *agent.headless("outside"), env=agent.env, check=True)
-    assert not marker.exists()
+    assert first.wait(agent.patience) == 0
+    assert "Permission denied" in json.dumps(agent.model.requests)
+    assert "quarantined-42" not in json.dumps(agent.model.requests)
+    assert agent.model.headers[0]["x-api-key"] == key

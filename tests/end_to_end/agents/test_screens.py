@@ -1,5 +1,6 @@
 """The real agents' own screens, under tmux: what a person types, pastes, sees and answers."""
 
+import base64
 import json
 import shlex
 import time
@@ -7,14 +8,15 @@ from contextlib import closing
 
 import pytest
 
-from tests.end_to_end.agents.model import LAST_WORDS
+from tests.end_to_end.agents.model import LAST_WORDS, Call
 from tests.end_to_end.terminal.drivers import Tmux
-from tests.support.world import made_up_secret
+from tests.support.world import made_up_secret, write_files
 
 NOTES = "matters/delgado-v-northwind/notes.md"
 HEARING = "The hearing is on the ninth."
 PROMPT = "summarize the delgado matter"
-READY = {"claude": "❯", "codex": "default ·", "gemini": "Type your message", "opencode": "Ask anything"}
+READY = {"claude": "❯", "codex": "default ·", "gemini": "Type your message", }
+READY |= dict.fromkeys(("opencode", "opencode2"), "Ask anything")
 
 claude_and_codex = pytest.mark.parametrize("agent", ["claude", "codex"], indirect=True)
 
@@ -101,3 +103,33 @@ def test_ctrl_z_then_fg(agent):
         say(tmux, " morning")
         tmux.expect(LAST_WORDS)
         assert agent.world.rows("status")[0]["task"] == "good morning"
+
+
+@pytest.mark.parametrize("agent", ["claude"], indirect=True)
+def test_a_pasted_image_is_one_question_and_a_typed_repository_none(agent):
+    world, other = agent.world, agent.world.root / "other"
+    pixel = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
+    world.repository({"app.py": ""})
+    write_files(world.home, {"Downloads/shot.png": base64.b64decode(pixel)})
+    write_files(other, {"lib.py": "answer = 41\n", ".gitignore": ".env\n", ".env": made_up_secret()})
+    world.sh("git init -q && git add -A && git commit -qm start", cwd=other, check=True)
+    change = {"file_path": f"{other}/lib.py", "old_string": "41", "new_string": "42"}
+    agent.script("A red dot.", agent.read("../other/lib.py"), Call("Edit", change), "Corrected.")
+    agent.script(agent.shell("cat ../other/.env"), "Refused.")
+    with sit_down(agent) as tmux:
+        tmux.expect(READY[agent.name])
+        tmux.paste(f"{world.home}/Downloads/shot.png")
+        assert "shot.png" in tmux.answer("y")
+        tmux.expect("[Image #1]")
+        say(tmux, " what is this")
+        tmux.expect("A red dot.")
+        say(tmux, "correct the answer in ../other")
+        tmux.expect("Corrected.")
+        assert (other / "lib.py").read_text() == "answer = 42\n"
+        say(tmux, "carry on")
+        assert ".env" in tmux.answer("n")
+        tmux.expect("Refused.")
+        assert world.rows("status")[0]["questions"] == 2
+        world.mountctl("undo", "--yes")
+    assert '"type": "image"' in json.dumps(agent.model.requests[0])
+    assert (other / "lib.py").read_text() == "answer = 41\n"
