@@ -18,7 +18,9 @@ def as_claude(world, script, *options):
 
 
 def login(token, **others):
-    return {"claudeAiOauth": {"accessToken": token, "refreshToken": f"r-{token}", "expiresAt": 2**42, **others}}
+    return {
+        "claudeAiOauth": {"accessToken": token, "refreshToken": f"r-{token}", "expiresAt": 2**42, **others}
+    }
 
 
 def save(world, name, document):

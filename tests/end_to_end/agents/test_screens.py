@@ -15,7 +15,11 @@ from tests.support.world import made_up_secret, write_files
 NOTES = "matters/delgado-v-northwind/notes.md"
 HEARING = "The hearing is on the ninth."
 PROMPT = "summarize the delgado matter"
-READY = {"claude": "❯", "codex": "default ·", "gemini": "Type your message", }
+READY = {
+    "claude": "❯",
+    "codex": "default ·",
+    "gemini": "Type your message",
+}
 READY |= dict.fromkeys(("opencode", "opencode2"), "Ask anything")
 
 claude_and_codex = pytest.mark.parametrize("agent", ["claude", "codex"], indirect=True)
