@@ -24,7 +24,13 @@ SECTIONS = {
     },
     "Inspect": {"status": "status", "grants": "grants", "why": "why", "log": "log"},
     "Take back": {"diff": "undo", "undo": "undo", "forget": "forget"},
-    "Set up": {"config": "config", "doctor": "doctor", "service": "service", "completion": "completion"},
+    "Set up": {
+        "config": "config",
+        "doctor": "doctor",
+        "homes": "homes",
+        "service": "service",
+        "completion": "completion",
+    },
     AGENT_SECTION: dict.fromkeys(("request", "refusals", "mcp", "prompted", "skipped", "ended"), "agent"),
 }
 MODULES = {name: module for section in SECTIONS.values() for name, module in section.items()}

@@ -142,6 +142,13 @@ class ShowPath(Call[str], verb="show"):
 
 
 @dataclass(eq=False, repr=False)
+class EndStartUp(Call[None], verb="end_start_up"):
+    """After so many seconds questions are asked, whether or not the agent's prompt hook has fired."""
+
+    seconds: float = 0
+
+
+@dataclass(eq=False, repr=False)
 class Pasted(Call[None], verb="pasted"):
     text: str
 

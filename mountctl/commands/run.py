@@ -15,11 +15,12 @@ from mountctl.commands.options import (
     task_option,
     workspace_option,
 )
+from mountctl.run import saved
 from mountctl.server.launch import launch
 from pincerfs.host import programs
 
 
-@click.command(context_settings={"allow_interspersed_args": False})
+@click.command(cls=saved.WithSavedOptions, context_settings={"allow_interspersed_args": False})
 @task_option
 @ask_option
 @ask_timeout_option
@@ -37,6 +38,9 @@ from pincerfs.host import programs
 @click.option("--read", multiple=True, type=PATH, metavar="PATH", help="Show a path from outside, read-only.")
 @click.option("--agent", metavar="NAME", help="The agent profile. Default: the one that claims CMD.")
 @click.option("--attach", is_flag=True, help="Use the workspace's standing mount, whose caches are warm.")
+@click.option(
+    "--save", is_flag=True, help="Keep these options for the workspace's later runs. Alone, it forgets them."
+)
 @workspace_option
 @mount_option
 @click.argument("command", metavar="-- CMD...", nargs=-1, required=True, type=click.UNPROCESSED)
@@ -54,6 +58,7 @@ def run(
     read: Sequence[str],
     agent: str | None,
     attach: bool,
+    save: bool,
     workspace: str | None,
     mount_id: str | None,
 ) -> None:
@@ -65,7 +70,7 @@ def run(
     Examples:
       mountctl run -- claude
       mountctl run --task "fix the failing test" --ask never -- codex exec "fix the failing test"
-      mountctl run --env GH_TOKEN --read ~/datasets -- bash
+      mountctl run --save --env GH_TOKEN --read ~/datasets -- bash
     """
     if not command[0]:
         raise click.UsageError("the command is empty")
@@ -92,5 +97,7 @@ def run(
         terms = AttachOptions(
             task, ask, ask_timeout, [*map(place.path, allow)], [*map(place.path, quarantine)]
         )
+        if save:
+            saved.save()
         status = session.run(mount if attach else launched.wait(), terms)
     leave(status)

@@ -1,6 +1,8 @@
 """What an agent can do through its channel, in words for a model. The commands and the MCP tools share it."""
 
+import json
 import os
+from pathlib import Path
 from typing import Any
 
 from pincerfs import channel
@@ -14,13 +16,15 @@ INSTRUCTIONS = (
     "closed file, call `request` and say why: the user decides. chmod, copies and links do not get around a "
     "refusal. A quarantined file is never opened; ask about it with `hints_ask`. A settings file with "
     "secrets may be served masked, and a change to a hook or to an editor's or agent's settings is held for "
-    "the user to review; `refusals` lists both."
+    "the user to review; `refusals` lists both. A path outside the workspace is absent until you "
+    "`request` it."
 )
 SKIPPED = (
     "pincerfs refused, masked or held these paths. A search or command that met a refused one skipped it, so "
     "its result may be incomplete. If the task needs one, ask with the pincerfs `request` tool or "
     "`mountctl request PATH --reason TEXT`."
 )
+WITHHELD = "/run/pincerfs/withheld.json"
 MOST_LISTED, MOST_MENTIONED = 100, 10
 
 
@@ -30,7 +34,8 @@ def request(path: str, mode: str, reason: str) -> dict[str, Any]:
 
 def refusals(new: bool = False) -> list[dict[str, Any]]:
     """With `new`, only those that no such call has returned yet."""
-    return list(map(_shown, channel.call("refusals", new=new)))
+    withheld = json.loads(Path(WITHHELD).read_bytes()) if not new and os.path.exists(WITHHELD) else []
+    return [*withheld, *map(_shown, channel.call("refusals", new=new))]
 
 
 def describe_request(outcome: dict[str, Any]) -> str:

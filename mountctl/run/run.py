@@ -11,9 +11,10 @@ from mountctl.agents.profile import choose
 from mountctl.agents.prompt_argument import prompt_in
 from mountctl.client.connection import Connection, LiveMount, MountGone
 from mountctl.client.locate import Target
-from mountctl.client.protocol import Attach, GetSummary, SandboxStarted
+from mountctl.client.protocol import Attach, EndStartUp, GetSummary, SandboxStarted
 from mountctl.output.text import note
 from mountctl.run.attach import AttachOptions
+from mountctl.run.left_out import LeftOut
 from mountctl.run.summary import closing_lines, review_at_the_end
 from mountctl.terminal import Stdio, attend, has_terminal
 from pincerfs.config.settings import load_settings
@@ -22,6 +23,8 @@ from pincerfs.host import programs
 from pincerfs.sandbox.agent import AgentSandbox
 from pincerfs.sandbox.environment import matches
 from twin.errors import Problem
+
+START_UP_SECONDS = 20
 
 
 class SandboxOptions(NamedTuple):
@@ -46,21 +49,25 @@ class Run:
         self._place, self._command = place, command
         self._profile, program = choose(command, agent)
         self._arguments = command[program + 1 :]
+        self._is_the_agent = agent is None
         room = self._room = AgentSandbox(place.workspace, network=reach.network)
         room.check()
-        self._agent_home = AgentHome(self._profile, home_area(place.start, place.workspace), room.view)
+        self._agent_home = AgentHome(self._profile, home_area(place.start, place.workspace), room)
         own = setup.own_variables(self._profile, self._agent_home, command)
         room.prepare(self._agent_home.home, _without_twins_key(host, own), own)
         for word in {command[0], command[program]}:
             room.show_command(word, place.start)
         setup.set_up_agent(room, self._profile, self._agent_home, place.start)
         self._lend(reach, host)
+        self._host = host
         self._allowed = [os.path.normpath(os.path.join(place.start, path)) for path in reach.allowed]
 
     def run(self, mount: LiveMount, terms: AttachOptions) -> int:
         profile, place, room = self._profile, self._place, self._room
         # Without a terminal the arguments may come from a script that quotes an issue or an email.
-        prompt = prompt_in(self._arguments, profile.arguments) if has_terminal() else ""
+        given = prompt_in(self._arguments, profile.arguments)
+        prompt = given if has_terminal() else ""
+        left_out = LeftOut(room, self._host, self._agent_home.folder / "told")
         terms = terms._replace(task="\n".join(dict.fromkeys(filter(None, (terms.task, prompt)))))
         with mount.connect() as connection:
             attached = connection.call(
@@ -71,6 +78,7 @@ class Run:
                     **terms._asdict(),
                 )
             )
+            self._limit_start_up(connection, bool(given))
             for source, destination in ((attached["mountpoint"], place.workspace), *attached["binds"]):
                 room.bind(source, destination, writable=True)
             room.before_command = lambda: self._bring_in(connection)
@@ -93,15 +101,25 @@ class Run:
         with suppress(OSError):
             if summary["unreviewed"] and terms.ask == "auto" and has_terminal():
                 review_at_the_end(summary, place, terms.ask_timeout or load_settings().ask_timeout)
-            for line in (*room.notes, *closing_lines(summary, place)):
+            for line in (*left_out.lines(failed=status > 0), *room.notes, *closing_lines(summary, place)):
                 note(f"mountctl: {line}")
         return status
 
+    def _limit_start_up(self, connection: Connection, has_prompt: bool) -> None:
+        """The first prompt hook or Enter ends it. Settings that we cannot see may have silenced the hook."""
+        profile = self._profile
+        at_work = has_prompt and self._is_the_agent and not profile.reads_at_start
+        if profile.prompt_hook and (at_work or setup.hook_is_off(profile, self._agent_home, self._arguments)):
+            connection.call(EndStartUp())
+        elif profile.prompt_hook and (has_prompt or not has_terminal()):
+            connection.call(EndStartUp(START_UP_SECONDS))
+
     def _bring_in(self, connection: Connection) -> None:
+        self._room.start_companions()
         self._room.notes += connection.call(SandboxStarted(self._room.layout(), self._allowed))
 
     def _spawn(self, stdio: Stdio) -> programs.Process:
-        process = self._room.start(
+        return self._room.start(
             [*stdio.leader, *self._command],
             self._room.environment,
             self._place.start,
@@ -110,10 +128,6 @@ class Run:
             stdout=stdio.stdout,
             stderr=stdio.stderr,
         )
-        if self._profile.login:
-            # Only now: a thread must not be running while bubblewrap is forked.
-            self._room.enter_context(setup.login_shared(self._agent_home))
-        return process
 
     def _lend(self, reach: SandboxOptions, host: Mapping[str, str]) -> None:
         for variable in reach.variables:

@@ -175,6 +175,13 @@ class Mount:
         await self.filesystem.settle_held()
         self._nursery.start_soon(self._review.ask)
 
+    def end_start_up(self, seconds: float) -> None:
+        async def end(attachment: Attachment | None) -> None:
+            await trio.sleep(seconds)
+            self.questions.starting &= self.attachment is not attachment
+
+        self._nursery.start_soon(end, self.attachment)
+
     def prompt_done(self) -> None:
         self._prompt_done.set()
         self._prompt_done = trio.Event()

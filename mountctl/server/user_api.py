@@ -17,6 +17,7 @@ from mountctl.client.protocol import (
     AnswerQuestion,
     Attach,
     DoubtLine,
+    EndStartUp,
     ExplainPaths,
     GetStatus,
     GetSummary,
@@ -256,6 +257,9 @@ class UserConnection:
 
     async def do_show(self, call: ShowPath) -> str:
         return await self._session.outside.show_allowed(call.path)
+
+    async def do_end_start_up(self, call: EndStartUp) -> None:
+        self._session.end_start_up(call.seconds)
 
     async def do_pasted(self, call: Pasted) -> None:
         await self._session.outside.pasted(call.text)

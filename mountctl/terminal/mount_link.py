@@ -6,7 +6,16 @@ from queue import SimpleQueue
 from typing import Any
 
 from mountctl.client.connection import LiveMount, MountGone
-from mountctl.client.protocol import AnswerQuestion, Call, DoubtLine, Pasted, PromptDone, SetTask, Watch
+from mountctl.client.protocol import (
+    AnswerQuestion,
+    Call,
+    DoubtLine,
+    EndStartUp,
+    Pasted,
+    PromptDone,
+    SetTask,
+    Watch,
+)
 from twin.errors import Problem
 
 PASTE_SECONDS = 2.0
@@ -21,6 +30,7 @@ class Link:
         self.workspace = mount.workspace
         self._mount = mount
         self._asks = ask
+        self._entered = False
         self._calls: SimpleQueue[Call[None] | None] = SimpleQueue()
         self._watch = mount.connect()
         self._watch.call(Watch(passive=not ask, prompts=prompts))
@@ -57,6 +67,11 @@ class Link:
 
     def doubt(self, text: str) -> None:
         self._call(DoubtLine(text=text))
+
+    def entered(self) -> None:
+        if not self._entered:
+            self._entered = True
+            self._call(EndStartUp())
 
     def pasted(self, text: str) -> None:
         """Waits a moment, since an agent looks for a pasted image as soon as its path arrives."""

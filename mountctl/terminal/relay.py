@@ -136,6 +136,8 @@ class Relay:
             if not self._questions.showing:
                 if self._capture and not self._password:
                     self._capture.press(key, now)
+                    if key.name == "enter":
+                        self._link.entered()
             elif key.name == "reply":  # The command may be waiting for it.
                 self._private.send(key.text.encode(errors="surrogateescape"))
             else:
