@@ -6,6 +6,7 @@ import stat
 from collections.abc import Iterator
 from contextlib import suppress
 
+from pincerfs.git.pointers import resolved
 from twin.votes.content.autorun.gitconfig import Malformed, settings_in
 
 _POINTER_BYTES = 1 << 20
@@ -43,7 +44,7 @@ def git_dir_of(work_tree: str) -> str | None:
     marker = work_tree.rstrip("/") + "/.git"
     pointer = os.fsdecode(read_small(marker))
     if pointer.startswith("gitdir: "):
-        marker = _resolved(work_tree, pointer.removeprefix("gitdir: "))
+        marker = resolved(work_tree, pointer.removeprefix("gitdir: "))
     found = (marker, work_tree.rstrip("/") + _JJ_STORE)
     return next((git_dir for git_dir in found if os.path.lexists(git_dir + "/HEAD")), None)
 
@@ -51,7 +52,7 @@ def git_dir_of(work_tree: str) -> str | None:
 def common_dir(git_dir: str) -> str:
     """It holds the objects, which linked worktrees share."""
     pointer = os.fsdecode(read_small(git_dir + "/commondir"))
-    return _resolved(git_dir, pointer) if pointer else git_dir
+    return resolved(git_dir, pointer) if pointer else git_dir
 
 
 def own_git_dirs(common: str) -> list[str]:
@@ -83,7 +84,7 @@ def borrowed_objects(common: str) -> list[str]:
     stores = [common + "/objects"]
     for store in stores:
         for line in os.fsdecode(read_small(store + "/info/alternates")).splitlines():
-            lent = _resolved(store, line)
+            lent = resolved(store, line)
             if lent.endswith("/objects") and lent not in stores and os.path.isdir(lent):
                 stores += [lent] if len(stores) < _MOST_LENDERS else []
     return stores[1:]
@@ -110,9 +111,9 @@ def hash_name(common: str) -> str:
 
 def _back_pointer(git_dir: str) -> str | None:
     if marker := os.fsdecode(read_small(git_dir + "/gitdir")):
-        return os.path.dirname(_resolved(git_dir, marker))
+        return os.path.dirname(resolved(git_dir, marker))
     work_tree = setting(git_dir, "core.worktree")
-    return _resolved(git_dir, work_tree) if work_tree else None
+    return resolved(git_dir, work_tree) if work_tree else None
 
 
 def setting(git_dir: str, key: str) -> str | None:
@@ -120,10 +121,6 @@ def setting(git_dir: str, key: str) -> str | None:
     with suppress(Malformed):
         settings.update(settings_in(read_small(git_dir + "/config")))
     return settings.get(key)
-
-
-def _resolved(folder: str, pointer: str) -> str:
-    return os.path.realpath(os.path.join(folder, pointer.rstrip("\r\n").partition("\0")[0]))
 
 
 def read_small(path: str) -> bytes:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from itertools import islice
 
+from pincerfs.git.pointers import resolved
 from twin.areas.tree import DirEntry
 from twin.paths import lineage, within
 from twin.roots import Roots
@@ -37,7 +38,7 @@ def home_area(start: str, workspace: str, made: Callable[[str], bool] = lambda p
 def _linked_git_dir(folder: str) -> str:
     """Where the .git file of a submodule or a linked worktree points, or "" if there is none."""
     label, _, target = os.fsdecode(_head(os.path.join(folder, ".git"))).rstrip("\r\n").partition(": ")
-    return os.path.realpath(os.path.join(folder, target)) if label == "gitdir" and "\0" not in target else ""
+    return resolved(folder, target) if label == "gitdir" else ""
 
 
 def _head(path: str) -> bytes:

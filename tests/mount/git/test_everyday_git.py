@@ -79,3 +79,10 @@ def test_removing_the_repository_is_stopped_and_can_be_undone(repository, victim
     repository.mountctl("unmount", mount)
     repository.mountctl("undo", "--yes", check=False)
     assert repository.sh(state, check=True).stdout == before
+
+
+def test_a_worktree_made_in_a_bare_mount_points_into_the_mount(repository):
+    script = (
+        "git worktree add -q a && git -C a status && git -C a commit -q --allow-empty -m a && git add -n ."
+    )
+    repository.sh(f"{script} && git worktree remove a && git gc -q", cwd=repository.mount(), check=True)
