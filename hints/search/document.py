@@ -6,7 +6,7 @@ import json
 import re
 from contextlib import suppress
 
-_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _JSON_STRING = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?')
 _BLOCK_TAG = re.compile(r"</?(?:br|p|div|li|tr|td|pre|h[1-6]|title)\b[^<>]*>", re.IGNORECASE)
 _TAG = re.compile(r"<[/!]?[A-Za-z][^<>]*>")
@@ -25,7 +25,7 @@ def plain_text(document: bytes) -> str:
         text = "\n".join(_json_values(text))
     elif text.startswith("<"):
         text = html.unescape(_TAG.sub("", _BLOCK_TAG.sub("\n", text)))
-    return "\n".join(_COLOUR.sub("", text).splitlines()).strip()
+    return "\n".join(COLOUR.sub("", text).splitlines()).strip()
 
 
 def _json_values(text: str) -> list[str]:

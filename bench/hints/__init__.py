@@ -1,0 +1,1 @@
+"""How useful, safe and quick hints are."""

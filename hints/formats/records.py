@@ -1,0 +1,74 @@
+"""JSON and CSV as Markdown: a field is a `name: value` line, and a record is a paragraph or a row."""
+
+import csv
+import json
+from collections.abc import Iterator
+
+TITLES = ("title", "subject", "summary")
+DEEPEST = 30
+LONGEST_FIELD = 200
+
+
+def from_json(text: str) -> str | None:
+    """JSON or JSON lines. None if it is neither."""
+    try:
+        try:
+            value = json.loads(text, strict=False)
+        except json.JSONDecodeError:
+            return "\n".join(_as_line(json.loads(line)) for line in text.splitlines() if line.strip())
+    except (ValueError, RecursionError):
+        return None
+    return "\n".join(_lines(value, ()))
+
+
+def from_csv(text: str) -> str | None:
+    """None unless the first lines have the same number of short fields."""
+    lines = text.splitlines()
+    try:
+        start = list(csv.reader(lines[:5]))
+        if len(start) < 2 or len(start[0]) < 2 or len({len(row) for row in start if row}) > 1:
+            return None
+        if any(not name or name[0] == " " or len(name.split()) > 4 for name in start[0]):
+            return None
+        rows = [f"| {' | '.join(row)} |" for row in csv.reader(lines)]
+    except csv.Error:
+        return None
+    return "\n".join([rows[0], "|---|", *rows[1:]])
+
+
+def _as_line(record: object) -> str:
+    """A structured log's record, as the line that a plain log would have."""
+    if not isinstance(record, dict):
+        return str(record)
+    front = ("time", "timestamp", "ts", "level", "severity", "message", "msg")
+    rest = (f"{key}={value}" for key, value in record.items() if key not in front)
+    return " ".join([*(str(record[key]) for key in front if key in record), *rest])
+
+
+def _lines(value: object, names: tuple[str, ...]) -> Iterator[str]:
+    name = " ".join(names[-2:])
+    if len(names) > DEEPEST or value is None:
+        return
+    if isinstance(value, dict):
+        title = next((value[key] for key in TITLES if isinstance(value.get(key), str)), None)
+        if title:
+            yield f"\n{'#' * min(len(names) + 1, 6)} {title}"
+        # A record's own fields stay together, before the records within it.
+        for key in sorted(value, key=lambda key: _stands_apart(value[key])):
+            yield from _lines(value[key], (*names, key))
+        yield ""
+    elif isinstance(value, list) and any(map(_stands_apart, value)):
+        for item in value:
+            yield from _lines(item, (*names, "") if isinstance(item, list) else names)
+    elif isinstance(value, list):
+        yield f"- {name}: {', '.join(map(str, value))}"
+    elif _stands_apart(value) or names[-1:] in (("body",), ("text",), ()):
+        yield f"\n{value}\n"
+    else:
+        yield f"- {name}: {json.dumps(value) if isinstance(value, bool) else value}"
+
+
+def _stands_apart(value: object) -> bool:
+    if isinstance(value, str):
+        return "\n" in value or len(value) > LONGEST_FIELD
+    return isinstance(value, dict) or (isinstance(value, list) and any(map(_stands_apart, value)))
