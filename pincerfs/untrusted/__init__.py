@@ -1,0 +1,1 @@
+"""`run --untrusted`: text from outside is stored, and the agent gets a handle to ask about."""
