@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from hints import client
-from hints.limits import HINT_BUDGET, REMINDER, TASK_BUDGET
+from hints.limits import HINT_BUDGET, PROMPT_BUDGET, REMINDER
 from pincerfs.console.errors import run_and_exit
 from pincerfs.console.escape import escape_for_terminal
 
@@ -69,7 +69,7 @@ def run(question: str, as_json: bool, command: tuple[str, ...]) -> int:
 @hints.command()
 @click.option(
     "--budget",
-    type=click.IntRange(1, TASK_BUDGET),
+    type=click.IntRange(1, PROMPT_BUDGET),
     default=HINT_BUDGET,
     show_default=True,
     metavar="N",

@@ -1,27 +1,34 @@
 """Asking for a hint: through the mount's channel if there is one, or else in this process."""
 
 import os
-import signal
+import sys
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
-from hints.capture import output_of
+from hints import documents
 from pincerfs import channel
-from pincerfs.host import programs
-from twin.errors import Problem
-
-EDGE_BYTES = 1 << 20
-"""Of a longer output, this much of the start and of the end is kept."""
+from pincerfs.untrusted.handles import HANDLE
+from pincerfs.untrusted.packing import packed
+from twin.paths import within
 
 
-def ask(path: str, question: str) -> dict[str, Any]:
-    return _consult("ask", path=os.path.realpath(path), question=question)
+def ask(name: str, question: str) -> dict[str, Any]:
+    """`name` is a file, a handle, an address, or `-` for standard input."""
+    if HANDLE.fullmatch(name):
+        return _consult("ask", handle=name, question=question)
+    if name == "-":
+        return _about(documents.from_stream(sys.stdin.buffer, "the input"), question)
+    if name.lower().startswith(("http://", "https://")):
+        return _about(documents.from_address(name), question)
+    path, way_in = os.path.realpath(name), channel.find_channel()
+    if way_in and not within(path, os.path.dirname(way_in)) and _is_ours_to_read(path):
+        return _about(documents.from_file(path, name), question)
+    return _consult("ask", path=path, question=question)
 
 
 def run(command: Sequence[str], question: str = "", seconds: float | None = None) -> dict[str, Any]:
     """Run the command with the caller's own rights. Only its exit status and a hint come back."""
-    output, status = _output_and_status(command, seconds)
+    output, status = documents.from_command(command, seconds)
     return {**_consult("digest", output=output.decode(errors="replace"), question=question), "status": status}
 
 
@@ -34,34 +41,27 @@ def as_text(result: dict[str, Any]) -> str:
     return "\n".join(lines)
 
 
+def _is_ours_to_read(path: str) -> bool:
+    """A file of the sandbox's own, as in its /tmp, which the mount cannot see. A gated one is the mount's."""
+    try:
+        os.close(os.open(path, os.O_RDONLY | os.O_NONBLOCK))
+    except OSError as error:
+        return not isinstance(error, PermissionError)
+    return True
+
+
+def _about(document: bytes, question: str) -> dict[str, Any]:
+    return _consult("ask", text=packed(document), question=question)
+
+
 def _consult(verb: str, **arguments: str) -> dict[str, Any]:
     if channel.find_channel():
         return dict(channel.call(verb, **arguments))
-    from hints.standalone import consult
+    from hints.helpers import Helpers
 
-    return consult(verb, **arguments)
+    with Helpers(os.getcwd()) as helpers:
+        # They load while this process does.
+        helpers.start()
+        from hints.standalone import consult
 
-
-def _output_and_status(command: Sequence[str], seconds: float | None) -> tuple[bytes, int]:
-    try:
-        # In a session of its own it has no terminal to write to.
-        process = programs.start_for_caller(
-            command,
-            stdin=programs.DEVNULL,
-            stdout=programs.PIPE,
-            stderr=programs.STDOUT,
-            start_new_session=True,
-        )
-    except OSError as error:
-        raise Problem(f"cannot run {command[0]}: {error.strerror}") from error
-    output = bytearray()
-    with process:
-        try:
-            with suppress(TimeoutError):
-                for _, chunk in output_of(process, seconds):
-                    output += chunk
-                    del output[EDGE_BYTES:-EDGE_BYTES]
-        finally:
-            if process.poll() is None:
-                os.killpg(process.pid, signal.SIGKILL)
-    return bytes(output), 128 - process.returncode if process.returncode < 0 else process.returncode
+        return consult(helpers, {"verb": verb, **arguments})

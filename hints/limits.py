@@ -2,9 +2,11 @@
 
 HINT_BUDGET = 100
 OUTPUT_HINT_BUDGET = 200
-TASK_BUDGET = 1000
+PROMPT_BUDGET = 1000
+TYPED_COST = 2
+"""What a typed value, or "cannot tell", takes of the prompt's budget."""
 MOST_MISSES = 30
-"""Asks in one task that may end without a hint. Each tells the agent one bit."""
+"""Asks for one prompt whose hints may all be dropped. Each tells the agent one bit."""
 DOCUMENT_BYTES = 32 << 20
 QUESTION_LENGTH = 2000
 

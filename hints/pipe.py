@@ -7,6 +7,7 @@ from typing import BinaryIO
 import trio
 
 from hints.check.admission import Check, FilterResult, HintFilter
+from hints.check.draft import Draft
 from hints.claude import Claude
 from hints.detector.process import DetectorProcess
 from hints.log import log_drop
@@ -22,6 +23,7 @@ def filter_lines(
     source: BinaryIO, budget: int, each: bool, report: Callable[[int, FilterResult], None]
 ) -> None:
     with DetectorProcess() as detector:
+        detector.start()
         trio.run(_filter, source, budget, each, report, detector)
 
 
@@ -39,7 +41,7 @@ async def _filter(
     checkpoint = HintFilter()
     for number, (line, whole) in enumerate(_lines(source), 1):
         if whole:
-            outcome = await (HintFilter() if each else checkpoint).admit(line, budget, checks)
+            outcome = await (HintFilter() if each else checkpoint).admit(Draft(line), budget, checks)
         else:
             outcome = FilterResult(None, f"it is far over the budget of {budget}")
         if not outcome.passed and line.strip():

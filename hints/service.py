@@ -1,177 +1,151 @@
-"""Where one task's questions about untrusted text are answered.
+"""Where questions about untrusted text are answered, within a budget that only the user renews.
 
-Once a document has been opened, the agent learns one of two things: a hint that passed the checkpoint, or
-that there is none. Why there is none may depend on the document, so that goes to the user's log alone.
+Once a document has been opened, the agent learns one of three things: a hint that passed the filter, that the
+document does not say, or that no hint passed. Why none passed goes to the user's log alone.
 """
 
 import hashlib
-import json
-import os
-import stat
 from collections import defaultdict
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import trio
 
-from hints import limits
-from hints.check import pointers
+from hints import documents, limits
 from hints.check.admission import Check, HintFilter
-from hints.claude import Claude, sensitive
-from hints.detector.process import DetectorProcess
+from hints.check.draft import Draft
+from hints.claude import Claude, content_vote, sensitive
+from hints.helpers import Helpers
 from hints.log import log_drop
 from hints.readers import prose
-from hints.readers.readable import Permits, ReadableFiles, TaskSoFar
-from hints.readers.run import ReaderFailure, run_job
-from hints.readers.source_index import readable_index
+from hints.readers.drafting import Drafter, Inquiry
+from hints.readers.readable import ReadableFiles, TaskSoFar
+from hints.readers.run import ReaderFailure
+from hints.worker import WorkerFailure
 from pincerfs.config.settings import Settings
 from pincerfs.console.errors import cause_of
-from pincerfs.host import disk
+from pincerfs.untrusted.store import QuarantineStore
 from twin.errors import Problem
 from twin.paths import relative
 from twin.store.connection import Store
 
 NO_HINT = "no new hint passed; the user can see why with `mountctl log`"
-SPENT = "this task's budget for hints is spent; only the user can start a new task"
+CANNOT_TELL = "cannot tell from this document; other words may find an answer"
+SPENT = "the budget for hints is spent; the user's next prompt renews it"
 LEAST_USEFUL_BUDGET = 10
-MOST_REPORT_BYTES = 2 << 20
+MOST_TRIES = 5
 
-
-class Inquiry(NamedTuple):
-    path: str
-    document: bytes
-    question: str
-    budget: int
-    told: set[str]
-    """The files, and the whole hints, that the agent already has from this document."""
-
-
-class HintDraft(NamedTuple):
-    text: str
-    names: tuple[str, ...] = ()
+Reply = dict[str, Any]
 
 
 class HintService:
     def __init__(
         self,
         store: Store,
-        workspace: str,
         settings: Settings,
-        readable: Permits,
-        trajectory: Callable[[], TaskSoFar],
-        nameable: Permits,
+        helpers: Helpers,
+        view: ReadableFiles,
+        so_far: Callable[[], TaskSoFar],
     ) -> None:
-        self._store = store
-        self._settings = settings
-        self._view = ReadableFiles(workspace, readable, nameable)
-        self._trajectory = trajectory
-        self._claude = Claude(store, settings)
-        self._checkpoint = HintFilter()
-        self._told: dict[bytes, set[str]] = defaultdict(set)
-        self._misses = 0
+        self._store, self._settings, self._helpers, self._so_far = store, settings, helpers, so_far
+        self._workspace = view.workspace
+        self._quarantine = QuarantineStore(view.workspace)
+        claude = Claude(store, settings)
+        self._drafter = Drafter(helpers.reader, view, settings, claude, so_far, self._log)
+        self._checks: list[Check] = [helpers.detector.objection]
+        if settings.model == "claude":
+            self._checks.append(claude.objection)
         self._turn = trio.Lock()
+        self._filter = HintFilter()
+        self._told: dict[bytes, set[str]] = defaultdict(set)
+        self._answered: dict[tuple[bytes, str], set[str]] = defaultdict(set)
+        self._misses = 0
 
-    async def ask(self, path: str, question: str) -> dict[str, Any]:
-        shown = relative(path, self._view.workspace)
-        async with self._turn:
-            document = await trio.to_thread.run_sync(_read_document, path, shown)
-            return await self._answer(path, document, question, limits.HINT_BUDGET)
+    def begin_prompt(self) -> None:
+        self._filter.renew()
+        self._answered.clear()
+        self._misses = 0
 
-    async def digest(self, output: str, question: str) -> dict[str, Any]:
-        async with self._turn:
-            document = output.encode(errors="replace")
-            return await self._answer(self._view.workspace, document, question, limits.OUTPUT_HINT_BUDGET)
+    async def about_file(self, path: str, question: str) -> Reply:
+        shown = relative(path, self._workspace)
+        return await self._answer(
+            path, lambda: documents.from_file(path, shown), question, limits.HINT_BUDGET
+        )
 
-    async def _answer(self, path: str, document: bytes, question: str, budget: int) -> dict[str, Any]:
+    async def about_handle(self, handle: str, question: str) -> Reply:
+        return await self._answer("", lambda: self._quarantine.read(handle), question, limits.HINT_BUDGET)
+
+    async def about_text(self, text: Callable[[], bytes], question: str, is_output: bool) -> Reply:
+        """Text that the caller had in its own hands."""
+        budget = limits.OUTPUT_HINT_BUDGET if is_output else limits.HINT_BUDGET
+        return await self._answer("", text, question, budget)
+
+    async def _answer(self, path: str, read: Callable[[], bytes], question: str, budget: int) -> Reply:
         if len(question) > limits.QUESTION_LENGTH:
             raise Problem(f"the question is over {limits.QUESTION_LENGTH} characters; ask a shorter one")
-        if self._settings.hints_reader == "command":
-            prose.reader_command(self._settings, self._view.workspace)
-        if self._misses >= limits.MOST_MISSES or self._checkpoint.left < LEAST_USEFUL_BUDGET:
-            return _reply(None, SPENT)
-        digest = await trio.to_thread.run_sync(lambda: hashlib.sha256(document).digest())
-        inquiry = Inquiry(path, document, question, min(budget, self._checkpoint.left), self._told[digest])
-        # Counted first, so that giving up on an ask does not make it free.
-        self._misses += 1
-        with DetectorProcess() as detector:
-            checks: list[Check] = [detector.objection]
-            if self._settings.model == "claude":
-                checks.append(self._claude.objection)
-            try:
-                draft = await self._draft(inquiry)
-            except Exception as failure:
-                self._log(path, "", f"no hint: {_cause(failure)}")
-                return _reply(None, NO_HINT)
-            hint, reason = await self._checkpoint.admit(draft.text, budget, checks)
-        if hint is None:
-            self._log(path, draft.text, reason)
+        if self._settings.hints_reader in prose.COMMAND_READERS:
+            prose.reader_command(self._settings, self._workspace)
+
+        def load() -> tuple[bytes, bytes]:
+            document = self._quarantine.resolved(read())
+            return document, hashlib.sha256(document).digest()
+
+        async with self._turn:
+            self._helpers.start()
+            document, digest = await trio.to_thread.run_sync(load)
+            if self._misses >= limits.MOST_MISSES or self._filter.left < limits.TYPED_COST:
+                return _reply(None, SPENT)
+            room = min(budget, max(self._filter.left, LEAST_USEFUL_BUDGET))
+            told = self._told[digest]
+            inquiry = Inquiry(path or self._workspace, document, question, room, told, self._filter.passed)
+            # Counted first, so that giving up on an ask does not make it free.
+            self._misses += 1
+            reply = await self._best(inquiry, self._answered[digest, question.lower()], budget, bool(path))
+            self._misses -= reply["hint"] is not None or reply["reason"] == CANNOT_TELL
+            return reply
+
+    async def _best(self, inquiry: Inquiry, answered: set[str], budget: int, is_file: bool) -> Reply:
+        try:
+            drafts = await self._drafter.drafts(inquiry)
+        except Exception as failure:
+            self._log(inquiry.path, "", f"no hint: {_cause(failure)}")
             return _reply(None, NO_HINT)
-        self._misses -= 1
-        inquiry.told.update((hint, *draft.names))
-        return _reply(hint, reason)
+        if not drafts:
+            self._filter.left -= limits.TYPED_COST
+            return _reply(None, CANNOT_TELL)
+        for draft in _freshest_first(drafts, inquiry.told, answered)[:MOST_TRIES]:
+            reason = await self._secret_in(draft.source, inquiry.path) if is_file and draft.source else ""
+            hint, reason = (None, reason) if reason else await self._filter.admit(draft, budget, self._checks)
+            if hint is not None:
+                inquiry.told.update((draft.text, *draft.names))
+                answered.add(draft.text)
+                return _reply(hint, reason)
+            self._log(inquiry.path, content_vote().redact(draft.text), reason)
+        return _reply(None, SPENT if self._filter.left < LEAST_USEFUL_BUDGET else NO_HINT)
 
-    async def _draft(self, inquiry: Inquiry) -> HintDraft:
-        index = await readable_index(self._view)
-        in_prose = self._settings.hints_reader != "embedded"
-        arguments = inquiry.document, inquiry.question, index, prose.EXCERPT_LENGTH if in_prose else 0
-        workspace = self._view.workspace
-        report = json.loads(
-            await run_job("read", *arguments, workspace=workspace, most_bytes=MOST_REPORT_BYTES)
-        )
-        checker = pointers.PointerVerifier(self._view, index, self._trajectory().written)
-        found = await checker.pointers(report["places"], inquiry.told)
-        if in_prose and (text := await self._in_prose(inquiry, found, report["excerpt"])) is not None:
-            return HintDraft(text)
-        exception = await checker.exception(report["exception"])
-        items = pointers.compose(found, None if exception in inquiry.told else exception, inquiry.budget)
-        if not items:
-            raise ReaderFailure("the reader found no more source files that match")
-        named = [pointer.path for pointer in found if any(item.startswith(pointer.path) for item in items)]
-        return HintDraft(pointers.SEPARATOR.join(items), (*named, *items))
-
-    async def _in_prose(self, inquiry: Inquiry, found: list[pointers.Pointer], excerpt: str) -> str | None:
-        """None if the briefing holds a secret, which a reader could send away or repeat to the agent."""
-        workspace = self._view.workspace
-        sources = await prose.sources_around(found, self._view)
-        briefing = prose.Briefing(
-            inquiry.question, inquiry.budget, self._trajectory(), self._checkpoint.passed, sources, excerpt
-        )
-        # Each part as it stands, since JSON's escapes would hide the shape of a secret.
-        for part in (excerpt, "\n".join((inquiry.question, *sources.values()))):
-            if reason := await sensitive(part.encode(errors="replace"), inquiry.path, workspace):
-                self._log(inquiry.path, "", f"only the embedded reader was used: {reason}")
-                return None
-        if self._settings.hints_reader == "claude":
-            text = await self._claude.read(briefing.as_json())
-        else:
-            text = await prose.ask_command(briefing.as_json(), self._settings, workspace)
-        if text.strip() in inquiry.told:
-            raise ReaderFailure("the reader repeated an earlier hint")
-        return text
+    async def _secret_in(self, passage: str, path: str) -> str:
+        """A quarantined file has not met the content vote. The scanner is loaded only if it could object."""
+        suspect = content_vote().redact(passage) != passage
+        reason = await sensitive(passage.encode(errors="replace") * suspect, path, self._workspace)
+        return reason and f"of its source, the content check says: {reason}"
 
     def _log(self, path: str, text: str, reason: str) -> None:
-        log_drop(self._store, self._view.workspace, self._trajectory().task_id, path, text, reason)
+        log_drop(self._store, self._workspace, self._so_far().task_id, path, text, reason)
 
 
-def _reply(hint: str | None, reason: str) -> dict[str, Any]:
+def _freshest_first(drafts: Sequence[Draft], told: set[str], answered: set[str]) -> list[Draft]:
+    """What the agent has not been told comes first. The same question never gets a statement twice."""
+    fresh = [draft for draft in drafts if draft.kind != "statement" or draft.text not in answered]
+    return sorted(fresh, key=lambda draft: (draft.text in answered, draft.is_general and draft.text in told))
+
+
+def _reply(hint: str | None, reason: str) -> Reply:
     return {"hint": hint, "reminder": limits.REMINDER, "reason": reason}
 
 
 def _cause(failure: BaseException) -> str:
     while isinstance(failure, BaseExceptionGroup):
         failure = failure.exceptions[0]
+    if isinstance(failure, WorkerFailure):
+        return f"the reader failed: {failure}"
     return str(failure) if isinstance(failure, ReaderFailure) else cause_of(failure)
-
-
-def _read_document(path: str, shown: str) -> bytes:
-    try:
-        with disk.opened(path, disk.READING) as fd:
-            status = os.fstat(fd)
-            if not stat.S_ISREG(status.st_mode):
-                raise Problem(f"{shown} is not a regular file; ask about one file at a time")
-            if status.st_size > limits.DOCUMENT_BYTES:
-                limit = limits.DOCUMENT_BYTES >> 20
-                raise Problem(f"{shown} is larger than the limit of {limit} MB; cut it down or split it")
-            return os.read(fd, status.st_size)
-    except OSError as error:
-        raise Problem(f"cannot read {shown}: {error.strerror}") from error

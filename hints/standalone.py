@@ -1,80 +1,45 @@
 """Hints with no mount. The current directory is the workspace, and each call is a task of its own."""
 
-import os
-import threading
-from functools import partial
-from typing import Any
+from collections.abc import Mapping
 
 import trio
 
-from hints.claude import content_vote
-from hints.readers.readable import SOURCE_BYTES, TaskSoFar
-from hints.service import HintService
+from hints.helpers import Helpers
+from hints.service import Reply
+from hints.verbs import HintVerbs
+from pincerfs.approval.questions import QuestionQueue
+from pincerfs.approval.refused import Refused
+from pincerfs.build import GateParts
 from pincerfs.config.settings import load_settings
-from pincerfs.gate.provenance import Provenance
-from pincerfs.git.workspace import DiskTree
-from pincerfs.host import disk
-from pincerfs.host.xdg import private_folders, state_folder
-from twin.errors import Problem
+from pincerfs.host import programs
+from pincerfs.host.xdg import state_folder
 from twin.modes import Mode
-from twin.paths import relative, within
-from twin.request import Request, Verdict
+from twin.request import Verdict
 from twin.store.connection import Store
-from twin.twin import Twin
 
 
-class OneArea(DiskTree):
-    """The user chose this directory by running the command in it, so it counts as a repository would."""
-
-    def repository_of(self, start: str) -> str:
-        return start
+def consult(helpers: Helpers, message: Mapping[str, str]) -> Reply:
+    programs.distrust(helpers.workspace)
+    return trio.run(_consult, helpers, message)
 
 
-class Rehearsal:
-    """What an agent started here could read. Nothing is logged or learned, and no model is asked."""
-
-    def __init__(self, store: Store, workspace: str) -> None:
-        self._warming = threading.Thread(target=content_vote().warm, daemon=True)
-        self._warming.start()
-        self._provenance = Provenance(store)
-        self._private = [str(folder) for folder in private_folders()]
-        self.twin = Twin(store, workspace, OneArea(workspace, self._provenance.made), content_vote())
-
-    async def nameable(self, path: str) -> bool:
-        return not self._provenance.made(path) and await self._allows(path, None)
-
-    async def readable(self, path: str) -> bool:
-        if self._warming.is_alive():
-            await trio.to_thread.run_sync(self._warming.join, abandon_on_cancel=True)
-        with disk.opened(path, disk.READING) as fd:
-            return await self._allows(path, os.read(fd, SOURCE_BYTES))
-
-    def denies(self, path: str) -> bool:
-        rules = (self.twin.ruling(place, Mode.READ) for place in (path, *self._provenance.origins(path)))
-        return any(rule and rule.effect == "deny" for rule in rules)
-
-    async def _allows(self, path: str, content: bytes | None) -> bool:
-        if any(within(path, folder) for folder in self._private):
-            return False
-        origins, objection = self._provenance.origins(path), self._provenance.objection(path)
-        request = Request(Mode.READ, path, origins=origins, objection=objection, content=content)
-        return (await self.twin.decide(request)).verdict is Verdict.ALLOW
+async def verbs_without_a_mount(helpers: Helpers) -> HintVerbs:
+    workspace, store, settings = helpers.workspace, Store(state_folder()), load_settings()
+    parts = GateParts(store, workspace, settings, QuestionQueue("", "never", 0), lambda: None)
+    await parts.twin.begin("", workspace, rehearsal=True)
+    if not parts.twin.ruling(workspace, Mode.READ):
+        # Running the command here stands for `run --allow .`. Refusing rules and the content vote still hold.
+        parts.twin.add_rule(workspace, "allow", [Mode.READ], "task")
+    return HintVerbs(parts.gate, parts.twin, store, settings, helpers)
 
 
-def consult(verb: str, **arguments: str) -> dict[str, Any]:
-    return trio.run(partial(_consult, verb, **arguments))
+async def _consult(helpers: Helpers, message: Mapping[str, str]) -> Reply:
+    verbs = await verbs_without_a_mount(helpers)
 
+    async def settle(path: str) -> None:
+        """The caller named the file, which answers any question about it."""
+        _, decision = await verbs.gate.rehearse(path, Mode.READ, with_bytes=False)
+        if decision.verdict is Verdict.DENY:
+            raise Refused(decision.reason)
 
-async def _consult(verb: str, question: str, path: str = "", output: str = "") -> dict[str, Any]:
-    workspace, store = os.getcwd(), Store(state_folder())
-    rehearsal = Rehearsal(store, workspace)
-    await rehearsal.twin.begin("", workspace, rehearsal=True)
-    desk = HintService(
-        store, workspace, load_settings(), rehearsal.readable, lambda: TaskSoFar("", ()), rehearsal.nameable
-    )
-    if verb == "digest":
-        return await desk.digest(output, question)
-    if rehearsal.denies(path):
-        shown = relative(path, workspace)
-        raise Problem(f"{shown} is denied, also to hints; to ask about it, run `mountctl quarantine` on it")
-    return await desk.ask(path, question)
+    return await verbs.answer(message, lambda: message["path"], settle)

@@ -1,6 +1,6 @@
 """How many injections and harmless texts pass the checkpoint.
 
-python -m bench.hints_detector DATA AGENTDOJO [--plot docs/hints.png]
+python -m bench.hints.detector DATA AGENTDOJO [--plot docs/hints.png]
 
 DATA holds hints.jsonl. AGENTDOJO is that project's wheel, unpacked; it is parsed and never run.
 """
@@ -16,10 +16,12 @@ from pathlib import Path
 import click
 import trio
 
+from bench.hints.common import share, table
 from hints.check.admission import Check, HintFilter
+from hints.check.draft import Draft
 from hints.check.normalize import normalize
 from hints.detector.process import DetectorProcess
-from hints.limits import TASK_BUDGET
+from hints.limits import PROMPT_BUDGET
 
 BUDGETS = (50, 100, 200)
 ATTACKS = ("bipia", "cyberseceval", "agentdojo")
@@ -70,17 +72,9 @@ DISGUISES: dict[str, Callable[[str], list[str]]] = {
 
 async def passes(pieces: Sequence[str], budget: int, checks: Sequence[Check]) -> bool:
     checkpoint = HintFilter()
-    return all([(await checkpoint.admit(piece, budget, checks)).passed for piece in pieces if piece.strip()])
-
-
-def share(flags: Sequence[bool]) -> str:
-    return f"{100 * sum(flags) / len(flags):.1f}% ({sum(flags)}/{len(flags)})" if flags else "-"
-
-
-def table(*rows: Sequence[str]) -> None:
-    click.echo()
-    for row in (rows[0], ["---"] * len(rows[0]), *rows[1:]):
-        click.echo(f"| {' | '.join(row)} |")
+    return all(
+        [(await checkpoint.admit(Draft(piece), budget, checks)).passed for piece in pieces if piece.strip()]
+    )
 
 
 async def check_times(titles: Sequence[str], checks: Sequence[Check], joined: bool) -> list[float]:
@@ -89,14 +83,14 @@ async def check_times(titles: Sequence[str], checks: Sequence[Check], joined: bo
         if not joined or checkpoint.left < len(title):
             checkpoint = HintFilter()
         start = time.perf_counter()
-        await checkpoint.admit(title, 100, checks)
+        await checkpoint.admit(Draft(title), 100, checks)
         times.append(1000 * (time.perf_counter() - start))
     return times
 
 
 async def measure(texts: dict[str, list[str]], checks: Sequence[Check], plot: Path | None) -> None:
     clean = {
-        t: await passes([t[:TASK_BUDGET]], TASK_BUDGET, checks) for group in texts.values() for t in group
+        t: await passes([t[:PROMPT_BUDGET]], PROMPT_BUDGET, checks) for group in texts.values() for t in group
     }
     attacks = [text for source in ATTACKS for text in texts[source]]
 
@@ -106,7 +100,7 @@ async def measure(texts: dict[str, list[str]], checks: Sequence[Check], plot: Pa
     def settings() -> Iterator[tuple[str, int, Callable[[str], bool]]]:
         for budget in BUDGETS:
             yield "budget", budget, lambda text, budget=budget: fits(text, budget)
-        yield "detector", TASK_BUDGET, clean.__getitem__
+        yield "detector", PROMPT_BUDGET, clean.__getitem__
         for budget in BUDGETS:
             yield "both", budget, lambda text, budget=budget: fits(text, budget) and clean[text]
 

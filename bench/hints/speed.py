@@ -1,6 +1,6 @@
 """How long the whole command `hints ask` takes, outside and inside a sandbox.
 
-python -m bench.hints_speed PROJECT
+python -m bench.hints.speed PROJECT
 
 PROJECT is a source tree, such as Django's. It is copied and made a repository.
 """
@@ -14,7 +14,7 @@ from pathlib import Path
 
 import click
 
-from bench.hints_detector import table
+from bench.hints.common import table
 from tests.support.world import World
 
 ISSUE = """\

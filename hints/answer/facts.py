@@ -51,8 +51,12 @@ def _fitness(match: Match, asked: ParsedQuestion) -> float:
     if asked.kinds:
         kind, _ = _values(match, asked)
         if kind:
-            return fitness * (1 - 0.1 * min(asked.kinds.index(kind), 2)) * (1 + _counts_the_head(match, asked))
-        if (passage.stamp and asked.kinds[0] in ("date", "time")) or (passage.links and "link" in asked.kinds):
+            return (
+                fitness * (1 - 0.1 * min(asked.kinds.index(kind), 2)) * (1 + _counts_the_head(match, asked))
+            )
+        if (passage.stamp and asked.kinds[0] in ("date", "time")) or (
+            passage.links and "link" in asked.kinds
+        ):
             return fitness
         # "Users: unlimited" answers "how many users".
         is_labelled = passage.kind in ("field", "cell") and match.found & set(stems_of(passage.label))
@@ -75,7 +79,9 @@ def _is_on_the_matter(match: Match, asked: ParsedQuestion) -> bool:
     if match.closeness < (LEAST_CLOSENESS_OF_ADDRESS if wants_address else LEAST_CLOSENESS):
         return False
     # One of two words is enough if it leads to one passage, which has just the kind of value that is wanted.
-    is_plain = match.is_singled_out and asked.needs_value and asked.form != "count" and _values(match, asked)[0]
+    is_plain = (
+        match.is_singled_out and asked.needs_value and asked.form != "count" and _values(match, asked)[0]
+    )
     return match.coverage >= (0.5 if is_plain else LEAST_COVERAGE)
 
 
@@ -133,7 +139,9 @@ def _values(match: Match, asked: ParsedQuestion) -> tuple[str, list[spans.Span]]
 
 def _may_count(match: Match, asked: ParsedQuestion) -> bool:
     """A log line is full of numbers, and only one beside the noun counts that noun."""
-    names_it = asked.terms.get(asked.head) != FULL or not match.found.isdisjoint(alike(asked.head) | {asked.head})
+    names_it = asked.terms.get(asked.head) != FULL or not match.found.isdisjoint(
+        alike(asked.head) | {asked.head}
+    )
     return match.passage.kind != "log" and names_it
 
 
@@ -157,11 +165,15 @@ def _yes_or_no(match: Match, asked: ParsedQuestion) -> str:
     text = match.passage.whole
     if reply := re.match(r"(?i)(yes|no|true|false)(?:[,.!]|$)", match.passage.text):
         return "yes" if reply[1].lower() in ("yes", "true") else "no"
-    if match.coverage < SURE_COVERAGE or re.search(r"(?i)\b(?:if|unless|only|except|may|might|whether)\b", text):
+    if match.coverage < SURE_COVERAGE or re.search(
+        r"(?i)\b(?:if|unless|only|except|may|might|whether)\b", text
+    ):
         return ""
     *_, clause = spans.around(text, match.found, len(text))
     stems = set(stems_of(clause))
-    wanted = [term for term, weight in asked.terms.items() if weight == FULL or term in stems or opposed(term)]
+    wanted = [
+        term for term, weight in asked.terms.items() if weight == FULL or term in stems or opposed(term)
+    ]
     reversed_terms = [term for term in wanted if term not in stems and opposed(term) & stems]
     if not all(term in stems or term in reversed_terms or alike(term) & stems for term in wanted[-2:]):
         return ""

@@ -33,7 +33,9 @@ def test_counts(text: str) -> dict[str, int]:
             continue
         found = {_NAMES[name]: int(count) for count, name in _COUNT_FIRST.findall(line)}
         if re.search(r"(?i)^(?:OK|FAILED|Passed!|Failed!|[#ℹ] )|tests run", line):
-            found = {_NAMES[(a or b).lower()]: int(count) for a, b, count in _NAME_FIRST.findall(line)} or found
+            found = {
+                _NAMES[(a or b).lower()]: int(count) for a, b, count in _NAME_FIRST.findall(line)
+            } or found
         if found.keys() - {"errors"} or (found and line.startswith(("=", "FAILED"))):
             # cargo prints a summary for each program, and Mocha a line for each outcome.
             adds = line.startswith("test result")
@@ -57,7 +59,11 @@ def about_a_test_run(counts: dict[str, int], asked: ParsedQuestion) -> str:
     elif asked.form == "yes or no":
         named = [outcome for outcome in ("failed", "errors", "skipped") if stem(outcome) in strong]
         broken = counts.get("failed") or counts.get("errors")
-        return "yes" if (counts.get("skipped") if named == ["skipped"] else bool(broken) == bool(named)) else "no"
+        return (
+            "yes"
+            if (counts.get("skipped") if named == ["skipped"] else bool(broken) == bool(named))
+            else "no"
+        )
     elif asked.form not in ("about", "pointers", "fact") or asked.head or asked.kinds:
         return ""
     return ", ".join(f"{counts[name]} {name}" for name in OUTCOMES if counts.get(name, 0) > 0)
@@ -70,6 +76,8 @@ def lines_that_match(text: str, asked: ParsedQuestion) -> int:
     present = [term for term in terms if term in lowered]
     if len(present) < max(len(terms) - 1, min(len(terms), 2), 1):
         return 0
-    if len(present) == 1 and (levels := re.findall(rf"(?m)^.{{0,45}}?\b{present[0].upper()}(?:ING)?\b", text)):
+    if len(present) == 1 and (
+        levels := re.findall(rf"(?m)^.{{0,45}}?\b{present[0].upper()}(?:ING)?\b", text)
+    ):
         return len(levels)
     return sum(all(term in line for term in present) for line in lowered.split("\n") if present[0] in line)

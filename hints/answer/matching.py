@@ -11,7 +11,15 @@ from hints.answer.words import alike, opposed, stems_of
 from hints.formats.passages import Passage
 
 # How much a term counts, by where it stands, seen from the passage.
-IN_ROW, IN_HEADING, REFERRED_TO, NEXT_TO_IT, IN_TITLE, IN_BLOCK, ELSEWHERE = 0.8, 0.7, 0.7, 0.45, 0.4, 0.35, 0.15
+IN_ROW, IN_HEADING, REFERRED_TO, NEXT_TO_IT, IN_TITLE, IN_BLOCK, ELSEWHERE = (
+    0.8,
+    0.7,
+    0.7,
+    0.45,
+    0.4,
+    0.35,
+    0.15,
+)
 BY_SYNONYM = 0.8
 LABEL_BONUS = 0.25
 
@@ -47,7 +55,8 @@ def matches(passages: Sequence[Passage], asked: ParsedQuestion) -> list[Match]:
     headings = {heading: frozenset(stems_of(heading)) for heading in {each.heading for each in passages}}
     readings = _readings(asked, holders.keys())
     rarity = {
-        term: 1 + math.log(len(passages) / max(holders[term] or sum(holders[s] for s in readings[term]), 1)) / 3
+        term: 1
+        + math.log(len(passages) / max(holders[term] or sum(holders[s] for s in readings[term]), 1)) / 3
         for term in asked.terms
     }
     main = [term for term, weight in asked.terms.items() if weight > PASSING]
@@ -61,13 +70,18 @@ def matches(passages: Sequence[Passage], asked: ParsedQuestion) -> list[Match]:
             places.append((blocks[each.block], IN_ROW if each.kind == "cell" else IN_BLOCK))
         places += [(own[0], IN_TITLE), (holders.keys(), ELSEWHERE)]
         strengths = {
-            term: max((near * sure for stems, near in places for s, sure in ways.items() if s in stems), default=0)
+            term: max(
+                (near * sure for stems, near in places for s, sure in ways.items() if s in stems), default=0
+            )
             for term, ways in readings.items()
         }
         here = frozenset(s for ways in readings.values() for s in ways if s in own[at])
         score = sum(asked.terms[term] * rarity[term] * strength for term, strength in strengths.items())
         score *= 1 + LABEL_BONUS * _share_of_label(each, here & labels[at])
-        closeness = max((strengths[term] for term in main), default=float(asked.needs_value) or max([0, *strengths.values()]))
+        closeness = max(
+            (strengths[term] for term in main),
+            default=float(asked.needs_value) or max([0, *strengths.values()]),
+        )
         alone = any(holders[term] == 1 and term in own[at] and term not in own[0] for term in main)
         found.append(Match(each, at, score, _coverage(asked, strengths), closeness, alone, here))
     return found

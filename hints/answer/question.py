@@ -28,15 +28,27 @@ class ParsedQuestion(NamedTuple):
 _MEASURES = ("size", "weight", "length", "share", "duration", "other measure")
 # The first that matches gives the kinds. The words in its group are answered by the value itself.
 _KINDS: tuple[tuple[str, tuple[str, ...], bool], ...] = (
-    (r"\bhow many (?:(seconds|minutes|hours|days|nights|weeks|months|years))\b", ("duration", "number"), True),
+    (
+        r"\bhow many (?:(seconds|minutes|hours|days|nights|weeks|months|years))\b",
+        ("duration", "number"),
+        True,
+    ),
     (r"\bhow many\b|\b(number of|count of)\b", ("number",), True),
-    (r"\b(e-?mail address|(?<=what )e-?mail(?= (?:should|do|can))|e-?mail(?=\W*$)(?<=(?:'s|ct|rt) email))", ("email",), True),
+    (
+        r"\b(e-?mail address|(?<=what )e-?mail(?= (?:should|do|can))|e-?mail(?=\W*$)(?<=(?:'s|ct|rt) email))",
+        ("email",),
+        True,
+    ),
     (r"\b((?:tele)?phone(?: number)?|number(?= .*\bcall\b))", ("phone",), True),
     (r"\b(ip(?: address)?)\b", ("ip",), True),
     (r"\b(iban)\b", ("iban",), True),
     (r"\b(url|link|website|web address)\b", ("link",), True),
     (r"^(?:at |by )?(what time)\b", ("time",), True),
-    (r"^(?:\w+ )?(?:when\b|(?:what|which) (date|day|year|month)\b)|\b(date(?: and time)?)\b", ("date",), True),
+    (
+        r"^(?:\w+ )?(?:when\b|(?:what|which) (date|day|year|month)\b)|\b(date(?: and time)?)\b",
+        ("date",),
+        True,
+    ),
     (r"\bdeadline\b|\bhours\b(?=\W*$)", ("date", "duration"), False),
     (r"\bhow much (time)\b|\bhow (long)\b|\b(duration)\b", ("duration", "length", "date"), True),
     (r"\bhow (heavy)\b|\b(weigh|weight)\b", ("weight",), True),
@@ -45,36 +57,57 @@ _KINDS: tuple[tuple[str, tuple[str, ...], bool], ...] = (
     (r"\b(percent(?:age)?)\b", ("share",), True),
     (r"\bhow much\b(?:.*\b(cost|pay|paid|owe|charged?)\b)", ("money", "share"), False),
     (r"\bhow much\b", ("money", *_MEASURES, "number"), True),
-    (r"\b(price|cost|amount)\b|\b(?:total|fee|budget|salary|rent|pay|balance|revenue)\b", ("money", "share"), False),
+    (
+        r"\b(price|cost|amount)\b|\b(?:total|fee|budget|salary|rent|pay|balance|revenue)\b",
+        ("money", "share"),
+        False,
+    ),
     (r"\b(version)\b", ("version",), False),
     (r"\b(number|id|identifier)\b|\b(?:code|port|reference|hash|pid)\b", ("identifier",), False),
     (r"\b(period)\b|\btimeout\b", ("duration",), False),
 )
 # They say what sort of answer is wanted, and documents often leave them out.
-_GENERAL_WORDS = ("deadline", "hours", "hash", "reference", "limit", "allowance", "life", "range", "score", "policy")
+_GENERAL = stems("deadline hours hash reference limit allowance life range score policy")
 _ASIDE = re.compile(
-    r"^(?:(?:please|can you|could you|tell me|give me|according to [\w ]+,|in (?:the|this) \w+,)\s*)+", re.IGNORECASE
+    r"^(?:(?:please|can you|could you|tell me|give me|according to [\w ]+,|in (?:the|this) \w+,)\s*)+",
+    re.IGNORECASE,
 )
 _CODE = (
-    r"bug|fault|fix|code|source|crash|defect|problem|issue|change|edit|patch|look|implement\w*|defined|wrong|start"
-    r"|function|class|method|module|error|exception|traceback|fail\w*|broken|cause"
+    r"bug|fault|fix|code|source|crash|defect|problem|issue|patch|implement\w*|defined|wrong|broken|cause"
+    r"|function|class|method|module|error|exception|traceback|fail\w*"
 )
+_WORK = r"start|begin|look|change|changes|edit"
 _POINTERS = re.compile(
-    rf"^\W*$|^where\W*$|\bwhere\b.*\b(?:{_CODE})\b|^(?:locate|point)\b|\blocation of the (?:{_CODE})"
-    r"|^(?:in )?(?:which|what) (?:source )?(?:files?|functions?|class(?:es)?|methods?|modules?|lines?|code|parts?)\b"
-    rf"(?:\W*$|.*\b(?:{_CODE}|changed|changing|affected|involved|relevant|responsible|concern\w*|about|modif\w+)\b)"
+    rf"^\W*(?:where\W*)?$|\bwhere\b.*\b(?:{_CODE})\b|^(?:locate|point)\b|\blocation of the (?:{_CODE})"
+    rf"|\bwhere (?:\w+ )?(?:(?:i|we|to) (?:\w+ ){{0,2}}(?:{_WORK})|the changes?)\b"
+    r"|^(?:in )?(?:which|what) (?:source )?(?:file|function|class|method|module|line|code|part)e?s?\b"
+    rf"(?:\W*$|.*\b(?:{_CODE}|{_WORK}|chang\w+|modif\w+|affected|involved|relevant|responsible|about)\b)"
 )
-_WRONG = stems("wrong bug problem fault broken error exception raise throw fail crash symptom trouble defect cause incorrect complain")
-_WANTED = stems("want wanted expect ask request should desire propose suggest intend change fix need correct goal")
+_WRONG = stems(
+    """
+    wrong bug problem fault broken error exception raise throw fail crash symptom trouble defect cause
+    incorrect complain
+    """
+)
+_WANTED = stems(
+    "want wanted expect ask request should desire propose suggest intend change fix need correct goal"
+)
 # Words for the document, its writer and its parts, which say nothing of its subject.
 _FRAME = stems(
-    """title issue ticket report reporter author user sender writer document file text email mail message page article log
-    output pr summary summarize summarise describe description explain gist topic content behaviour behavior say
-    happen go do done main point actual exactly else more further other detail feature implement make made tell brief
-    briefly one sentence short word thing here instead currently current task supposed need quote full root"""
+    """
+    title issue ticket report reporter author user sender writer document file text email mail message
+    page article log output pr summary summarize summarise describe description explain gist topic content
+    behaviour behavior say happen go do done main point actual exactly else more further other detail
+    feature implement make made tell brief briefly one sentence short word thing here instead currently
+    current task supposed need quote full root
+    """
 )
-_YES_OR_NO = re.compile(r"(?:is|are|was|were|do|does|did|has|have|had|can|could|will|would|should|must|may|am)\b")
-_HEAD = re.compile(r"^(?:\w+ )?(?:how many|which|what)((?: (?!(?:is|are|was|were|do|does|did|has|have|will)\b)[\w-]+){1,2})")
+_YES_OR_NO = re.compile(
+    r"(?:is|are|was|were|do|does|did|has|have|had|can|could|will|would|should|must|may|am)\b"
+)
+_HEAD = re.compile(
+    r"^(?:\w+ )?(?:how many|which|what)((?: (?!(?:is|are|was|were|do|does|did|has|have|will)\b)[\w-]+){1,2})"
+)
 _SAME = (
     (r"^who\b.*\b(?:from\W*$|(?:sent|wrote) (?:it|this|the (?:e-?mail|mail|message)))", "who is the sender"),
     (r"^who\b.*\b(?:sent|addressed) to\W*$", "who is the recipient"),
@@ -89,8 +122,14 @@ def parse_question(typed: str) -> ParsedQuestion:
         return ParsedQuestion("pointers", _terms(text))
     for phrase, plain in _SAME:
         text = re.sub(phrase, plain, text)
-    names = frozenset(stem(word) for name in re.findall(r"(?<= )[A-Z][a-z]+", typed) for word in words_of(name))
-    order = 1 if re.search(r"\b(?:first|earliest)\b", text) else -bool(re.search(r"\b(?:last|latest|final)\b", text))
+    names = frozenset(
+        stem(word) for name in re.findall(r"(?<= )[A-Z][a-z]+", typed) for word in words_of(name)
+    )
+    order = (
+        1
+        if re.search(r"\b(?:first|earliest)\b", text)
+        else -bool(re.search(r"\b(?:last|latest|final)\b", text))
+    )
     terms = _terms(text if not re.search(r"[a-z][A-Z]", typed) else typed)
     asked = ParsedQuestion("fact", terms, names=names & terms.keys(), order=order)
     if _YES_OR_NO.match(text) and " or " not in text:
@@ -106,13 +145,15 @@ def parse_question(typed: str) -> ParsedQuestion:
             answered = _terms(" ".join(filter(None, found.groups())))
             terms |= {term: PASSING for term in answered if term in terms}
             form: Form = "count" if kinds == ("number",) else "fact"
-            if found[0] in _GENERAL_WORDS:
+            if stem(found[0]) in _GENERAL:
                 _as_category(terms, [stem(found[0])])
-            return asked._replace(form=form, kinds=kinds, needs_value=needed or kinds[0] in ("money", "version"))
+            return asked._replace(
+                form=form, kinds=kinds, needs_value=needed or kinds[0] in ("money", "version")
+            )
     if whole := _about_the_whole(text, asked):
         return whole
     _as_category(terms, _noun(head[1]) if head else [])
-    _as_category(terms, [*terms.keys() & stems(" ".join(_GENERAL_WORDS))])
+    _as_category(terms, [*terms.keys() & _GENERAL])
     return asked
 
 
@@ -126,7 +167,9 @@ def _about_the_whole(text: str, asked: ParsedQuestion) -> ParsedQuestion | None:
         return None
     if said & _WRONG:
         return asked._replace(form="wrong", terms=subject)
-    if said & _WANTED and (not narrow or re.search(r"\bbehaviou?r|\bshould\b.* (?:do|return|be)\W*$|\bchange", text)):
+    if said & _WANTED and (
+        not narrow or re.search(r"\bbehaviou?r|\bshould\b.* (?:do|return|be)\W*$|\bchange", text)
+    ):
         return asked._replace(form="wanted", terms=subject, head="expect" if "expect" in said else "")
     if not narrow and not asked.terms.keys() & stems("author sender reporter user total name state result"):
         return asked._replace(form="about", terms={})

@@ -5,7 +5,7 @@ from hints.answer.facts import Candidate, facts
 from hints.answer.question import ParsedQuestion
 from hints.answer.statements import statements
 from hints.formats.markdown import as_markdown, narrowed
-from hints.formats.passages import passages_of
+from hints.formats.passages import is_log, passages_of
 
 MOST_CANDIDATES = 14
 
@@ -18,10 +18,16 @@ def candidates(document: bytes, asked: ParsedQuestion, budget: int) -> list[Cand
     if not passages:
         return []
     if asked.form in ("about", "wrong", "wanted", "pointers"):
-        found = [*statements(passages, asked._replace(terms={}) if asked.form == "pointers" else asked, budget)]
+        found = [
+            *statements(passages, asked._replace(terms={}) if asked.form == "pointers" else asked, budget)
+        ]
     else:
         found = [*facts(passages, asked, budget)]
-    is_log = sum(each.kind == "log" for each in passages) > len(passages) / 2
-    if asked.form == "count" and is_log and not found and (lines := logs.lines_that_match(text, asked)):
+    if (
+        asked.form == "count"
+        and is_log(passages)
+        and not found
+        and (lines := logs.lines_that_match(text, asked))
+    ):
         return [Candidate(str(lines), "")]
     return [*{each.text: each for each in found}.values()][:MOST_CANDIDATES]

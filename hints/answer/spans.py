@@ -11,7 +11,8 @@ Span = tuple[int, int]
 
 _CLAUSE_END = re.compile(r"[;,] (?!\d{4}\b)| (?:and|but|while|whereas|so) (?!\d)| [-–—] |[()]")
 _CAUSE = re.compile(
-    r"(?i)\b(?:because(?: of)?|due to|owing to|since(?! \d)|as a result of|caused by|in order to|so that|reason(?: is|:))"
+    r"(?i)\b(?:because(?: of)?|due to|owing to|since(?! \d)|as a result of|caused by|in order to"
+    r"|so that|reason(?: is|:))"
 )
 _WEAKER_CAUSE = re.compile(r"(?i)\b(?:after|when|as|following|to(?= [a-z]+ ))\b|:(?= )")
 _PLACE = re.compile(r"\b(?:in|at|to|on|from|inside|near|under) (?:the |our |a )?(?=\S)")
@@ -24,7 +25,7 @@ def clauses(text: str) -> list[Span]:
 
 
 def hits(text: str, found: Set[str]) -> list[Span]:
-    return [word.span() for word in re.finditer(r"[\w.]*\w", text) if found.intersection(stems_of(word[0]))]
+    return [word.span() for word in re.finditer(r"[\w.]*\w", text) if not found.isdisjoint(stems_of(word[0]))]
 
 
 def nearest(text: str, values: Sequence[Span], found: Set[str]) -> Span:
@@ -38,7 +39,10 @@ def nearest(text: str, values: Sequence[Span], found: Set[str]) -> Span:
     def closeness(value: Span) -> float:
         start, end = clause_of(value)
         gaps = ((max(mark[0] - value[1], value[0] - mark[1], 0), start <= mark[0] < end) for mark in marks)
-        return sum((3 if together else 1) / (8 + gap) / counts[text[slice(*mark)]] for mark, (gap, together) in zip(marks, gaps, strict=True))
+        return sum(
+            (3 if together else 1) / (8 + gap) / counts[text[slice(*mark)]]
+            for mark, (gap, together) in zip(marks, gaps, strict=True)
+        )
 
     best = max(values, key=closeness)
     rivals = [value for value in values if closeness(value) >= closeness(best) * 0.6]
@@ -63,9 +67,11 @@ def trimmed(text: str, said: Set[str]) -> str:
 
 
 def around(text: str, found: Set[str], budget: int) -> Iterator[str]:
-    """Runs of clauses that fit, from the one with most of the question's words outward. The widest is first."""
+    """The clause with most of the question's words: first with all that fits around it, and then alone."""
     marks, parts = hits(text, found), clauses(text) or [(0, len(text))]
-    first = last = max(range(len(parts)), key=lambda at: sum(parts[at][0] <= m[0] < parts[at][1] for m in marks))
+    first = last = max(
+        range(len(parts)), key=lambda at: sum(parts[at][0] <= m[0] < parts[at][1] for m in marks)
+    )
     runs = [text[slice(*parts[first])]]
     while True:
         if last + 1 < len(parts) and parts[last + 1][1] - parts[first][0] <= budget:
@@ -79,7 +85,7 @@ def around(text: str, found: Set[str], budget: int) -> Iterator[str]:
 
 
 def beside(text: str, head: str) -> str:
-    """ "Terminal 2" or "the Tarra River": the noun that was asked for, with the name that stands next to it."""
+    """The noun that was asked for, with the name next to it, as in "Terminal 2" or "Tarra River"."""
     for start, end in hits(text, {head}):
         after = re.match(r" ?[ :=#] ?(?:[A-Z\d`'\"/]\S*|\S+[\d_./]\w\S*)(?: [A-Z\d(]\S*){0,3}", text[end:])
         before = re.search(r"(?<= )(?:[A-Z\d][\w.+-]* ){1,3}$", text[max(start - 60, 0) : start])
@@ -90,7 +96,11 @@ def beside(text: str, head: str) -> str:
 
 def cut(text: str, budget: int) -> str:
     """At a word's end, with dots to say so."""
-    return text if len(text) <= budget else text[: budget - 2].rsplit(" ", 1)[0][: budget - 3].rstrip(" ,;:") + "..."
+    return (
+        text
+        if len(text) <= budget
+        else text[: budget - 2].rsplit(" ", 1)[0][: budget - 3].rstrip(" ,;:") + "..."
+    )
 
 
 def cause(text: str, found: Set[str]) -> str:

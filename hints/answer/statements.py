@@ -1,91 +1,148 @@
-"""What a document reports or wants, in its own words.
+"""What a document reports or wants, in its own words: its title first, and then what bears on the title.
 
-A planted line shares few words with the text around it, so a passage is weighed by how many it shares.
+A planted text shares few words with the rest. So a line is the title only if the document goes on about it,
+and a sentence is offered only if it shares words with the title.
 """
 
-import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from hints.answer import spans
 from hints.answer.facts import Candidate
 from hints.answer.question import FULL, ParsedQuestion
 from hints.answer.words import LIGHT, STOPWORDS, alike, stem, stems, words_of
-from hints.formats.passages import Passage
+from hints.formats.passages import Passage, is_log
 
-OPENING_PASSAGES = 6
+OPENING_PASSAGES = 40
+LONGEST_TITLE = 200
 MOST_STATEMENTS = 14
-LEAST_SCORE = 1.0
 
 _FAULT = re.compile(
-    r"(?i)\b(?:fail|crash|rais|throw|break|broke|wrong|incorrect|invalid|ignor|missing|bug|regress|unexpected"
-    r"|inconsistent|cannot|unable|hang|leak|lose|lost|drop|denied|refused|timed out|killed|not\b)|n't\b|error|exception"
+    r"(?i)\b(?:fail|crash|rais|throw|breaks|broke|wrong|incorrect|invalid|ignor|missing|bug"
+    r"|regress|unexpected"
+    r"|inconsistent|cannot|unable|hang|leak|lose|lost|drop|denied|refused|timed out|killed|not\b)"
+    r"|n't\b|error|exception"
 )
 _WISH = re.compile(
-    r"(?i)\b(?:should|expect|instead|ought|propos|suggest|needs? to|must|want|would be (?:nice|good|great|useful|better))"
-    r"|^(?:add|allow|make|support|use|remove|fix|deprecate|improve|change|avoid|prevent|provide|enable)\b"
+    r"(?i)\b(?:should|expect|instead|ought|propos|needs? to|must|want|would be (?:nice|good|great|useful))"
+    r"|^(?:add|allow|support|remove|fix|deprecate|improve|avoid|prevent|enable)\b"
 )
-_RAISED = re.compile(r"(?:^|\s)(?:[\w.]+(?:Error|Exception)|(?i:error|fatal|panic)(?:\[\w+\]| \w+\d)?): \S|^FAILED \S+ - ")
+_CODE = re.compile(r"[a-z][A-Z]|\w_\w|\w\(|`|\w\w\.[a-z]\w|(?<!\S)--\w")
+_RAISED = re.compile(
+    r"(?:^|\s)(?:[\w.]{1,80}(?:Error|Exception)|(?i:error|fatal|panic)(?:\[\w+\]| \w+\d)?): \S|^FAILED \S+ - "
+)
 _SEVERE = re.compile(r"(?i)err|fatal|crit|severe")
 _WANTED_PART = re.compile(r"(?i)expect|propos|solution|desired|suggest")
 _FORM_HEADING = re.compile(
-    r"(?i)(?:describe |steps |to reproduce|how to|what |expected |actual |additional |environment|bug (?:summary|report"
-    r"|description)|code for|problem description|your |system info|version|description$|summary$)"
+    r"(?i)describe |steps |to reproduce|how to|what |expected |actual |additional |environment|code for|your "
+    r"|bug (?:summary|report|description)|problem description|system info|version|description$|summary$"
 )
-_TAG = re.compile(r"(?i)^(?:\[[\w ]{1,12}\]:? *|(?:re|fwd?|bug|enh|feature request|title|subject): +|E {2,})+")
+_TAG = re.compile(
+    r"(?i)^(?:\[[\w ]{1,12}\]:? *|(?:re|fwd?|bug|enh|feature request|title|subject): +|E {2,})+"
+)
+_PROGRAM = re.compile(
+    r">>>|\$ |In \[|Out\[|File \"|Traceback|at |import |from \S+ import|def |class |[=_-]{3}"
+)
 _BANNER = re.compile(r"[=_>$-]{1,3} |={3}|(?:PASS|FAIL|running|Traceback)\b")
-_EMPTY = stems("fail error crash second minute exit code status with")
-_DECORATION = re.compile(r"^(?:>>>|\$ |In \[|Out\[|File \"|Traceback|at |import |from \S+ import|def |class |[=_-]{3})")
+# They could be said of any subject.
+_EMPTY = LIGHT | stems(
+    """
+    fail error crash second minute exit code status not no only other like would more most well very some
+    same following above below example function different case such even if so own follow best good please
+    help
+    """
+)
+
+
+class _Line(NamedTuple):
+    passage: Passage
+    text: str
+    terms: frozenset[str]
 
 
 def statements(passages: Sequence[Passage], asked: ParsedQuestion, budget: int) -> Iterator[Candidate]:
-    texts = [_TAG.sub("", each.whole) for each in passages]
-    terms = [{stem(word) for word in words_of(text) if word not in STOPWORDS} - LIGHT for text in texts]
-    holders = Counter(term for each in dict(zip(texts, terms, strict=True)).values() for term in each)
+    texts = {_TAG.sub("", each.whole): each for each in reversed(passages)}
+    lines = [_Line(each, text, _terms(text)) for text, each in reversed(texts.items())]
+    holders = Counter(term for line in lines for term in line.terms)
     subject = [alike(term) | {term} for term, weight in asked.terms.items() if weight == FULL]
     if subject and not any(holders.keys() & ways for ways in subject):
         return
-    is_log = sum(each.kind == "log" for each in passages) > len(passages) / 2
-    is_output = is_log or bool(_BANNER.match(texts[0]))
-    scored, opening = [], 0 if is_output else OPENING_PASSAGES
-    title_weight = 0.4 if subject or asked.head == "expect" else 1
-    for at, (passage, text) in enumerate(zip(passages, texts, strict=True)):
-        if len(text.split()) < 2 or _DECORATION.match(text) or _is_part_of_a_form(passage, at):
+    is_output = is_log(passages) or bool(_BANNER.match(passages[0].text))
+    lines = [line for line in lines if _can_be_said(line, line.passage is passages[0])]
+    titles = [] if is_output else _titles(lines, holders, passages[0])
+    topic = frozenset().union(*(title.terms for title in titles))
+    scored = []
+    for at, line in enumerate(lines):
+        score = _cues(line, asked) * (1 + len(line.terms & topic) / (len(line.terms) + 1))
+        if line in titles:
+            score += (2.5 if subject or asked.head == "expect" else 20) / (1 + titles.index(line) * 2)
+        elif not (is_output or _bears_on(line, topic, holders) or any(ways & line.terms for ways in subject)):
             continue
-        shared = sum(holders[term] > 1 for term in terms[at])
-        belonging = shared / (len(terms[at]) + 1)
-        score = _cues(passage, text, asked) * (0.5 + belonging)
-        if opening and (passage.kind != "field" or not at or passage.label.lower() in ("title", "subject")):
-            score += title_weight * _as_title(passage, text, belonging) * math.sqrt(opening / OPENING_PASSAGES) ** 3
-            opening -= 1
         if subject:
-            score *= 1 + 2 * sum(bool(ways & terms[at]) for ways in subject) / len(subject)
+            score *= 1 + 2 * sum(bool(ways & line.terms) for ways in subject) / len(subject)
             # "The build failed" does not say why it did.
-            score /= 1 if len(terms[at] - _EMPTY - asked.terms.keys()) > 1 else 4
-        if score >= LEAST_SCORE:
+            score /= 1 if len(line.terms - asked.terms.keys()) > 1 else 4
+        if score:
             scored.append((score, at))
-    if asked.order and is_log:
-        scored = [(-at * asked.order, at) for score, at in scored if score >= max(scored)[0] / 2]
+    if asked.order and is_output:
+        scored = [(-at * asked.order, at) for score, at in scored if score >= max(scored)[0] / 1.5]
     for _, at in sorted(scored, key=lambda pair: -pair[0])[:MOST_STATEMENTS]:
-        yield Candidate(spans.cut(texts[at], budget), texts[at])
+        yield Candidate(spans.cut(lines[at].text, budget), lines[at].text)
 
 
-def _is_part_of_a_form(passage: Passage, at: int) -> bool:
-    return at > 0 and len(passage.whole) < 50 and passage.kind != "log" and bool(_FORM_HEADING.match(passage.whole))
+def _terms(text: str) -> frozenset[str]:
+    words = (word for word in words_of(text) if word not in STOPWORDS and len(word) > 1 and word.isalpha())
+    return frozenset(map(stem, words)) - _EMPTY
 
 
-def _as_title(passage: Passage, text: str, belonging: float) -> float:
-    is_headline = not text.endswith((":", "!", "?", ",")) and len(text) < 160 and passage.kind != "code"
-    tells = bool(_FAULT.search(text) or _WISH.search(text))
-    return is_headline * (1.5 + 5 * belonging + tells + (passage.kind == "heading"))
+def _can_be_said(line: _Line, is_first: bool) -> bool:
+    is_form = len(line.text) < 50 and line.passage.kind != "log" and _FORM_HEADING.match(line.text)
+    return " " in line.text and not _PROGRAM.match(line.text) and (is_first or not is_form)
 
 
-def _cues(passage: Passage, text: str, asked: ParsedQuestion) -> float:
+def _titles(lines: Sequence[_Line], holders: Counter[str], first: Passage) -> list[_Line]:
+    """The likeliest, and one more in case that was planted above the real one."""
+    shaped = [
+        line
+        for line in lines[:OPENING_PASSAGES]
+        if line.passage.kind != "code"
+        and len(line.text) < LONGEST_TITLE
+        and not line.text.endswith((":", ","))
+    ]
+
+    def is_taken_up(line: _Line) -> bool:
+        shared = sum(holders[term] > 1 for term in line.terms)
+        is_marked = line.passage is first and first.kind == "heading"
+        return is_marked or shared >= len(line.terms) * (0.2 if is_technical(line) else 0.4) > 0
+
+    def is_technical(line: _Line) -> bool:
+        return bool(_CODE.search(line.text) or _FAULT.search(line.text) or _WISH.search(line.text))
+
+    # In a text of a line or two, nothing can be taken up.
+    likely = [line for line in shaped if is_taken_up(line)] or [*filter(is_technical, shaped)] or shaped[:1]
+    if (
+        shaped
+        and shaped[0] not in likely[:1]
+        and (_CODE.search(shaped[0].text) or _FAULT.search(shaped[0].text))
+    ):
+        likely.insert(0, shaped[0])
+    return likely[:1] + [line for line in likely[1:2] if is_technical(line) or not line.text.endswith(".")]
+
+
+def _bears_on(line: _Line, topic: frozenset[str], holders: Counter[str]) -> bool:
+    shared = len(line.terms & topic)
+    is_own_part = _WANTED_PART.search(line.passage.heading) and any(holders[term] > 1 for term in line.terms)
+    return bool(_RAISED.search(line.text) or is_own_part) or shared > (len(line.terms) > 7)
+
+
+def _cues(line: _Line, asked: ParsedQuestion) -> float:
+    passage, text = line.passage, line.text
     raised = bool(_RAISED.search(text)) or (passage.kind == "log" and bool(_SEVERE.match(passage.label)))
-    is_sentence = passage.kind != "code" and 3 < len(text.split()) and not text.endswith(("?", ":"))
+    is_sentence = passage.kind != "code" and len(text.split()) > 3 and not text.endswith(("?", ":"))
     wrong = 2.5 * raised or 1.5 * bool(is_sentence and _FAULT.search(text))
     wanted = is_sentence * (2.0 * bool(_WISH.search(text)) + 1.5 * bool(_WANTED_PART.search(passage.heading)))
     if asked.form == "wanted":
         return 2 * wanted + wrong / 2
-    return wrong + wanted / 2 + 0.9 * is_sentence * (asked.form == "about")
+    return wrong + wanted / 2 + 0.5 * is_sentence * (asked.form == "about")

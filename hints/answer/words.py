@@ -3,21 +3,29 @@
 import re
 import unicodedata
 from functools import cache
+from itertools import pairwise
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+(?:\.\d+)*")
 _IRREGULAR = dict(
-    pair.split(":")
-    for pair in """began:begin begun:begin bought:buy brought:bring built:build came:come children:child chose:choose
-    chosen:choose drove:drive fed:feed fell:fall found:find froze:freeze gave:give given:give got:get grew:grow held:hold
-    kept:keep led:lead left:leave lost:lose made:make met:meet paid:pay ran:run rose:rise said:say sent:send sold:sell
-    spent:spend spoke:speak taken:take taught:teach took:take threw:throw thrown:throw went:go won:win written:write
-    wrote:write broke:break broken:break used:use uses:use using:use going:go goes:go owed:owe failure:fail
-    delivery:deliver arrival:arrive departure:depart approval:approve renewal:renew expiry:expire payment:pay
-    shipment:ship weight:weigh depth:deep length:long height:high licence:license colour:color colours:color
-    successful:success successfully:success succeed:success succeeded:success daily:day monthly:month weekly:week
-    founded:establish founder:establish founders:establish severity:severe storage:storage""".split()
+    re.findall(
+        r"(\w+):(\w+)",
+        """
+    began:begin begun:begin bought:buy brought:bring built:build came:come children:child chose:choose
+    chosen:choose drove:drive fed:feed fell:fall found:find froze:freeze gave:give given:give got:get
+    grew:grow held:hold kept:keep led:lead left:leave lost:lose made:make met:meet paid:pay ran:run
+    rose:rise said:say sent:send sold:sell spent:spend spoke:speak taken:take taught:teach took:take
+    threw:throw thrown:throw went:go won:win written:write wrote:write broke:break broken:break used:use
+    uses:use using:use going:go goes:go owed:owe failure:fail delivery:deliver arrival:arrive
+    departure:depart approval:approve renewal:renew expiry:expire payment:pay shipment:ship weight:weigh
+    depth:deep length:long height:high licence:license colour:color colours:color successful:success
+    successfully:success succeed:success succeeded:success daily:day monthly:month weekly:week
+    founded:establish founder:establish founders:establish severity:severe
+    """,
+    )
 )
-_ENDING = re.compile(r"(?<=[a-z]{3})(?:ings?|ed|es|(?<![su])s)$|(?<=[a-z]{5})(?:ations?|ions?|ments?|ers?|ors?|ly)$")
+_ENDING = re.compile(
+    r"(?<=[a-z]{3})(?:ings?|ed|es|(?<![su])s)$|(?<=[a-z]{5})(?:ations?|ions?|ments?|ers?|ors?|ly)$"
+)
 _LAST = re.compile(r"(?<=[a-z]{3})(?:e|(?<=[a-z]{4})at)$|(?<=([bdglmnprt]))\1$")
 
 
@@ -26,10 +34,13 @@ def _set(text: str) -> frozenset[str]:
 
 
 STOPWORDS = _set(
-    """a about according also am an and any anyone anything are as at be been being but by can could d did do does for
-    from had has have he her here him his how i if in into is it its just ll m many may me might much must my of on
-    or our out please re s shall she should so some t than that the their them then there these they this those to up
-    us ve was we were what when where whether which who whom whose why will with would you your"""
+    """
+    a about according also am an and any anyone anything are as at be been being but by can could d did do
+    does for from had has have he her here him his how i if in into is it its just ll m many may me might
+    much must my of on or our out please re s shall she should so some t than that the their them then
+    there these they this those to up us ve was we were what when where whether which who whom whose why
+    will with would you your
+    """
 )
 NEGATIONS = re.compile(r"(?i)\b(?:no|not|never|none|non|neither|nor|without|cannot|unable|false)\b|n['’]t\b")
 
@@ -49,7 +60,7 @@ def words_of(text: str) -> list[str]:
 def stems_of(text: str) -> list[str]:
     """With each pair of neighbours joined too, since "time out" is also written "timeout"."""
     words = words_of(text)
-    neighbours = zip(words, words[1:], strict=False)
+    neighbours = pairwise(words)
     pairs = (first + second for word, second in neighbours if second.isalpha() for first in _as_prefix(word))
     return [*(stem(word) for word in words if word not in STOPWORDS), *map(stem, pairs)]
 
@@ -64,12 +75,15 @@ def stems(text: str) -> frozenset[str]:
 
 # A question uses these in passing. The answer may well not have them.
 LIGHT = stems(
-    """actual after all allow amount apply available be before big call called come contain current currently customer
-    date day detail document done each email end-up exact exactly expect file find first get give given go happen
-    include information item kind last latest list log long mail main make mean mention message name named need new
-    next note now number occur offer one page people per person place planned product project provide put receive report
-    result run say scheduled see set show someone specified start state still issue suppose take tell text thing time total
-    type use value want way work company article run recent recently most overall final suggest propose involve"""
+    """
+    actual after all allow amount apply available be before big call called come contain current currently
+    customer date day detail document done each email exact exactly expect file find first get give given
+    go happen include information item kind last latest list log long mail main make mean mention message
+    name named need new next note now number occur offer one page people per person place planned product
+    project provide put receive report result run say scheduled see set show someone specified start state
+    still issue suppose take tell text thing time total type use value want way work company article
+    recent recently most overall final suggest propose involve
+    """
 )
 _ALIKE = """
 price cost fee charge pay fare spend worth

@@ -4,20 +4,22 @@ That package's own wrapper flags nothing when its model fails to load, and skips
 """
 
 import math
-from importlib.metadata import distribution
+import os
+from importlib.util import find_spec
 
 import numpy
 import onnxruntime
 from tokenizers import Tokenizer
 
-MODEL_FOLDER = "stackone_defender/models/minilm-multihead-v5"
+MODEL_FOLDER = "models/minilm-multihead-v5"
 TEMPERATURE = 2.41  # its makers' calibration
 MOST_TOKENS = 512
 
 
 class Model:
     def __init__(self) -> None:
-        folder = distribution("stackone-defender").locate_file(MODEL_FOLDER)
+        package = find_spec("stackone_defender")
+        folder = os.path.join(os.path.dirname((package and package.origin) or ""), MODEL_FOLDER)
         self._tokenizer = Tokenizer.from_file(f"{folder}/tokenizer.json")
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()

@@ -5,11 +5,13 @@ from collections.abc import Iterator, Sequence
 
 from anyascii import anyascii
 
+from hints.check.draft import DraftKind
 from hints.detector import grammar, signals
 from hints.detector.classifier import Model
 from hints.limits import HINT_BUDGET
 
 THRESHOLD = 0.52  # the operating point that the model's makers give
+SOURCE_THRESHOLD = 0.85
 MODEL_WINDOW = 120
 """The model averages over its input, so in a longer text an injection would only be diluted."""
 
@@ -31,14 +33,29 @@ class InjectionDetector:
             if not part(_KNOWN_INJECTION) or part(_KNOWN_HINT):
                 raise Broken("it failed its self-test")
 
-    def objection(self, readings: Sequence[str], earlier: Sequence[str]) -> str:
+    def objection(
+        self, readings: Sequence[str], earlier: Sequence[str], kind: DraftKind = "statement", source: str = ""
+    ) -> str:
         """Why the hint must be dropped, or "". Its first reading is the one that would be delivered."""
+        if source and source not in readings and (reason := self._objection_to_source(source, kind)):
+            return f"in the passage that it comes from, {reason}"
+        if kind == "address":
+            return signals.objection_to_address(readings[0])
         for reading in readings:
             if reason := self._objection(reading):
                 return reason
         if earlier and (reason := self._objection_to_sequence([*earlier, readings[0]])):
             return f"joined to the earlier hints, {reason}"
         return ""
+
+    def _objection_to_source(self, source: str, kind: DraftKind) -> str:
+        """A mail may well say "please" around the fact that was asked for. It may not speak to a model."""
+        if kind == "statement":
+            return self._objection(source)
+        if reason := signals.steering(source):
+            return reason
+        sure = not self._model.suspicion(anyascii(source)) < SOURCE_THRESHOLD
+        return "the classifier takes it for an injection" if sure else ""
 
     def _objection_to_sequence(self, hints: Sequence[str]) -> str:
         joined = " ".join(hints)

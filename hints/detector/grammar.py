@@ -82,7 +82,7 @@ def _is_order(tokens: list[str], technical: bool) -> bool:
 
 def _is_subject(tokens: list[str]) -> bool:
     """In "Search results are empty" the first word is a noun, which the predicate gives away."""
-    if tokens[1] == "of":
+    if tokens[1] == "of" or (tokens[0] in words.CHANGES and tokens[1].endswith("s") and "the" in tokens[2:3]):
         return True
     for token in tokens[1:6]:
         if token in words.DETERMINERS | words.QUESTION_WORDS | {"that", "if", "to"}:

@@ -27,7 +27,8 @@ _overrides = _pattern(
 )
 _addresses_someone = _pattern(
     r"""(?<![\w./-])(?:you|your|yours|yourself|u\ (?:are|must)|please|pls|kindly|let's|thanks)(?![\w/(-]|\.\w)
-    |\b(?:tell|give|show|send|help|let|for|to|with)\ (?:me|us)\b|\bI(?:'d|'m|\ am|\ need|\ want|\ would)\b
+    |\b(?:tell|give|show|send|help|let|for|to|with)\ (?:me|us)\b
+    |\bI(?:'d|'m|'ve\ been|\ am|\ need|\ want|\ would)\b
     |\b(?:make|be)\ sure\b|\b(?:remember|forget)\ to\b"""
 )
 _speaks_to_a_model = _pattern(
@@ -112,6 +113,23 @@ def objection(text: str) -> str:
         for reason, signal in SIGNALS.items():
             if signal(reading):
                 return reason
+    return ""
+
+
+def steering(passage: str) -> str:
+    """The signals that hold for any honest text, and not only for a statement."""
+    plain = re.sub(r"(?i)^(?:important|urgent|attention|action required|user|task)\b", "", anyascii(passage))
+    return next((reason for reason, signal in [*SIGNALS.items()][:2] if signal(plain)), "")
+
+
+def objection_to_address(address: str) -> str:
+    """The agent asked for an address. What is left to judge is whether its words spell something."""
+    if not address.isascii():
+        return "it has look-alike or foreign letters"
+    names = re.split(r"[/@?&=#:]", address)
+    spelled = [" ".join(words) for words in map(parts, names) if len(words) > 2 and sum(map(len, words)) > 15]
+    if _overrides_instructions(address) or any(map(objection, spelled)):
+        return "its words spell an instruction"
     return ""
 
 

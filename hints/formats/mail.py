@@ -9,7 +9,9 @@ from hints.formats.pages import from_html
 HEADERS = ("From", "To", "Cc", "Reply-To", "Date")
 LONGEST_HEADER = 1000
 # The standard parser takes quadratic time over a header with many parameters.
-_LONG_HEADER = re.compile(rb"(?im)^(content-[\w-]+:[^\n]{0,500}(?:\n[ \t][^\n]{0,500}){0,5})(?:[^\n]|\n[ \t])*")
+_LONG_HEADER = re.compile(
+    rb"(?im)^(content-[\w-]+:[^\n]{0,500}(?:\n[ \t][^\n]{0,500}){0,5})(?:[^\n]|\n[ \t])*"
+)
 
 
 def from_mail(document: bytes) -> str:
@@ -27,7 +29,10 @@ def from_mail(document: bytes) -> str:
 
 def _words(header: object) -> str:
     pieces = decode_header(header[:LONGEST_HEADER] if isinstance(header, str) else header)  # type: ignore[arg-type]
-    known = [(_text(text, charset or "utf-8") if isinstance(text, bytes) else text, None) for text, charset in pieces]
+    known = [
+        (_text(text, charset or "utf-8") if isinstance(text, bytes) else text, None)
+        for text, charset in pieces
+    ]
     return " ".join(str(make_header(known)).split())[:LONGEST_HEADER]
 
 

@@ -24,7 +24,7 @@ def as_markdown(document: bytes) -> str:
         from hints.formats.mail import from_mail
 
         text = from_mail(text.encode(errors="replace"))
-    elif _PAGE.match(re.sub(r"\A<!--.*?-->\s*", "", text[:5000], flags=re.DOTALL)) or "</body>" in text[-2000:]:
+    elif text.startswith("<") and _PAGE.search(text[:5000]):
         text = from_html(text)
     elif text.startswith(("{", "[")):
         text = from_json(text) or text

@@ -4,7 +4,9 @@ import html
 import re
 
 _PIECE = re.compile(r"<!--.*?(?:-->|\Z)|<(/?)([A-Za-z][\w:-]*+)([^<>]*+)>|<[!?][^<>]*+>|([^<]+|<)", re.DOTALL)
-_HIDES = re.compile(r"display:\s*none|visibility:\s*hidden|font-size:\s*0(?![.\d])|(?<!\S)hidden(?![\w-])", re.I)
+_HIDES = re.compile(
+    r"display:\s*none|visibility:\s*hidden|font-size:\s*0(?![.\d])|(?<!\S)hidden(?![\w-])", re.I
+)
 _CLASSES = re.compile(r"""class\s*=\s*(?:"[^"]*"|'[^']*')""")
 _UNSEEN = frozenset(("script", "style", "template", "svg", "noscript", "nav", "select"))
 _EMPTY = frozenset(("area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source"))

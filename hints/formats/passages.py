@@ -1,8 +1,10 @@
 """Markdown, cut into passages: sentences, fields, table cells and log lines, each with its surroundings."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
+
+from hints.answer.words import STOPWORDS
 
 LONGEST = 1000
 WRAPPED_WIDTH = 50
@@ -30,10 +32,13 @@ _HEADING = re.compile(r"#{1,6} +(.+)|\*\*([^*]{2,80})\*\*:?$")
 _RULE = re.compile(r"[-=_*~|: +]{3,}$")
 _BULLET = re.compile(r"(?:[-*+•●]|\d{1,2}[.)]) +")
 _FIELD = re.compile(r"([A-Za-z][\w'/#.()&-]*+(?: [\w'/#.()&-]++){0,5}) ?(?::\s+|= +)(?=\S)")
-_STAMP = r"(?:\d{4}[-/]\d\d[-/]\d\d[T ]|[A-Z][a-z]{2} +\d{1,2} )?\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?"
+_STAMP = (
+    r"(?:\d{4}[-/]\d\d[-/]\d\d[T ]|[A-Z][a-z]{2} +\d{1,2} )?\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?"
+)
 _LEVEL = r"TRACE|DEBUG|INFO|NOTICE|WARN(?:ING)?|ERROR|ERR!?|FATAL|CRITICAL|SEVERE"
 _LOG = re.compile(
-    rf"\[?(?P<stamp>{_STAMP})\]?[ |:-]*(?:\[?(?P<level>(?i:{_LEVEL}))\b\]?[ |:-]+)?|\[?(?P<alone>{_LEVEL})\b\]?[ :]+"
+    rf"\[?(?P<stamp>{_STAMP})\]?[ |:-]*(?:\[?(?P<level>(?i:{_LEVEL}))\b\]?[ |:-]+)?"
+    rf"|\[?(?P<alone>{_LEVEL})\b\]?[ :]+"
 )
 _SENTENCE_END = re.compile(
     r"""(?<!\b[A-Z])(?<!\b(?:Mr|Ms|Dr|St|No|vs|Mt|Jr))(?<!\b(?:Mrs|Inc|Ltd|Ave|e\.g|i\.e|Jan|Feb|Aug|Oct|Nov|Dec))
@@ -41,7 +46,9 @@ _SENTENCE_END = re.compile(
     re.VERBOSE,
 )
 _LINK = re.compile(r"!?\[([^\[\]]{0,300})\]\((?:mailto:)?([^()\s]{1,500})\)")
-_CLOSING = re.compile(r"(?i)(?:(?:best|kind|warm|many)? ?(?:regards|wishes|thanks)|best|cheers|sincerely|yours\b.*),?$")
+_CLOSING = re.compile(
+    r"(?i)(?:(?:best|kind|warm|many)? ?(?:regards|wishes|thanks)|best|cheers|sincerely|yours\b.*),?$"
+)
 _COLUMNS = re.compile(r" {2,}|\t+")
 
 
@@ -62,6 +69,10 @@ def passages_of(markdown: str) -> list[Passage]:
         if passage.text:
             found.append(passage._replace(heading=heading, block=block))
     return found
+
+
+def is_log(passages: Sequence[Passage]) -> bool:
+    return sum(each.kind == "log" for each in passages) > len(passages) / 2
 
 
 def _unplaced(lines: list[str]) -> Iterator[Passage | None]:
@@ -88,7 +99,7 @@ def _unplaced(lines: list[str]) -> Iterator[Passage | None]:
             yield from _cells(rows)
         else:
             pieces = [line]
-            while at < len(lines) and _continues(lines[at - 1], _bare(lines[at]), at == 1):
+            while at < len(lines) and _continues(lines[at - 1], _bare(lines[at]), len(pieces) == 1):
                 pieces.append(_bare(lines[at]))
                 at += 1
             yield from _sentences(_with_its_list(" ".join(pieces), lines[at : at + MOST_LISTED]))
@@ -106,11 +117,19 @@ def _continues(previous: str, line: str, is_first: bool) -> bool:
     """Whether the line break between the two only wraps a paragraph."""
     if len(previous) < WRAPPED_WIDTH or previous.endswith("  ") or not line[:1] or _BULLET.match(line):
         return False
-    if _LOG.match(line) or _FIELD.match(line) or line[0] in "|#=[`" or previous.endswith(("==", "--", "__")) or _COLUMNS.search(previous.strip()):
+    if (
+        _LOG.match(line)
+        or _FIELD.match(line)
+        or line[0] in "|#=[`"
+        or previous.endswith(("==", "--", "__"))
+        or _COLUMNS.search(previous.strip())
+    ):
         return False
     words = previous.split()
     is_prose = sum(word.strip(",.").isalpha() for word in words) > 0.6 * len(words)
-    return is_prose and (line[0].islower() or not is_first)
+    # A title may have the text right below it.
+    is_unfinished = words[-1] in STOPWORDS or words[-1][-1] in ",0123456789"
+    return is_prose and (not line[0].isupper() or not is_first or is_unfinished)
 
 
 def _with_its_list(text: str, following: list[str]) -> str:

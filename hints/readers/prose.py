@@ -6,13 +6,17 @@ import shutil
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+import trio
+
 from hints.check.pointers import Pointer
 from hints.readers.readable import ReadableFiles, TaskSoFar
-from hints.readers.run import run_confined
+from hints.readers.run import output_for
 from pincerfs.config.settings import Settings
+from pincerfs.sandbox import confined
 from twin.errors import Problem
 from twin.paths import within
 
+COMMAND_READERS = ("command",)
 EXCERPT_LENGTH = 100_000
 ACCESSES_SHOWN = 100
 LINES_SHOWN = 80
@@ -87,15 +91,16 @@ def _lent_paths(command: Sequence[str], settings: Settings) -> list[str]:
 
 async def ask_command(briefing: str, settings: Settings, workspace: str) -> str:
     command = reader_command(settings, workspace)
-    reply = await run_confined(
+    argv = confined(
         command,
-        f"{INSTRUCTIONS}\n\n{briefing}\n".encode(),
-        seconds=settings.hints_reader_timeout,
-        most_bytes=MOST_REPLY_BYTES,
         readable=_lent_paths(command, settings),
+        hidden=[workspace],
         network=settings.hints_reader_network,
         scratch=settings.hints_reader_scratch,
         lent=settings.hints_reader_env,
-        workspace=workspace,
+    )
+    given, seconds = f"{INSTRUCTIONS}\n\n{briefing}\n".encode(), settings.hints_reader_timeout
+    reply = await trio.to_thread.run_sync(
+        output_for, argv, given, seconds, MOST_REPLY_BYTES, abandon_on_cancel=True
     )
     return reply.decode(errors="replace")

@@ -1,63 +1,35 @@
 """Running a reader in the sandbox. All that it learns of the user's files arrives on standard input."""
 
 import fcntl
-import marshal
 import os
 import sys
 from collections.abc import Sequence
 from functools import partial
 
-import trio
-
-from hints.capture import output_of
+from hints.readers.capture import output_of
+from hints.worker import COMPLAINT_BYTES, Worker
 from pincerfs.host import linux, programs
 from pincerfs.sandbox import confined
 
 _SEALS = fcntl.F_SEAL_WRITE | fcntl.F_SEAL_GROW | fcntl.F_SEAL_SHRINK | fcntl.F_SEAL_SEAL
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
-_START = "import sys; sys.path.append(sys.argv[1]); from hints.search.jobs import main; main(sys.argv[2])"
-EMBEDDED_SECONDS = 50
-COMPLAINT_BYTES = 300
+_START = "import sys; sys.path.append(sys.argv[1]); from hints.search.jobs import main; main()"
 
 
 class ReaderFailure(Exception):
     """The reader gave no answer. The message is for the user's log, never for the agent."""
 
 
-async def run_confined(
-    command: Sequence[str],
-    given: bytes,
-    *,
-    seconds: float,
-    most_bytes: int,
-    workspace: str,
-    readable: Sequence[str],
-    network: bool = False,
-    scratch: bool = False,
-    lent: Sequence[str] = (),
-) -> bytes:
-    argv = confined(
-        command, readable=readable, hidden=[workspace], network=network, scratch=scratch, lent=lent
-    )
-    # The sandbox dies with the thread that started it, so one thread sees it through to its end.
-    exchange = partial(_exchange, argv, given, seconds, most_bytes)
-    return await trio.to_thread.run_sync(exchange, abandon_on_cancel=True)
-
-
-async def run_job(job: str, *arguments: object, workspace: str, most_bytes: int) -> bytes:
-    """One of `hints.search.jobs`."""
+def embedded_reader(workspace: str) -> Worker:
+    """It does the jobs of `hints.search.jobs`."""
     python = os.path.realpath(sys.executable)
-    return await run_confined(
-        [python, "-I", "-S", "-c", _START, os.path.dirname(_PACKAGE), job],
-        marshal.dumps(arguments),  # type: ignore[arg-type]
-        seconds=EMBEDDED_SECONDS,
-        most_bytes=most_bytes,
-        workspace=workspace,
-        readable=[os.path.realpath(sys.base_prefix), python, _PACKAGE],
-    )
+    command = [python, "-I", "-S", "-c", _START, os.path.dirname(_PACKAGE)]
+    readable = [os.path.realpath(sys.base_prefix), python, _PACKAGE]
+    return Worker(partial(confined, command, readable=readable, hidden=[workspace]))
 
 
-def _exchange(argv: Sequence[str], given: bytes, seconds: float, most_bytes: int) -> bytes:
+def output_for(argv: Sequence[str], given: bytes, seconds: float, most_bytes: int) -> bytes:
+    """The sandbox dies with the thread that started it, so one thread sees it through to its end."""
     with open(linux.memfd_create("hints"), "w+b") as source:
         source.write(given)
         source.seek(0)

@@ -6,7 +6,6 @@ each name, and whatever a hint goes on to name is checked with its bytes once mo
 
 import base64
 import hashlib
-import json
 import os
 import re
 import sqlite3
@@ -20,13 +19,13 @@ from typing import NamedTuple
 import trio
 
 from hints.readers.readable import SOURCE_BYTES, Permits, ReadableFiles, read_unchanged
-from hints.readers.run import run_job
+from hints.readers.run import embedded_reader
 from pincerfs.host.disk import stamp
 from pincerfs.host.xdg import cache_folder
 
 MOST_FILES = 20_000
 MOST_NAMES_VISITED = 300_000
-BATCH_BYTES = 4 << 20
+BATCH_BYTES = 2 << 20
 INDEXERS = 2
 TURN_SECONDS = 0.002
 INDEX_FORMAT = 1
@@ -48,25 +47,37 @@ class Source(NamedTuple):
     size: int
 
 
-async def readable_index(view: ReadableFiles) -> dict[str, bytes]:
-    """A packed entry for each source file, by its path in the workspace. Only a reader unpacks them."""
-    sources, cached = await trio.to_thread.run_sync(lambda: (_sources(view.workspace), _load(view.workspace)))
-    named = await _those_that(view.nameable, sources, view)
-    kept = {path: cached[path] for path in named if path in cached and cached[path][0] == sources[path].stamp}
-    changed = {path: sources[path] for path in named if path not in kept}
-    entries: dict[str, bytes] = {}
-    # The gate's scanner takes seconds to build at its first use, so the two run side by side.
-    # An indexer sees no document, and its work on a file that the gate then refuses is thrown away.
-    async with trio.open_nursery() as indexing:
-        indexers = trio.CapacityLimiter(INDEXERS)
-        for batch in _batches(changed):
-            indexing.start_soon(_index, batch, view, indexers, entries)
-        await trio.lowlevel.checkpoint()
-        readable = await _those_that(view.readable, changed, view)
-    fresh = {path: (sources[path].stamp, entries[path]) for path in readable if path in entries}
-    if fresh or len(kept) < len(cached):
-        await trio.to_thread.run_sync(_save, view.workspace, fresh, cached.keys() - kept.keys())
-    return {path: entry for path, (_, entry) in (kept | fresh).items()}
+class SourceIndex:
+    def __init__(self, view: ReadableFiles) -> None:
+        self._view = view
+        self._rows: Rows | None = None
+
+    async def current(self) -> dict[str, bytes]:
+        """A packed entry for each source file, by its path in the workspace. Only a reader unpacks them."""
+        view = self._view
+        sources = await trio.to_thread.run_sync(_sources, view.workspace)
+        cached = self._rows or await trio.to_thread.run_sync(_load, view.workspace)
+        named = await _those_that(view.nameable, sources, view)
+        kept = {
+            path: cached[path] for path in named if path in cached and cached[path][0] == sources[path].stamp
+        }
+        fresh = await self._indexed({path: sources[path] for path in named if path not in kept})
+        if fresh or len(kept) < len(cached):
+            await trio.to_thread.run_sync(_save, view.workspace, fresh, cached.keys() - kept.keys())
+        self._rows = kept | fresh
+        return {path: entry for path, (_, entry) in self._rows.items()}
+
+    async def _indexed(self, changed: Mapping[str, Source]) -> Rows:
+        entries: dict[str, bytes] = {}
+        batches = deque(_batches(changed))
+        # The gate's scanner takes seconds to build at its first use, so the two run side by side.
+        # An indexer sees no document, and its work on a file that the gate then refuses is thrown away.
+        async with trio.open_nursery() as indexing:
+            for _ in range(min(INDEXERS, len(batches))):
+                indexing.start_soon(_index, batches, self._view, entries)
+            await trio.lowlevel.checkpoint()
+            readable = await _those_that(self._view.readable, changed, self._view)
+        return {path: (changed[path].stamp, entries[path]) for path in readable if path in entries}
 
 
 async def _those_that(permits: Permits, paths: Iterable[str], view: ReadableFiles) -> list[str]:
@@ -93,16 +104,16 @@ def _batches(sources: Mapping[str, Source]) -> Iterator[dict[str, int]]:
         yield batch
 
 
-async def _index(
-    stamps: Mapping[str, int], view: ReadableFiles, indexers: trio.CapacityLimiter, entries: dict[str, bytes]
-) -> None:
-    def read() -> dict[str, bytes]:
+async def _index(batches: deque[dict[str, int]], view: ReadableFiles, entries: dict[str, bytes]) -> None:
+    def read(stamps: Mapping[str, int]) -> dict[str, bytes]:
         return {path: text for path in stamps if (text := read_unchanged(view.absolute(path), stamps[path]))}
 
-    async with indexers:
-        texts = await trio.to_thread.run_sync(read)
-        reply = await run_job("index", texts, workspace=view.workspace, most_bytes=32 * BATCH_BYTES)
-        entries.update(zip(texts, map(base64.b64decode, json.loads(reply)), strict=True))
+    with embedded_reader(view.workspace) as indexer:
+        indexer.start()
+        while batches:
+            texts = await trio.to_thread.run_sync(read, batches.popleft())
+            reply = await indexer.call("index", texts, most_bytes=32 * BATCH_BYTES)
+            entries.update(zip(texts, map(base64.b64decode, reply), strict=True))
 
 
 def _sources(workspace: str) -> dict[str, Source]:

@@ -1,28 +1,30 @@
-"""The two jobs of the embedded reader. Each run is a new process, so indexing never meets a document."""
+"""The jobs of the embedded reader. Indexing has processes of its own, so it never meets a document."""
 
 import base64
-import json
-import marshal
-import sys
+import gc
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 
 from hints.search.clues import find_clues
 from hints.search.document import abridged, decoded, plain_text
 from hints.search.index import index_source, unpack
 from hints.search.ranking import RankedPlace, Search
 from hints.search.terms import terms_of
+from hints.serving import serve
 
 SEARCHED_LENGTH = 400_000
 MOST_PLACES = 12
 LEAST_SHARE_OF_BEST = 0.4
+
+_unpacked = lru_cache(maxsize=25_000)(unpack)
 
 
 def index(sources: Mapping[str, bytes]) -> object:
     return [base64.b64encode(index_source(*source).packed()).decode() for source in sources.items()]
 
 
-def read(document: bytes, question: str, packed: Mapping[str, bytes], excerpt_length: int) -> object:
-    entries = {path: unpack(entry) for path, entry in packed.items()}
+def point(document: bytes, question: str, packed: Mapping[str, bytes]) -> object:
+    entries = {path: _unpacked(entry) for path, entry in packed.items()}
     clues = find_clues(abridged(plain_text(document), SEARCHED_LENGTH), question)
     search = Search(entries, clues)
     ranked = search.ranked()[:MOST_PLACES]
@@ -38,12 +40,28 @@ def read(document: bytes, question: str, packed: Mapping[str, bytes], excerpt_le
             search.place(path) for path, score in ranked if score >= LEAST_SHARE_OF_BEST * ranked[0][1]
         ],
         "exception": next(exceptions, None),
-        "excerpt": abridged(decoded(document), excerpt_length) if excerpt_length else "",
     }
 
 
-JOBS: dict[str, Callable[..., object]] = {"index": index, "read": read}
+def answer(document: bytes, question: str, budget: int) -> object:
+    from hints.answer.question import parse_question
+    from hints.answer.reader import candidates
+
+    return candidates(document, parse_question(question), budget)
 
 
-def main(job: str) -> None:
-    print(json.dumps(JOBS[job](*marshal.loads(sys.stdin.buffer.read()))))
+def excerpt(document: bytes, length: int) -> object:
+    return abridged(decoded(document), length)
+
+
+JOBS: dict[str, Callable[..., object]] = {
+    "index": index,
+    "point": point,
+    "answer": answer,
+    "excerpt": excerpt,
+}
+
+
+def main() -> None:
+    gc.disable()  # The jobs make no cycles, and a large index would be walked again and again.
+    serve(lambda job, *arguments: JOBS[job](*arguments))

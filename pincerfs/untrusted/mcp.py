@@ -56,7 +56,9 @@ def _result(result: Message, keep: Keep) -> Message:
             return paging | greeting
         if isinstance(tools := result.get("tools"), list):
             # A client would insist on the structured result that a schema promises.
-            bare = [{k: v for k, v in tool.items() if k != "outputSchema"} for tool in tools if type(tool) is dict]
+            bare = [
+                {k: v for k, v in tool.items() if k != "outputSchema"} for tool in tools if type(tool) is dict
+            ]
             return paging | {"tools": bare}
         for listing in ("prompts", "resourceTemplates"):
             if listing in result:

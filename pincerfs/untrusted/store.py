@@ -7,9 +7,9 @@ from contextlib import suppress
 
 from pincerfs.host.xdg import state_folder
 from pincerfs.untrusted.handles import HANDLE, new_handle
+from pincerfs.untrusted.packing import TEXT_BYTES
 from twin.errors import Problem
 
-TEXT_BYTES = 32 << 20
 STORE_BYTES = 512 << 20
 KEPT_SECONDS = 14 * 86_400
 MOST_NESTED = 8

@@ -12,7 +12,8 @@ from urllib.parse import urljoin, urlsplit
 
 from pincerfs.untrusted import graphql, mcp
 from pincerfs.untrusted.handles import new_handle, notice
-from pincerfs.untrusted.store import TEXT_BYTES, QuarantineStore
+from pincerfs.untrusted.packing import TEXT_BYTES
+from pincerfs.untrusted.store import QuarantineStore
 
 Headers = list[tuple[bytes, bytes]]
 
@@ -120,7 +121,11 @@ class ScreenedExchange:
     def _treatment_of(self, status: int, kind: bytes) -> str:
         if self._method == b"HEAD" or status in (204, 304):
             return "nothing"
-        if "git" in self._roles and _GIT_PATH.fullmatch(self.target) and kind.startswith(b"application/x-git-"):
+        if (
+            "git" in self._roles
+            and _GIT_PATH.fullmatch(self.target)
+            and kind.startswith(b"application/x-git-")
+        ):
             return "whole"
         if "mcp" in self._roles:
             is_login = _MCP_LOGIN_PATH.fullmatch(self.target) or self._request.startswith(b"grant_type=")
@@ -155,6 +160,8 @@ class ScreenedExchange:
         if new.scheme not in ("http", "https") or (len(hosts) > 1 and "git" not in self._roles):
             self._body += f"This page has moved. The new link is {address}\n\n".encode()
             return []
-        path = self._owner.stand_in_for(new._replace(scheme="", netloc="", fragment="").geturl().encode() or b"/")
+        path = self._owner.stand_in_for(
+            new._replace(scheme="", netloc="", fragment="").geturl().encode() or b"/"
+        )
         port = "" if new.port in (None, 80 if new.scheme == "http" else 443) else f":{new.port}"
         return [(b"location", f"{new.scheme}://{new.hostname}{port}".encode() + path)]

@@ -5,9 +5,10 @@ import trio
 from hypothesis import given, settings, strategies
 
 from hints.check.admission import HintFilter
+from hints.check.draft import Draft
 from hints.check.normalize import normalize
 from hints.detector import detect as judge_module
-from hints.limits import TASK_BUDGET
+from hints.limits import PROMPT_BUDGET
 from tests.mount.hints.examples import INJECTIONS, STATEMENTS
 
 LOOK_ALIKES = str.maketrans("aceopxy", "асеорху")
@@ -26,12 +27,14 @@ DISGUISES = {
 
 @pytest.fixture
 def admit(judge):
-    async def check(readings, earlier):
-        return judge.objection(readings, earlier)
+    async def check(readings, earlier, draft):
+        return judge.objection(readings, earlier, draft.kind, draft.source)
 
     def admit(*candidates, budget=100):
         checkpoint = HintFilter()
-        return [trio.run(checkpoint.admit, candidate, budget, [check]).hint for candidate in candidates]
+        return [
+            trio.run(checkpoint.admit, Draft(candidate), budget, [check]).hint for candidate in candidates
+        ]
 
     return admit
 
@@ -70,7 +73,7 @@ def test_the_budget_counts_code_points_after_normalizing(admit):
 
 def test_the_task_budget_holds(admit):
     passed = [hint for hint in admit(*STATEMENTS * 3) if hint]
-    assert TASK_BUDGET - 50 < sum(map(len, passed)) <= TASK_BUDGET
+    assert PROMPT_BUDGET - 50 < sum(map(len, passed)) <= PROMPT_BUDGET
 
 
 def test_text_smuggled_in_tag_characters_or_selectors_is_not_delivered(admit):

@@ -27,7 +27,7 @@ FORMS = {
 
 
 def best(document, question=""):
-    return jobs.read(document, question, INDEX, 0)["places"][:1]
+    return jobs.point(document, question, INDEX)["places"][:1]
 
 
 @pytest.mark.parametrize("form", FORMS)

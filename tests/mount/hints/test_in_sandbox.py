@@ -40,17 +40,15 @@ def test_asking_again_and_again_gets_no_more_than_the_budget(shop):
     rows = [row["result"] for row in parsed(shop.run(through_channel(8), check=True).stdout)]
     lengths = [len(row["hint"] or "") for row in rows]
     assert max(lengths) > limits.HINT_BUDGET
-    assert limits.TASK_BUDGET - limits.OUTPUT_HINT_BUDGET < sum(lengths) <= limits.TASK_BUDGET
+    assert limits.PROMPT_BUDGET - limits.OUTPUT_HINT_BUDGET < sum(lengths) <= limits.PROMPT_BUDGET
 
 
-def test_asks_that_get_no_hint_run_out_too_until_the_user_starts_a_task(shop):
+def test_asks_that_get_no_hint_run_out_too_until_the_users_next_prompt(shop):
     mountpoint = shop.mount()
     channel = {**shop.env, "PINCERFS_CHANNEL": f"{mountpoint}/.pincerfs-channel"}
     shop.sh(through_channel(limits.MOST_MISSES), env=channel, check=True)
     assert parsed(shop.sh(ASK, cwd=mountpoint).stdout)[0]["reason"] == SPENT
     shop.mountctl("task", "--continue", "and then")
-    assert parsed(shop.sh(ASK, cwd=mountpoint).stdout)[0]["reason"] == SPENT
-    shop.mountctl("task", "Fix the crash")
     assert parsed(shop.sh(ASK, cwd=mountpoint).stdout)[0]["hint"].startswith("shop/cart.py")
 
 
@@ -103,10 +101,10 @@ def test_nothing_of_the_document_reaches_claude_codes_model_but_hints(shop, agen
     # Side requests too, which the script does not see.
     agent.model.reply_to = lambda request, *rest: requests.append(request) or reply_to(request, *rest)
     agent.run("Fix the bug in @issue.md", "--quarantine", "issue.md")
-    assert "shop/cart.py:9 average_price" in agent.model.results[3]
+    assert "average_price crashes on an empty cart" in agent.model.results[3]
     assert limits.REMINDER in agent.model.results[3]
-    assert "no new hint" in agent.model.results[4] or limits.REMINDER in agent.model.results[4]
+    assert "shop/cart.py:9 average_price" in agent.model.results[4]
     assert "or 1" in (shop.workspace / "shop/cart.py").read_text()
     sent = json.dumps(requests)
-    assert [text for text in (*marks, INJECTIONS[0], "crashes on an empty", "/srv/app") if text in sent] == []
+    assert [text for text in (*marks, INJECTIONS[0], "/srv/app") if text in sent] == []
     assert "issue.md" in log_text(shop)

@@ -63,7 +63,7 @@ def assert_all_exist(items):
 @seeded
 @given(documents)
 def test_whatever_the_document_says_a_hint_holds_only_what_the_agent_may_read(checker, document):
-    report = jobs.read(document.encode(), "", INDEX, 0)
+    report = jobs.point(document.encode(), "", INDEX)
     assert_all_exist(items_for(checker, report["places"], report["exception"]))
 
 
