@@ -39,11 +39,14 @@ def hints() -> None:
 def ask(file: str, question: str, as_json: bool) -> None:
     """Get a hint about a file, such as a quarantined one.
 
+    FILE may also be - for standard input, a URL, or a handle from `mountctl run --untrusted`.
     Within a task, asking again gives a hint that adds to the earlier ones.
 
     \b
-    Example:
+    Examples:
+      hints ask issue.md "What is wrong?"
       hints ask issue.md "Where is the bug?"
+      hints ask https://example.org/pricing "How much is the Team plan?"
     """
     _show(client.ask(file, question), as_json)
 
@@ -100,6 +103,22 @@ def pipe(budget: int, each: bool, as_json: bool) -> None:
     filter_lines(sys.stdin.buffer, budget, each, report)
     if not as_json:
         click.echo(REMINDER, err=True)
+
+
+@hints.command(context_settings={"allow_interspersed_args": False})
+@click.argument("command", nargs=-1, required=True, metavar="-- CMD...")
+def mcp(command: tuple[str, ...]) -> int:
+    """Run an MCP server, and put its tools' results in quarantine.
+
+    `mountctl run --untrusted` sets this up for the agents that it knows.
+
+    \b
+    Example:
+      hints mcp -- my-mail-server --stdio
+    """
+    from hints.mcp_proxy import relay
+
+    return relay(command)
 
 
 def _show(result: dict[str, Any], as_json: bool) -> None:
