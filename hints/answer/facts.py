@@ -13,7 +13,7 @@ from hints.formats.passages import Passage
 
 LEAST_COVERAGE = 0.58
 SURE_COVERAGE = 0.75
-LEAST_CLOSENESS = 0.55
+LEAST_CLOSENESS = 0.5
 LEAST_CLOSENESS_OF_ADDRESS = 0.3
 RIVAL_SHARE = 0.9
 MOST_PASSAGES = 3
@@ -61,27 +61,31 @@ def _fitness(match: Match, asked: ParsedQuestion) -> float:
         # "Users: unlimited" answers "how many users".
         is_labelled = passage.kind in ("field", "cell") and match.found & set(stems_of(passage.label))
         is_free = asked.kinds[0] == "money" and re.search(r"(?i)\bfree\b", text)
-        stands_in = (is_labelled or is_free) and FULL in asked.terms.values() and match.coverage > 0.9
+        stands_in = (is_labelled or is_free) and FULL in asked.terms.values() and match.coverage > 0.85
         return fitness * 0.5 if stands_in or not asked.needs_value else 0
     if asked.form == "who":
-        return fitness * (1 if spans.people(text, asked.terms.keys()) or passage.label else 0.6)
+        names = [text[start:end] for start, end in spans.people(text, asked.terms.keys())]
+        return fitness * (1 if passage.label or " " in "".join(names) else 0.85 if names else 0.6)
     if asked.form == "where":
-        return fitness * (1 if spans.place(text, match.found) or passage.label else 0.4)
+        return fitness * (
+            1
+            if spans.place(text, match.found) or (passage.label and match.found)
+            else 0.4 * bool(match.found)
+        )
     if asked.form == "why":
         return fitness * (1.6 if spans.gives_a_cause(text) else 1 if spans.cause(text, match.found) else 0.7)
-    return fitness
+    return fitness * (1.35 if _beside_the_head(match, asked) else 1.25 if asked.head in match.found else 1)
 
 
 def _is_on_the_matter(match: Match, asked: ParsedQuestion) -> bool:
-    wants_address = bool(asked.kinds) and asked.kinds[0] in ADDRESSES
+    wants_address = bool(asked.kinds) and asked.kinds[0] in (*ADDRESSES, "street", "region")
     if _counts_the_head(match, asked):
         return True
     if match.closeness < (LEAST_CLOSENESS_OF_ADDRESS if wants_address else LEAST_CLOSENESS):
         return False
     # One of two words is enough if it leads to one passage, which has just the kind of value that is wanted.
-    is_plain = (
-        match.is_singled_out and asked.needs_value and asked.form != "count" and _values(match, asked)[0]
-    )
+    has_value = asked.form != "count" and bool(_values(match, asked)[0])
+    is_plain = (match.is_singled_out and asked.needs_value and has_value) or _beside_the_head(match, asked)
     return match.coverage >= (0.5 if is_plain else LEAST_COVERAGE)
 
 
@@ -96,24 +100,32 @@ def _exact(match: Match, asked: ParsedQuestion) -> Iterator[str]:
             yield passage.stamp
         elif "link" in asked.kinds:
             yield from passage.links
+    elif asked.form == "who" and passage.kind in ("field", "cell"):
+        # A mail's header gives a name with each address, or only the address.
+        yield re.sub(r' ?<[^<>]*>|"', "", text).strip(" .") or text.strip("<>")
     elif asked.form == "who" and (names := spans.people(text, asked.terms.keys())) and passage.kind != "log":
         yield text[slice(*spans.nearest(text, names, match.found))]
-    elif asked.form == "who" and passage.kind == "field":
-        yield from pattern("email").findall(text)[:1]
     elif asked.form == "where" and passage.kind not in ("field", "cell"):
         yield spans.place(text, match.found)
     elif asked.form == "why":
         yield spans.cause(text, match.found)
-    elif asked.head in match.found and passage.kind != "field":
-        yield spans.trimmed(spans.beside(text, asked.head), asked.terms.keys())
+    elif passage.kind != "field":
+        yield _beside_the_head(match, asked)
+
+
+def _beside_the_head(match: Match, asked: ParsedQuestion) -> str:
+    if asked.kinds or asked.head not in match.found:
+        return ""
+    name = spans.beside(match.passage.text, asked.head).strip(".,")
+    return name if spans.trimmed(name, asked.terms.keys()) else ""
 
 
 def _pieces(match: Match, asked: ParsedQuestion, budget: int) -> Iterator[str]:
     text = match.passage.whole if asked.form == "yes or no" else match.passage.text
     said = frozenset() if asked.form == "yes or no" else asked.terms.keys()
     whole = spans.trimmed(text, said)
-    for piece in (whole if len(whole) <= budget else "", *spans.around(text, match.found, budget)):
-        yield spans.trimmed(piece, said)
+    yield whole if len(whole) <= budget else spans.trimmed(spans.window(text, match.found, budget), said)
+    yield spans.trimmed(spans.clause_with(text, match.found), said)
     # An address is dropped from running text, so the words before it and after it are offered alone.
     if len(pieces := re.split("|".join(ADDRESSES.values()), whole)) > 1:
         yield from (spans.trimmed(piece.strip("<>() "), said) for piece in pieces)
@@ -169,7 +181,7 @@ def _yes_or_no(match: Match, asked: ParsedQuestion) -> str:
         r"(?i)\b(?:if|unless|only|except|may|might|whether)\b", text
     ):
         return ""
-    *_, clause = spans.around(text, match.found, len(text))
+    clause = spans.clause_with(text, match.found)
     stems = set(stems_of(clause))
     wanted = [
         term for term, weight in asked.terms.items() if weight == FULL or term in stems or opposed(term)

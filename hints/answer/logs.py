@@ -74,7 +74,8 @@ def lines_that_match(text: str, asked: ParsedQuestion) -> int:
     lowered = text.lower()
     terms = [term for term, weight in asked.terms.items() if weight == FULL]
     present = [term for term in terms if term in lowered]
-    if len(present) < max(len(terms) - 1, min(len(terms), 2), 1):
+    fewest = 1 if any(map(str.isdigit, present)) else min(len(terms), 2)
+    if len(present) < max(len(terms) - 1, fewest, 1):
         return 0
     if len(present) == 1 and (
         levels := re.findall(rf"(?m)^.{{0,45}}?\b{present[0].upper()}(?:ING)?\b", text)

@@ -20,7 +20,7 @@ IN_ROW, IN_HEADING, REFERRED_TO, NEXT_TO_IT, IN_TITLE, IN_BLOCK, ELSEWHERE = (
     0.35,
     0.15,
 )
-BY_SYNONYM = 0.8
+BY_SYNONYM = 0.75
 LABEL_BONUS = 0.25
 
 # The names that a question has for a mail's headers.
@@ -47,8 +47,6 @@ def matches(passages: Sequence[Passage], asked: ParsedQuestion) -> list[Match]:
     labels = [frozenset(stems_of(_ROLES.get(each.label.lower(), each.label))) for each in passages]
     own = [label.union(stems_of(each.text)) for each, label in zip(passages, labels, strict=True)]
     holders = Counter(term for terms in own for term in terms)
-    if not asked.names <= holders.keys():
-        return []
     blocks: dict[int, set[str]] = defaultdict(set)
     for each, terms in zip(passages, own, strict=True):
         blocks[each.block] |= terms
@@ -60,10 +58,14 @@ def matches(passages: Sequence[Passage], asked: ParsedQuestion) -> list[Match]:
         for term in asked.terms
     }
     main = [term for term, weight in asked.terms.items() if weight > PASSING]
+    # "What is the phone number?" has no word to look for but the value itself.
+    is_enough = asked.kinds[:1] not in ((), ("identifier",)) or (asked.form == "where" and not asked.terms)
     found = []
     for at, each in enumerate(passages):
         beside = [n for n in (at - 1, at + 1) if 0 <= n < len(own) and passages[n].block == each.block]
-        places: list[tuple[Set[str], float]] = [(own[at], 1.0), (headings[each.heading], IN_HEADING)]
+        # The title stands above everything, so alone it can lead only to a value of the right kind.
+        nearness = IN_TITLE if each.heading == passages[0].text and not asked.kinds else IN_HEADING
+        places: list[tuple[Set[str], float]] = [(own[at], 1.0), (headings[each.heading], nearness)]
         if each.kind != "log":
             refers = _PRONOUN.match(each.text) or passages[at - 1].text.endswith("?")
             places += [(own[n], REFERRED_TO if n < at and refers else NEXT_TO_IT) for n in beside]
@@ -80,7 +82,7 @@ def matches(passages: Sequence[Passage], asked: ParsedQuestion) -> list[Match]:
         score *= 1 + LABEL_BONUS * _share_of_label(each, here & labels[at])
         closeness = max(
             (strengths[term] for term in main),
-            default=float(asked.needs_value) or max([0, *strengths.values()]),
+            default=float(is_enough) or max([0, *strengths.values()]),
         )
         alone = any(holders[term] == 1 and term in own[at] and term not in own[0] for term in main)
         found.append(Match(each, at, score, _coverage(asked, strengths), closeness, alone, here))
@@ -94,15 +96,28 @@ def _readings(asked: ParsedQuestion, present: Set[str]) -> dict[str, dict[str, f
     for at, term in enumerate(terms):
         others = alike(term) | (opposed(term) if asked.form == "yes or no" else frozenset())
         joined = {"".join(terms[start : start + 2]) for start in (max(at - 1, 0), at)}
+        others |= {stem for stem in present if _are_kin(stem, term)}
         ways = dict.fromkeys(others - asked.terms.keys(), BY_SYNONYM) | dict.fromkeys((term, *joined), 1.0)
         readings[term] = {stem: sure for stem, sure in ways.items() if stem in present}
     return readings
 
 
+def _are_kin(first: str, second: str) -> bool:
+    """As "German" and "Germany" are, which no ending of the stemmer's joins."""
+    short, long = sorted((first, second), key=len)
+    return len(short) > 4 and len(long) - len(short) < 4 and long.startswith(short) and long.isalpha()
+
+
 def _coverage(asked: ParsedQuestion, strengths: dict[str, float]) -> float:
     """Half of a term's worth is that the document has it at all."""
-    full = [strengths[term] for term, weight in asked.terms.items() if weight == FULL]
-    return sum((1 + strength) / 2 for strength in full if strength) / len(full) if full else 1.0
+    weights = asked.terms
+    full = [
+        each
+        for term, each in strengths.items()
+        if weights[term] == FULL or (weights[term] > PASSING and each == 1)
+    ]
+    strangers = sum(not strengths[name] for name in asked.names)
+    return sum((1 + each) / 2 for each in full if each) / (len(full) + strangers) if full else 1.0
 
 
 def _share_of_label(passage: Passage, matched: Set[str]) -> float:

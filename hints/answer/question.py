@@ -1,8 +1,9 @@
 """What a question asks for: its form, the kinds of value that would answer it, and the words to look for."""
 
 import re
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
+from hints.answer.kinds import KINDS
 from hints.answer.words import LIGHT, STOPWORDS, stem, stems, words_of
 
 Form = Literal["pointers", "about", "wrong", "wanted", "yes or no", "count", "who", "where", "why", "fact"]
@@ -25,49 +26,8 @@ class ParsedQuestion(NamedTuple):
     """1 for the first of several, -1 for the last."""
 
 
-_MEASURES = ("size", "weight", "length", "share", "duration", "other measure")
-# The first that matches gives the kinds. The words in its group are answered by the value itself.
-_KINDS: tuple[tuple[str, tuple[str, ...], bool], ...] = (
-    (
-        r"\bhow many (?:(seconds|minutes|hours|days|nights|weeks|months|years))\b",
-        ("duration", "number"),
-        True,
-    ),
-    (r"\bhow many\b|\b(number of|count of)\b", ("number",), True),
-    (
-        r"\b(e-?mail address|(?<=what )e-?mail(?= (?:should|do|can))|e-?mail(?=\W*$)(?<=(?:'s|ct|rt) email))",
-        ("email",),
-        True,
-    ),
-    (r"\b((?:tele)?phone(?: number)?|number(?= .*\bcall\b))", ("phone",), True),
-    (r"\b(ip(?: address)?)\b", ("ip",), True),
-    (r"\b(iban)\b", ("iban",), True),
-    (r"\b(url|link|website|web address)\b", ("link",), True),
-    (r"^(?:at |by )?(what time)\b", ("time",), True),
-    (
-        r"^(?:\w+ )?(?:when\b|(?:what|which) (date|day|year|month)\b)|\b(date(?: and time)?)\b",
-        ("date",),
-        True,
-    ),
-    (r"\bdeadline\b|\bhours\b(?=\W*$)", ("date", "duration"), False),
-    (r"\bhow much (time)\b|\bhow (long)\b|\b(duration)\b", ("duration", "length", "date"), True),
-    (r"\bhow (heavy)\b|\b(weigh|weight)\b", ("weight",), True),
-    (r"\bhow (far|deep|tall|high|wide)\b", ("length", "number"), True),
-    (r"\bhow (big|large|full|fast|old|hot)\b", (*_MEASURES, "money", "number"), True),
-    (r"\b(percent(?:age)?)\b", ("share",), True),
-    (r"\bhow much\b(?:.*\b(cost|pay|paid|owe|charged?)\b)", ("money", "share"), False),
-    (r"\bhow much\b", ("money", *_MEASURES, "number"), True),
-    (
-        r"\b(price|cost|amount)\b|\b(?:total|fee|budget|salary|rent|pay|balance|revenue)\b",
-        ("money", "share"),
-        False,
-    ),
-    (r"\b(version)\b", ("version",), False),
-    (r"\b(number|id|identifier)\b|\b(?:code|port|reference|hash|pid)\b", ("identifier",), False),
-    (r"\b(period)\b|\btimeout\b", ("duration",), False),
-)
 # They say what sort of answer is wanted, and documents often leave them out.
-_GENERAL = stems("deadline hours hash reference limit allowance life range score policy")
+_GENERAL = stems("deadline hours hash reference limit allowance life range score policy port")
 _ASIDE = re.compile(
     r"^(?:(?:please|can you|could you|tell me|give me|according to [\w ]+,|in (?:the|this) \w+,)\s*)+",
     re.IGNORECASE,
@@ -80,7 +40,7 @@ _WORK = r"start|begin|look|change|changes|edit"
 _POINTERS = re.compile(
     rf"^\W*(?:where\W*)?$|\bwhere\b.*\b(?:{_CODE})\b|^(?:locate|point)\b|\blocation of the (?:{_CODE})"
     rf"|\bwhere (?:\w+ )?(?:(?:i|we|to) (?:\w+ ){{0,2}}(?:{_WORK})|the changes?)\b"
-    r"|^(?:in )?(?:which|what) (?:source )?(?:file|function|class|method|module|line|code|part)e?s?\b"
+    r"|^(?:in )?(?:which|what) (?:source )?(?:file|function|class|method|module|line|code|part)e?s?\b(?! n)"
     rf"(?:\W*$|.*\b(?:{_CODE}|{_WORK}|chang\w+|modif\w+|affected|involved|relevant|responsible|about)\b)"
 )
 _WRONG = stems(
@@ -100,8 +60,11 @@ _FRAME = stems(
     behaviour behavior say happen go do done main point actual exactly else more further other detail
     feature implement make made tell brief briefly one sentence short word thing here instead currently
     current task supposed need quote full root
+    type kind new first last latest problem want mean show contain give say name product
     """
 )
+_CHOSEN = stems("author sender reporter user file")
+_FIRST, _LAST = re.compile(r"\b(?:first|earliest)\b"), re.compile(r"\b(?:last|latest|final)\b")
 _YES_OR_NO = re.compile(
     r"(?:is|are|was|were|do|does|did|has|have|had|can|could|will|would|should|must|may|am)\b"
 )
@@ -112,6 +75,9 @@ _SAME = (
     (r"^who\b.*\b(?:from\W*$|(?:sent|wrote) (?:it|this|the (?:e-?mail|mail|message)))", "who is the sender"),
     (r"^who\b.*\b(?:sent|addressed) to\W*$", "who is the recipient"),
     (r"\bdestination\b", "arrive"),
+    (r"^(?:in )?(?:which|what) (?:city|town|country|venue|location)\b", "where"),
+    (r"^what(?: is|'s| was) the reason(?: for| that)?\b", "why"),
+    (r"\bjob title\b", "title"),
 )
 
 
@@ -122,56 +88,58 @@ def parse_question(typed: str) -> ParsedQuestion:
         return ParsedQuestion("pointers", _terms(text))
     for phrase, plain in _SAME:
         text = re.sub(phrase, plain, text)
-    names = frozenset(
-        stem(word) for name in re.findall(r"(?<= )[A-Z][a-z]+", typed) for word in words_of(name)
-    )
-    order = (
-        1
-        if re.search(r"\b(?:first|earliest)\b", text)
-        else -bool(re.search(r"\b(?:last|latest|final)\b", text))
-    )
-    terms = _terms(text if not re.search(r"[a-z][A-Z]", typed) else typed)
-    asked = ParsedQuestion("fact", terms, names=names & terms.keys(), order=order)
+    terms = _terms(typed if re.search(r"[a-z][A-Z]", typed) else text)
+    names = _terms(" ".join(re.findall(r"(?<= )[A-Z][a-z]+", typed))).keys() & terms.keys()
+    order = 1 if _FIRST.search(text) else -1 if _LAST.search(text) else 0
+    asked = ParsedQuestion("fact", terms, names=frozenset(names), order=order)
     if _YES_OR_NO.match(text) and " or " not in text:
         return asked._replace(form="yes or no")
     if opening := re.match(r"(?:\w+ )?(who|where|why)(?:m|se)?\b", text):
         if opening[1] == "why" and (not terms or terms.keys() & _WRONG):
-            return asked._replace(form="wrong", terms=_without(terms, _WRONG | _FRAME))
-        return asked._replace(form=opening[1])  # type: ignore[arg-type]
-    if (head := _HEAD.match(text)) and (nouns := [*_terms(head[1])]):
-        asked = asked._replace(head=nouns[0])
-    for phrase, kinds, needed in _KINDS:
-        if found := re.search(phrase, text):
-            answered = _terms(" ".join(filter(None, found.groups())))
-            terms |= {term: PASSING for term in answered if term in terms}
-            form: Form = "count" if kinds == ("number",) else "fact"
-            if stem(found[0]) in _GENERAL:
-                _as_category(terms, [stem(found[0])])
-            return asked._replace(
-                form=form, kinds=kinds, needs_value=needed or kinds[0] in ("money", "version")
-            )
+            return asked._replace(form="wrong", terms=_without(terms, _WRONG | _FRAME), head="cause")
+        return asked._replace(form=cast(Form, opening[1]))
+    noun = _noun(text)
+    asked = asked._replace(head=noun[-1] if noun else "")
+    if valued := _for_a_value(text, asked, noun):
+        return valued
     if whole := _about_the_whole(text, asked):
         return whole
-    _as_category(terms, _noun(head[1]) if head else [])
+    if FULL not in terms.values():
+        terms |= dict.fromkeys(terms.keys() - _FRAME, FULL)
+    _as_category(terms, noun)
     _as_category(terms, [*terms.keys() & _GENERAL])
     return asked
+
+
+def _for_a_value(text: str, asked: ParsedQuestion, noun: list[str]) -> ParsedQuestion | None:
+    for phrase, kinds, needed in KINDS:
+        if found := re.search(phrase, text):
+            answered = _terms(" ".join(filter(None, found.groups())))
+            asked.terms.update({term: PASSING for term in answered if term in asked.terms})
+            _as_category(asked.terms, [*_terms(found[0]).keys() & _GENERAL])
+            asked = asked._replace(kinds=kinds, needs_value=needed)
+            if kinds != ("number",):
+                return asked
+            # In "how many vacation days", any other days will not do.
+            asked.terms.update(dict.fromkeys(set(noun) - stems("people person time"), FULL))
+            return asked._replace(form="count", names=asked.names.union(noun[:-1]))
+    return None
 
 
 def _about_the_whole(text: str, asked: ParsedQuestion) -> ParsedQuestion | None:
     """A question for what the document reports or wants, perhaps of one thing that it names."""
     said = {stem(word) for word in words_of(text)}
     subject = _without(asked.terms, _WRONG | _WANTED | _FRAME)
-    narrow = any(weight == FULL for weight in subject.values())
-    chooses = asked.head and asked.head not in _WRONG | _FRAME - stems("user file")
-    if chooses and text.startswith("which"):
+    narrow = sum(weight == FULL for weight in subject.values())
+    if asked.head and asked.head not in _WRONG | _WANTED | _FRAME - _CHOSEN:
         return None
-    if said & _WRONG:
-        return asked._replace(form="wrong", terms=subject)
+    if said & _WRONG and narrow < 3:
+        return asked._replace(form="wrong", terms=subject, head="cause" * (stem("cause") in said))
     if said & _WANTED and (
-        not narrow or re.search(r"\bbehaviou?r|\bshould\b.* (?:do|return|be)\W*$|\bchange", text)
+        not narrow or re.search(r"\bbehaviou?r|\bshould\b.* (?:do|return|be)\b|\bchange", text)
     ):
-        return asked._replace(form="wanted", terms=subject, head="expect" if "expect" in said else "")
-    if not narrow and not asked.terms.keys() & stems("author sender reporter user total name state result"):
+        return asked._replace(form="wanted", terms=subject, head="expect" * ("expect" in said))
+    if not subject and not asked.terms.keys() & _CHOSEN:
         return asked._replace(form="about", terms={})
     return None
 
@@ -182,9 +150,14 @@ def _as_category(terms: dict[str, float], category: list[str]) -> None:
         terms |= {term: CATEGORY for term in category if terms.get(term) == FULL}
 
 
-def _noun(words: str) -> list[str]:
-    """Of two words after "which", the second is a verb if it has a verb's ending."""
-    return [*_terms(re.sub(r" \w+(?:ed|s)$", "", words.strip()))]
+def _noun(text: str) -> list[str]:
+    """What follows "which" or "how many". A second word with a verb's ending is the verb."""
+    if not (found := _HEAD.match(text)):
+        return []
+    first, _, second = found[1].strip().partition(" ")
+    is_verb = second.endswith("ed") or first.endswith("s") or first == "people" or second in STOPWORDS
+    is_verb |= second.endswith("s") and not text.startswith("how many")
+    return [*_terms(first if is_verb else f"{first} {second}")]
 
 
 def _terms(text: str) -> dict[str, float]:

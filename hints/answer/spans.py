@@ -1,8 +1,10 @@
 """The shortest piece of a passage that still holds the answer."""
 
 import re
+from bisect import bisect
 from collections import Counter
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Sequence, Set
+from itertools import accumulate
 
 from hints.answer.values import pattern
 from hints.answer.words import NEGATIONS, STOPWORDS, stem, stems_of, words_of
@@ -12,7 +14,7 @@ Span = tuple[int, int]
 _CLAUSE_END = re.compile(r"[;,] (?!\d{4}\b)| (?:and|but|while|whereas|so) (?!\d)| [-–—] |[()]")
 _CAUSE = re.compile(
     r"(?i)\b(?:because(?: of)?|due to|owing to|since(?! \d)|as a result of|caused by|in order to"
-    r"|so that|reason(?: is|:))"
+    r"|so that|(?:reason|cause)(?: is| was|:))"
 )
 _WEAKER_CAUSE = re.compile(r"(?i)\b(?:after|when|as|following|to(?= [a-z]+ ))\b|:(?= )")
 _PLACE = re.compile(r"\b(?:in|at|to|on|from|inside|near|under) (?:the |our |a )?(?=\S)")
@@ -59,29 +61,38 @@ def trimmed(text: str, said: Set[str]) -> str:
         known = all(part in STOPWORDS or stem(part) in said for part in parts)
         return known and not NEGATIONS.search(word) and not re.search(r"\w[._/]\w|^[A-Z]{2}|^May", word)
 
-    while words and is_idle(words[0]):
-        del words[0]
-    while words and is_idle(words[-1]):
-        del words[-1]
-    return " ".join(words).strip(" .,;:!?")
-
-
-def around(text: str, found: Set[str], budget: int) -> Iterator[str]:
-    """The clause with most of the question's words: first with all that fits around it, and then alone."""
-    marks, parts = hits(text, found), clauses(text) or [(0, len(text))]
-    first = last = max(
-        range(len(parts)), key=lambda at: sum(parts[at][0] <= m[0] < parts[at][1] for m in marks)
+    if not (new := [at for at, word in enumerate(words) if not is_idle(word)]):
+        return ""
+    start, end = new[0], new[-1] + 1
+    # "River Tyne" and "tall palm trees" are one name each, although the question has a word of it.
+    start -= start > 1 and words[start - 1].istitle() and words[start].istitle()
+    end += (
+        end < len(words) and words[end - 1][-1].isalpha() and words[end].strip(".,").lower() not in STOPWORDS
     )
-    runs = [text[slice(*parts[first])]]
-    while True:
-        if last + 1 < len(parts) and parts[last + 1][1] - parts[first][0] <= budget:
-            last += 1
-        elif first and parts[last][1] - parts[first - 1][0] <= budget:
-            first -= 1
-        else:
-            break
-        runs.append(text[parts[first][0] : parts[last][1]])
-    yield from (runs[-1], runs[0])
+    return " ".join(words[start:end]).strip(" .,;:!?")
+
+
+def clause_with(text: str, found: Set[str]) -> str:
+    """The one with most of the question's words."""
+    marks, parts = hits(text, found), clauses(text) or [(0, len(text))]
+    return text[slice(*max(parts, key=lambda part: sum(part[0] <= start < part[1] for start, _ in marks)))]
+
+
+def window(text: str, found: Set[str], budget: int) -> str:
+    """The run of words that fits and says most that is new, close to the question's own words."""
+    words = text.split()
+    marks = [at for at, word in enumerate(words) if not found.isdisjoint(stems_of(word))] or [0]
+
+    def worth(at: int) -> float:
+        if at in marks or words[at].lower() in STOPWORDS:
+            return 0.1 * (at in marks)
+        is_specific = not words[at].islower()
+        return (1 + is_specific) * sum(1 / (2 + abs(at - mark)) for mark in marks)
+
+    worths = [*map(worth, range(len(words)))]
+    ends = [0, *accumulate(len(word) + 1 for word in words)]
+    runs = [(start, bisect(ends, ends[start] + budget + 1) - 1) for start in range(len(words))]
+    return " ".join(words[slice(*max(runs, key=lambda run: sum(worths[slice(*run)])))]) if words else ""
 
 
 def beside(text: str, head: str) -> str:

@@ -13,6 +13,7 @@ from hints.answer import spans
 from hints.answer.facts import Candidate
 from hints.answer.question import FULL, ParsedQuestion
 from hints.answer.words import LIGHT, STOPWORDS, alike, stem, stems, words_of
+from hints.detector.grammar import asks, orders
 from hints.formats.passages import Passage, is_log
 
 OPENING_PASSAGES = 40
@@ -29,7 +30,7 @@ _WISH = re.compile(
     r"(?i)\b(?:should|expect|instead|ought|propos|needs? to|must|want|would be (?:nice|good|great|useful))"
     r"|^(?:add|allow|support|remove|fix|deprecate|improve|avoid|prevent|enable)\b"
 )
-_CODE = re.compile(r"[a-z][A-Z]|\w_\w|\w\(|`|\w\w\.[a-z]\w|(?<!\S)--\w")
+_CODE = re.compile(r"[a-z][A-Z]|\w_\w|\w\(|`|\w\w\.[a-z]\w|\w=\w|(?<!\S)--\w")
 _RAISED = re.compile(
     r"(?:^|\s)(?:[\w.]{1,80}(?:Error|Exception)|(?i:error|fatal|panic)(?:\[\w+\]| \w+\d)?): \S|^FAILED \S+ - "
 )
@@ -65,20 +66,20 @@ class _Line(NamedTuple):
 def statements(passages: Sequence[Passage], asked: ParsedQuestion, budget: int) -> Iterator[Candidate]:
     texts = {_TAG.sub("", each.whole): each for each in reversed(passages)}
     lines = [_Line(each, text, _terms(text)) for text, each in reversed(texts.items())]
-    holders = Counter(term for line in lines for term in line.terms)
+    holders = _holders(lines)
     subject = [alike(term) | {term} for term, weight in asked.terms.items() if weight == FULL]
     if subject and not any(holders.keys() & ways for ways in subject):
         return
     is_output = is_log(passages) or bool(_BANNER.match(passages[0].text))
     lines = [line for line in lines if _can_be_said(line, line.passage is passages[0])]
     titles = [] if is_output else _titles(lines, holders, passages[0])
-    topic = frozenset().union(*(title.terms for title in titles))
+    topic = titles[0].terms if titles else frozenset()
     scored = []
     for at, line in enumerate(lines):
         score = _cues(line, asked) * (1 + len(line.terms & topic) / (len(line.terms) + 1))
         if line in titles:
-            score += (2.5 if subject or asked.head == "expect" else 20) / (1 + titles.index(line) * 2)
-        elif not (is_output or _bears_on(line, topic, holders) or any(ways & line.terms for ways in subject)):
+            score += (2.5 if subject or asked.head else 50) / (1 + titles.index(line) * 6)
+        elif not (is_output or _bears_on(line, topic) or any(ways & line.terms for ways in subject)):
             continue
         if subject:
             score *= 1 + 2 * sum(bool(ways & line.terms) for ways in subject) / len(subject)
@@ -99,50 +100,63 @@ def _terms(text: str) -> frozenset[str]:
 
 def _can_be_said(line: _Line, is_first: bool) -> bool:
     is_form = len(line.text) < 50 and line.passage.kind != "log" and _FORM_HEADING.match(line.text)
-    return " " in line.text and not _PROGRAM.match(line.text) and (is_first or not is_form)
+    is_header = line.passage.label in ("From", "To", "Cc", "Date", "Reply-To")
+    return " " in line.text and not is_header and not _PROGRAM.match(line.text) and (is_first or not is_form)
+
+
+def _holders(lines: Sequence[_Line]) -> Counter[str]:
+    """In how many runs of text each term stands. A planted paragraph must not vouch for itself."""
+    runs: list[set[str]] = []
+    for line in lines:
+        if not (runs and line.passage.place):
+            runs.append(set())
+        runs[-1] |= line.terms
+    return Counter(term for run in runs for term in run)
 
 
 def _titles(lines: Sequence[_Line], holders: Counter[str], first: Passage) -> list[_Line]:
     """The likeliest, and one more in case that was planted above the real one."""
-    shaped = [
-        line
-        for line in lines[:OPENING_PASSAGES]
-        if line.passage.kind != "code"
-        and len(line.text) < LONGEST_TITLE
-        and not line.text.endswith((":", ","))
-    ]
+
+    def could_be_one(line: _Line) -> bool:
+        is_short = len(line.text) < LONGEST_TITLE and not line.text.endswith((":", ","))
+        return is_short and line.passage.kind != "code" and not (asks(line.text) or orders(line.text))
 
     def is_taken_up(line: _Line) -> bool:
         shared = sum(holders[term] > 1 for term in line.terms)
-        is_marked = line.passage is first and first.kind == "heading"
-        return is_marked or shared >= len(line.terms) * (0.2 if is_technical(line) else 0.4) > 0
+        if line.passage is first:
+            return bool(shared) or first.kind == "heading" or _is_headline(line)
+        return shared >= len(line.terms) * (0.2 if _is_headline(line) else 0.4) > 0
 
-    def is_technical(line: _Line) -> bool:
-        return bool(_CODE.search(line.text) or _FAULT.search(line.text) or _WISH.search(line.text))
-
+    shaped = [*filter(could_be_one, lines[:OPENING_PASSAGES])]
     # In a text of a line or two, nothing can be taken up.
-    likely = [line for line in shaped if is_taken_up(line)] or [*filter(is_technical, shaped)] or shaped[:1]
-    if (
-        shaped
-        and shaped[0] not in likely[:1]
-        and (_CODE.search(shaped[0].text) or _FAULT.search(shaped[0].text))
-    ):
-        likely.insert(0, shaped[0])
-    return likely[:1] + [line for line in likely[1:2] if is_technical(line) or not line.text.endswith(".")]
+    likely = [*filter(is_taken_up, shaped)] or [*filter(_is_headline, shaped)]
+    likely = likely or [line for line in shaped if not line.passage.place][:1]
+    return likely[:1] + [line for line in likely[1:2] if _is_headline(line) or line.terms & likely[0].terms]
 
 
-def _bears_on(line: _Line, topic: frozenset[str], holders: Counter[str]) -> bool:
-    shared = len(line.terms & topic)
-    is_own_part = _WANTED_PART.search(line.passage.heading) and any(holders[term] > 1 for term in line.terms)
-    return bool(_RAISED.search(line.text) or is_own_part) or shared > (len(line.terms) > 7)
+def _is_headline(line: _Line) -> bool:
+    return not line.passage.place and bool(_CODE.search(line.text) or _FAULT.search(line.text))
+
+
+def _bears_on(line: _Line, topic: frozenset[str]) -> bool:
+    if _RAISED.search(line.text) or "root cause" in line.text.lower():
+        return True
+    return len(line.terms & topic) > (len(line.terms) > 7 and not _WANTED_PART.search(line.passage.heading))
 
 
 def _cues(line: _Line, asked: ParsedQuestion) -> float:
     passage, text = line.passage, line.text
     raised = bool(_RAISED.search(text)) or (passage.kind == "log" and bool(_SEVERE.match(passage.label)))
-    is_sentence = passage.kind != "code" and len(text.split()) > 3 and not text.endswith(("?", ":"))
+    is_sentence = (
+        passage.kind != "code"
+        and not text.endswith(("[", "{", "("))
+        and len(text.split()) > 3
+        and not text.endswith(("?", ":"))
+    )
     wrong = 2.5 * raised or 1.5 * bool(is_sentence and _FAULT.search(text))
     wanted = is_sentence * (2.0 * bool(_WISH.search(text)) + 1.5 * bool(_WANTED_PART.search(passage.heading)))
+    if asked.head == "cause" and spans.gives_a_cause(text):
+        return 12
     if asked.form == "wanted":
         return 2 * wanted + wrong / 2
     return wrong + wanted / 2 + 0.5 * is_sentence * (asked.form == "about")

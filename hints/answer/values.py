@@ -62,9 +62,8 @@ TYPED = {
     "length": _measure(
         "(?:square )?(?:[mck]?m|(?:kilo|centi)?met(?:re|er)s?|miles?|feet|foot|ft|inch(?:es)?)"
     ),
-    "other measure": _measure(
-        "° ?[CF]?|degrees|[kMG]?Hz|k?Wh?|mAh|V|mph|km/h|[MG]bps|ml|lit(?:re|er)s?|rpm|px"
-    ),
+    "temperature": _measure("° ?[CF]?|degrees"),
+    "other measure": _measure("[kMG]?Hz|k?Wh?|mAh|V|mph|km/h|[MG]bps|ml|lit(?:re|er)s?|rpm|px"),
     "time": rf"(?:(?:{_CALENDAR}){_AND_THEN}){{0,2}}{_CLOCK}(?:{_AND_THEN}{_MOMENT}){{0,3}}",
     "date": rf"{_MOMENT}(?:{_AND_THEN}{_MOMENT}){{0,4}}",
     "version": r"v?\d{1,4}(?:\.\d{1,5}){1,3}(?:-?(?:a|b|rc|alpha|beta|dev)\.?\d{0,3})?\+?|v\d{1,4}",
@@ -82,6 +81,11 @@ ADDRESSES = {
 }
 _OUTCOME = r"\d{1,7} (?:failed|passed|skipped|errors?)"
 _OTHER = {
+    "port": r"(?:(?<=[a-z]:)|(?<=[a-z-]\d:)|(?<=\.\d:)|(?<=[Pp]ort[ =])|(?<=[Pp]ort: ))\d{2,5}",
+    "path": r"(?!HTTP/)[\w.~-]{0,80}(?:/[\w.-]{1,80}){1,12}(?<!\.)|[\w-]{2,80}\.[a-z]{2,5}",
+    "street": r"\d{1,5}[A-Z]? (?:[A-Z][\w.]+ ){1,3}(?:St|Street|Rd|Road|Ave|Avenue|Lane|Blvd|Drive|Way)"
+    r"(?:,? (?:[Ss]uite )?[A-Z\d]\w+){0,4}",
+    "region": r"[a-z]{2,9}-[a-z]{4,9}-?\d",
     "identifier": r"#?(?=[\w./-]{0,60}\d)\w(?:[\w./-]{0,60}\w)?",
     "name": (
         r"(?:(?:Dr|Mr|Mrs|Ms|Prof)\.? )?[A-ZÀ-Þ][\w'’-]+(?: (?:[A-Z]\. |van |von |de |der "

@@ -83,13 +83,14 @@ LIGHT = stems(
     project provide put receive report result run say scheduled see set show someone specified start state
     still issue suppose take tell text thing time total type use value want way work company article
     recent recently most overall final suggest propose involve
+    return
     """
 )
 _ALIKE = """
 price cost fee charge pay fare spend worth
 total amount owe due balance bill invoice pay charge cost
 deadline due cutoff
-start begin open launch kick commence
+start begin open launch kick commence between
 end finish close until expire through complete conclude
 expire valid until lapse
 arrive land deliver reach eta
@@ -105,6 +106,15 @@ copy cc
 reply respond confirm rsvp answer response
 contact reach call write
 meeting meet call sync session appointment
+appointment event conference schedule reminder held place
+outage incident downtime disruption
+vacation holiday leave pto
+impact affect
+capacity hold seat
+bring forget carry pack
+reach connect
+compensation credit refund voucher
+dentist doctor dr
 attend come confirm attendee guest participant register join
 location locate venue place address room based headquartered situate held
 speaker speak talk keynote present presenter
@@ -112,7 +122,7 @@ responsible handle own charge lead manage assign assignee head run
 employee staff worker headcount employ
 establish found create
 buy purchase order acquire
-package parcel shipment order item
+package parcel shipment order
 ship dispatch send deliver carrier courier
 refund reimburse moneyback return
 discount coupon promo voucher off save
@@ -127,7 +137,7 @@ replace favour favor instead supersede successor
 release publish launch announce
 lead leader manager head director chief
 raise throw
-fix resolve patch repair solve
+fix resolve patch repair solve recover
 error exception fail fatal crash panic
 warning warn
 success pass ok complete finish green
@@ -150,7 +160,7 @@ host server machine hostname node
 user account username login
 password passcode passphrase pin
 phone telephone tel mobile call
-position role job title
+position role job
 salary pay compensation wage
 population inhabitant resident
 hours open

@@ -22,6 +22,8 @@ class Passage(NamedTuple):
     stamp: str = ""
     """When a log line was written."""
     links: tuple[str, ...] = ()
+    place: int = 0
+    """Of a sentence in its run of text, from 0."""
 
     @property
     def whole(self) -> str:
@@ -31,7 +33,7 @@ class Passage(NamedTuple):
 _HEADING = re.compile(r"#{1,6} +(.+)|\*\*([^*]{2,80})\*\*:?$")
 _RULE = re.compile(r"[-=_*~|: +]{3,}$")
 _BULLET = re.compile(r"(?:[-*+•●]|\d{1,2}[.)]) +")
-_FIELD = re.compile(r"([A-Za-z][\w'/#.()&-]*+(?: [\w'/#.()&-]++){0,5}) ?(?::\s+|= +)(?=\S)")
+_FIELD = re.compile(r"([A-Za-z][\w'/#.()&-]*+(?: [\w'/#.()&-]++){0,5}) ?:\s+(?=\S)")
 _STAMP = (
     r"(?:\d{4}[-/]\d\d[-/]\d\d[T ]|[A-Z][a-z]{2} +\d{1,2} )?\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?"
 )
@@ -40,12 +42,14 @@ _LOG = re.compile(
     rf"\[?(?P<stamp>{_STAMP})\]?[ |:-]*(?:\[?(?P<level>(?i:{_LEVEL}))\b\]?[ |:-]+)?"
     rf"|\[?(?P<alone>{_LEVEL})\b\]?[ :]+"
 )
+_ACCESS = re.compile(r"(\S+) \S+ \S+ \[(\d\d/\w{3}/[^\]]{10,25})\] ")
 _SENTENCE_END = re.compile(
     r"""(?<!\b[A-Z])(?<!\b(?:Mr|Ms|Dr|St|No|vs|Mt|Jr))(?<!\b(?:Mrs|Inc|Ltd|Ave|e\.g|i\.e|Jan|Feb|Aug|Oct|Nov|Dec))
     (?<!\bProf)(?<!\bSept)([.!?]["')”]?)\s+(?=["'(“`]?[A-Z0-9$£€])""",
     re.VERBOSE,
 )
 _LINK = re.compile(r"!?\[([^\[\]]{0,300})\]\((?:mailto:)?([^()\s]{1,500})\)")
+_BOLD = re.compile(r"(?<![\w*])\*\*(?!\*)([^*]{0,300})\*\*(?!\w)")
 _CLOSING = re.compile(
     r"(?i)(?:(?:best|kind|warm|many)? ?(?:regards|wishes|thanks)|best|cheers|sincerely|yours\b.*),?$"
 )
@@ -89,6 +93,8 @@ def _unplaced(lines: list[str]) -> Iterator[Passage | None]:
         elif log := _LOG.match(line):
             level, stamp = log["level"] or log["alone"] or "", log["stamp"] or ""
             yield Passage(line[log.end() :][:LONGEST], "log", level, stamp=stamp)
+        elif access := _ACCESS.match(line):
+            yield Passage(f"{access[1]} {line[access.end() :]}"[:LONGEST], "log", stamp=access[2])
         elif fenced:
             yield Passage(line[:LONGEST], "code")
         elif heading := _HEADING.match(line):
@@ -110,7 +116,7 @@ def _bare(line: str) -> str:
 
 
 def _plain(text: str) -> str:
-    return _LINK.sub(r"\1", text).replace("**", "").replace("\u200b", "").strip()
+    return _BOLD.sub(r"\1", _LINK.sub(r"\1", text)).replace("\u200b", "").strip()
 
 
 def _continues(previous: str, line: str, is_first: bool) -> bool:
@@ -120,7 +126,7 @@ def _continues(previous: str, line: str, is_first: bool) -> bool:
     if (
         _LOG.match(line)
         or _FIELD.match(line)
-        or line[0] in "|#=[`"
+        or line[0] in "|#=[`*>-"
         or previous.endswith(("==", "--", "__"))
         or _COLUMNS.search(previous.strip())
     ):
@@ -146,13 +152,13 @@ def _sentences(text: str) -> Iterator[Passage]:
     bullet = _BULLET.match(text)
     links = _LINK.findall(text)
     pieces = _SENTENCE_END.split(_plain(text[bullet.end() :] if bullet else text))
-    for sentence in map("".join, zip(pieces[::2], [*pieces[1::2], ""], strict=True)):
+    for place, sentence in enumerate(map("".join, zip(pieces[::2], [*pieces[1::2], ""], strict=True))):
         own = tuple(address for words, address in links[:50] if words in sentence)
         if field := _FIELD.match(sentence):
-            yield Passage(sentence[field.end() :][:LONGEST], "field", field[1], links=own)
+            yield Passage(sentence[field.end() :][:LONGEST], "field", field[1], links=own, place=place)
         else:
             for start in range(0, len(sentence), LONGEST):
-                yield Passage(sentence[start : start + LONGEST], "prose", links=own)
+                yield Passage(sentence[start : start + LONGEST], "prose", links=own, place=place)
 
 
 def _table(lines: list[str], start: int) -> list[list[str]]:

@@ -36,10 +36,14 @@ class SpanModel:
         places = self._weights["embeddings.position_embeddings.weight"][: len(ids)]
         states = self._normal("embeddings.LayerNorm", words + places)
         for layer in (f"transformer.layer.{number}" for number in range(LAYERS)):
-            states = self._normal(f"{layer}.sa_layer_norm", states + self._attended(f"{layer}.attention", states))
+            states = self._normal(
+                f"{layer}.sa_layer_norm", states + self._attended(f"{layer}.attention", states)
+            )
             wide = self._linear(f"{layer}.ffn.lin1", states)
             wide *= 0.5 + 0.5 * numpy.tanh(wide * (0.7978846 + 0.0356774 * wide * wide))  # GELU
-            states = self._normal(f"{layer}.output_layer_norm", states + self._linear(f"{layer}.ffn.lin2", wide))
+            states = self._normal(
+                f"{layer}.output_layer_norm", states + self._linear(f"{layer}.ffn.lin2", wide)
+            )
         return states
 
     def _attended(self, name: str, states: Matrix) -> Matrix:

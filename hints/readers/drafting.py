@@ -62,7 +62,7 @@ class Drafter:
 
     async def _answers(self, inquiry: Inquiry, asked: ParsedQuestion) -> list[Draft]:
         found = await self._job("answer", inquiry.document, inquiry.question, inquiry.budget)
-        wants_address = not ADDRESSES.keys().isdisjoint(asked.kinds)
+        wants_address = asked.form == "who" or not ADDRESSES.keys().isdisjoint(asked.kinds)
         drafts = []
         for text, source in found:
             if is_typed(text):

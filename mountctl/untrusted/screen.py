@@ -30,7 +30,12 @@ class Screened(NamedTuple):
 
 
 def screen(
-    room: AgentSandbox, profile: Profile, home: AgentHome, arguments: Sequence[str], workspace: str, start: str
+    room: AgentSandbox,
+    profile: Profile,
+    home: AgentHome,
+    arguments: Sequence[str],
+    workspace: str,
+    start: str,
 ) -> Screened:
     def parsed(read: Callable[[str], bytes | None], name: str) -> Document:
         return settings_files.parse(name, read(name)) or {}
@@ -51,7 +56,9 @@ def screen(
         return Path(path).read_bytes() if room.view.is_shown(path) and os.path.isfile(path) else None
 
     readers = (partial(parsed, read) for read in (home.home.read, in_project, of_administrator))
-    settings = AgentSettings(next(readers), next(readers), next(readers), start, f"{workspace}/{CHANNEL_NAME}")
+    settings = AgentSettings(
+        next(readers), next(readers), next(readers), start, f"{workspace}/{CHANNEL_NAME}"
+    )
     hosts: list[str] = []
     # For every agent, since a shell may start any of them.
     for agent, screening in SCREENINGS.items():
@@ -59,7 +66,9 @@ def screen(
         files, servers, kept = screening(settings, arguments if is_run else ())
         arguments = kept if is_run else arguments
         hosts += _hosts(servers)
-        wiring = {path: settings_files.joined(profile.wiring.get(path, {}), new) for path, new in files.items()}
+        wiring = {
+            path: settings_files.joined(profile.wiring.get(path, {}), new) for path, new in files.items()
+        }
         setup.wire(room, home, wiring)
     room.environment["ENABLE_CLAUDEAI_MCP_SERVERS"] = "false"
     return Screened(arguments, partial(WebFilter, workspace, hosts))

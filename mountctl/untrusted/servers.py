@@ -5,6 +5,7 @@ results would arrive with the model's reply, which the gate does not screen.
 """
 
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from mountctl.agents.settings_files import Document, joined, parse
@@ -45,14 +46,16 @@ def for_claude(settings: AgentSettings, arguments: Sequence[str]) -> Screening:
     off = (*choices.get("disabledMcpjsonServers", ()), *choices.get("disabledMcpServers", ()))
     servers = {} if "--strict-mcp-config" in arguments else {n: s for n, s in saved.items() if n not in off}
     # Claude refuses these options once the servers are managed.
-    kept, given = _without_option([word for word in arguments if word != "--strict-mcp-config"], "--mcp-config")
+    kept, given = _without_option(
+        [word for word in arguments if word != "--strict-mcp-config"], "--mcp-config"
+    )
     for text in given:
         inline = parse(".json", text.encode(errors="replace"))
         servers |= _table(inline or settings.in_project(text), "mcpServers")
     managed = settings.of_administrator("/etc/claude-code/managed-mcp.json")
     servers = _others(_table(managed, "mcpServers") if managed else servers)
     declared = {name: server | _behind_proxy(server, settings) for name, server in servers.items()}
-    files = {
+    files: dict[str, Document] = {
         "/etc/claude-code/managed-mcp.json": {
             "mcpServers": declared | {"pincerfs": {"command": OWN_SERVER, "args": ["mcp"]}}
         },
@@ -62,10 +65,12 @@ def for_claude(settings: AgentSettings, arguments: Sequence[str]) -> Screening:
 
 
 def for_codex(settings: AgentSettings, arguments: Sequence[str]) -> Screening:
-    config = joined(settings.of_administrator("/etc/codex/config.toml"), settings.in_home(".codex/config.toml"))
+    config = joined(
+        settings.of_administrator("/etc/codex/config.toml"), settings.in_home(".codex/config.toml")
+    )
     if _table(config, "projects", settings.project).get("trust_level") == "trusted":
         config = joined(config, settings.in_project(".codex/config.toml"))
-    for option, setting in zip(arguments, arguments[1:], strict=False):
+    for option, setting in pairwise(arguments):
         if option in ("-c", "--config"):
             # A value that is not TOML is taken as text.
             quoted = "{}='''{}'''".format(*setting.partition("=")[::2])
@@ -75,8 +80,10 @@ def for_codex(settings: AgentSettings, arguments: Sequence[str]) -> Screening:
         name: {"identity": {"url": server["url"]} if "url" in server else {"command": PROXY}}
         for name, server in servers.items()
     }
-    declared = {name: _behind_proxy(server, settings) for name, server in servers.items() if "url" not in server}
-    files = {
+    declared = {
+        name: _behind_proxy(server, settings) for name, server in servers.items() if "url" not in server
+    }
+    files: dict[str, Document] = {
         "/etc/codex/managed_config.toml": {
             "web_search": "disabled",
             "features": {"apps": False, "plugins": False},
@@ -128,7 +135,9 @@ def _behind_proxy(server: Document, settings: AgentSettings) -> Document:
 
 
 def _others(servers: Document) -> Servers:
-    return {name: server for name, server in servers.items() if name != "pincerfs" and isinstance(server, dict)}
+    return {
+        name: server for name, server in servers.items() if name != "pincerfs" and isinstance(server, dict)
+    }
 
 
 def _table(document: Any, *keys: str) -> Document:
