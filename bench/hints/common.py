@@ -13,18 +13,20 @@ import click
 from hints.helpers import Helpers
 from hints.service import HintService
 from hints.standalone import verbs_without_a_mount
+from pincerfs.config.settings import settings_file
 
 FOLDER = click.Path(exists=True, path_type=Path, resolve_path=True)
 REACH_WORDS = 4
 
 
 @contextmanager
-def scratch_user(keep_settings: bool = False) -> Iterator[Path]:
-    """The user's own store is left alone. Gives an empty workspace."""
+def scratch_user(reader: str = "embedded") -> Iterator[Path]:
+    """The user's store and settings are left alone, and their cache is used. Gives an empty workspace."""
     with tempfile.TemporaryDirectory() as scratch:
-        for kind in ("STATE",) if keep_settings else ("STATE", "CONFIG"):
+        for kind in ("STATE", "CONFIG"):
             os.environ[f"XDG_{kind}_HOME"] = f"{scratch}/{kind}"
-        os.environ["XDG_CACHE_HOME"] = os.environ.get("HINTS_BENCH_CACHE", f"{scratch}/CACHE")
+        settings_file().parent.mkdir(parents=True, exist_ok=True)
+        settings_file().write_text(f'hints_reader = "{reader}"')
         Path(scratch, "empty").mkdir()
         yield Path(scratch, "empty")
 

@@ -8,6 +8,8 @@ from hints.answer.words import LIGHT, STOPWORDS, stem, stems, words_of
 
 Form = Literal["pointers", "about", "wrong", "wanted", "yes or no", "count", "who", "where", "why", "fact"]
 
+STATEMENT_FORMS = ("pointers", "about", "wrong", "wanted")
+
 FULL, CATEGORY, PASSING = 1.0, 0.9, 0.2
 """How much a word of the question counts. Only a document that lacks a full one is the worse for it."""
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from hints.formats.pages import from_html
-from hints.formats.records import from_csv, from_json
+from hints.formats.records import from_csv, from_json, from_yaml
 from hints.search.document import COLOUR, decoded
 
 READ_IN_FULL = 120_000
@@ -29,7 +29,7 @@ def as_markdown(document: bytes) -> str:
     elif text.startswith(("{", "[")):
         text = from_json(text) or text
     else:
-        text = from_csv(text) or text
+        text = from_yaml(text) or from_csv(text) or text
     text = re.sub(r"<!--.*?(?:-->|\Z)", "", COLOUR.sub("", text), flags=re.DOTALL)
     return text.replace("\r\n", "\n").replace("\r", "\n").strip()
 

@@ -1,12 +1,18 @@
-"""JSON and CSV as Markdown: a field is a `name: value` line, and a record is a paragraph or a row."""
+"""JSON, YAML and CSV as Markdown: a field is a `name: value` line, and a record is a paragraph or a row."""
 
+import ast
 import csv
 import json
+import re
 from collections.abc import Iterator
 
 TITLES = ("title", "subject", "summary")
 DEEPEST = 30
 LONGEST_FIELD = 200
+LONGEST_LITERAL = 200_000
+
+_YAML_RECORDS = re.compile(r"- \w+:.*\n(?:(?:    .*|  - .*)?\n)*+  \w+:")
+_YAML_FIELD = re.compile(r"^(- |  )(\w+):(.*(?:\n(?:    .*|  - .*|(?=\n)))*+)", re.MULTILINE)
 
 
 def from_json(text: str) -> str | None:
@@ -15,10 +21,25 @@ def from_json(text: str) -> str | None:
         try:
             value = json.loads(text, strict=False)
         except json.JSONDecodeError:
+            if text.startswith(("{'", "[{'", "['")) and len(text) < LONGEST_LITERAL:
+                # As Python prints it.
+                return "\n".join(_lines(ast.literal_eval(text), ()))
             return "\n".join(_as_line(json.loads(line)) for line in text.splitlines() if line.strip())
-    except (ValueError, RecursionError):
+    except (ValueError, RecursionError, SyntaxError, TypeError, MemoryError):
         return None
     return "\n".join(_lines(value, ()))
+
+
+def from_yaml(text: str) -> str | None:
+    """A list of records. Any other YAML reads well enough as lines of fields."""
+    if not _YAML_RECORDS.match(text):
+        return None
+    lines = []
+    for start, name, value in _YAML_FIELD.findall(text):
+        plain = re.sub(r"\\\n +\\?|\\n", " ", value.strip().removeprefix("- ").replace("\n  - ", ", "))
+        words = " ".join(plain.split()).replace("''", "'").strip("'\"")
+        lines += [""] * (start == "- ") + [f"- {name}: {words}"] * bool(words)
+    return "\n".join(lines)
 
 
 def from_csv(text: str) -> str | None:
@@ -55,7 +76,7 @@ def _lines(value: object, names: tuple[str, ...]) -> Iterator[str]:
             yield f"\n{'#' * min(len(names) + 1, 6)} {title}"
         # A record's own fields stay together, before the records within it.
         for key in sorted(value, key=lambda key: _stands_apart(value[key])):
-            yield from _lines(value[key], (*names, key))
+            yield from _lines(value[key], (*names, str(key)))
         yield ""
     elif isinstance(value, list) and any(map(_stands_apart, value)):
         for item in value:
@@ -63,7 +84,8 @@ def _lines(value: object, names: tuple[str, ...]) -> Iterator[str]:
     elif isinstance(value, list):
         yield f"- {name}: {', '.join(map(str, value))}"
     elif _stands_apart(value) or names[-1:] in (("body",), ("text",), ()):
-        yield f"\n{value}\n"
+        # A name of several words, such as a hotel's, says what the text is about.
+        yield f"\n### {name}\n" * (" " in "".join(names[-1:])) + f"\n{value}\n"
     else:
         yield f"- {name}: {json.dumps(value) if isinstance(value, bool) else value}"
 

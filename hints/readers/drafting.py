@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from hints.answer.question import ParsedQuestion, parse_question
+from hints.answer.question import STATEMENT_FORMS, ParsedQuestion, parse_question
 from hints.answer.values import ADDRESSES, is_address, is_typed
 from hints.check import pointers
 from hints.check.draft import Draft
@@ -16,7 +16,6 @@ from hints.worker import Worker
 from pincerfs.config.settings import Settings
 
 MOST_REPORT_BYTES = 2 << 20
-STATEMENT_FORMS = ("pointers", "about", "wrong", "wanted")
 
 
 class Inquiry(NamedTuple):

@@ -6,14 +6,16 @@ import sys
 from collections.abc import Sequence
 from functools import partial
 
+from hints.model.files import model_folder
 from hints.readers.capture import output_of
 from hints.worker import COMPLAINT_BYTES, Worker
 from pincerfs.host import linux, programs
+from pincerfs.host.itself import library_folders
 from pincerfs.sandbox import confined
 
 _SEALS = fcntl.F_SEAL_WRITE | fcntl.F_SEAL_GROW | fcntl.F_SEAL_SHRINK | fcntl.F_SEAL_SEAL
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
-_START = "import sys; sys.path.append(sys.argv[1]); from hints.search.jobs import main; main()"
+_START = "import sys; sys.path += sys.argv[2:]; from hints.search.jobs import main; main()"
 
 
 class ReaderFailure(Exception):
@@ -22,10 +24,13 @@ class ReaderFailure(Exception):
 
 def embedded_reader(workspace: str) -> Worker:
     """It does the jobs of `hints.search.jobs`."""
-    python = os.path.realpath(sys.executable)
-    command = [python, "-I", "-S", "-c", _START, os.path.dirname(_PACKAGE)]
-    readable = [os.path.realpath(sys.base_prefix), python, _PACKAGE]
-    return Worker(partial(confined, command, readable=readable, hidden=[workspace]))
+    python, model = os.path.realpath(sys.executable), os.path.realpath(model_folder())
+    for_model = [model, *library_folders()] if os.path.isdir(model) else [""]
+    command = [python, "-I", "-S", "-c", _START, *for_model, os.path.dirname(_PACKAGE)]
+    readable = [os.path.realpath(sys.base_prefix), python, _PACKAGE, *filter(None, for_model)]
+    # On a busy machine, threads that spin for each other make the model ten times slower.
+    one_thread = {"OPENBLAS_NUM_THREADS": "1"}
+    return Worker(partial(confined, command, readable=readable, hidden=[workspace], environment=one_thread))
 
 
 def output_for(argv: Sequence[str], given: bytes, seconds: float, most_bytes: int) -> bytes:

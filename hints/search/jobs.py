@@ -2,6 +2,7 @@
 
 import base64
 import gc
+import sys
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 
@@ -44,10 +45,9 @@ def point(document: bytes, question: str, packed: Mapping[str, bytes]) -> object
 
 
 def answer(document: bytes, question: str, budget: int) -> object:
-    from hints.answer.question import parse_question
     from hints.answer.reader import candidates
 
-    return candidates(document, parse_question(question), budget)
+    return candidates(document, question, budget, sys.argv[1])
 
 
 def excerpt(document: bytes, length: int) -> object:
@@ -63,5 +63,6 @@ JOBS: dict[str, Callable[..., object]] = {
 
 
 def main() -> None:
-    gc.disable()  # The jobs make no cycles, and a large index would be walked again and again.
+    """The first argument is the model's folder, or empty."""
+    gc.set_threshold(100_000)  # Or a large index would be walked again and again.
     serve(lambda job, *arguments: JOBS[job](*arguments))

@@ -8,8 +8,6 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from twin.votes.content.secrets.redaction import redact
-
 from mountctl.agents import settings_files, setup
 from mountctl.agents.home_sync import AgentHome
 from mountctl.agents.profile import Profile
@@ -20,6 +18,7 @@ from pincerfs.host import disk
 from pincerfs.sandbox.agent import AgentSandbox
 from pincerfs.untrusted.web import WebFilter
 from twin.paths import within
+from twin.votes.content.secrets.by_look import redact
 
 SETTINGS_BYTES = 1 << 20
 
