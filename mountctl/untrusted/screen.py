@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from mountctl.agents import settings_files, setup
+from mountctl.agents import settings_files
 from mountctl.agents.home_sync import AgentHome
 from mountctl.agents.profile import Profile
 from mountctl.agents.settings_files import Document
@@ -55,9 +55,12 @@ def screen(
     def of_administrator(path: str) -> bytes | None:
         return Path(path).read_bytes() if room.view.is_shown(path) and os.path.isfile(path) else None
 
-    readers = (partial(parsed, read) for read in (home.home.read, in_project, of_administrator))
     settings = AgentSettings(
-        next(readers), next(readers), next(readers), start, f"{workspace}/{CHANNEL_NAME}"
+        partial(parsed, home.home.read),
+        partial(parsed, in_project),
+        partial(parsed, of_administrator),
+        start,
+        f"{workspace}/{CHANNEL_NAME}",
     )
     hosts: list[str] = []
     # For every agent, since a shell may start any of them.
@@ -66,10 +69,9 @@ def screen(
         files, servers, kept = screening(settings, arguments if is_run else ())
         arguments = kept if is_run else arguments
         hosts += _hosts(servers)
-        wiring = {
-            path: settings_files.joined(profile.wiring.get(path, {}), new) for path, new in files.items()
-        }
-        setup.wire(room, home, wiring)
+        for path, new in files.items():
+            present = settings_files.joined(settings.of_administrator(path), profile.wiring.get(path, {}))
+            room.add_file(path, settings_files.render(path, settings_files.joined(present, new)))
     room.environment["ENABLE_CLAUDEAI_MCP_SERVERS"] = "false"
     return Screened(arguments, partial(WebFilter, workspace, hosts))
 
