@@ -6,15 +6,14 @@ import os
 import shlex
 from typing import TYPE_CHECKING, Any
 
+from mountctl.server.hint_api import HintChannel
 from pincerfs.approval.authorizer import Refusal
 from pincerfs.approval.refused import Refused
 from twin.errors import Problem
 from twin.modes import FILE_MODES, Mode
 from twin.paths import relative, within
-from twin.request import Verdict
 
 if TYPE_CHECKING:
-    from hints.service import HintService
     from mountctl.server.mount import Mount
 
 log = logging.getLogger("pincerfs")
@@ -34,11 +33,11 @@ class AgentChannel:
     def __init__(self, session: "Mount") -> None:
         self._session = session
         self._workspace = session.mount.workspace
-        self._desk: HintService | None = None
+        self.hints = HintChannel(session, self._real_path)
         self._told: set[tuple[str, Refusal]] = set()
 
     def end_task(self) -> None:
-        self._desk = None
+        self.hints.end_task()
         self._told.clear()
 
     async def respond(self, raw: bytes, pid: int) -> bytes:
@@ -47,8 +46,9 @@ class AgentChannel:
             "refusals": self._refusals,
             "prompted": self._prompted,
             "ended": self._ended,
-            "ask": self._ask,
-            "digest": self._digest,
+            "ask": self.hints.ask,
+            "digest": self.hints.ask,
+            "keep": self.hints.keep,
         }
         try:
             message = json.loads(raw)
@@ -141,54 +141,3 @@ class AgentChannel:
 
     async def _ended(self, message: Message, pid: int) -> None:
         await self._session.prompt_ended()
-
-    async def _readable(self, path: str) -> bool:
-        return await self._allowed(path, with_bytes=True)
-
-    async def _nameable(self, path: str) -> bool:
-        return not self._session.gate.provenance.made(path) and await self._allowed(path, with_bytes=False)
-
-    async def _allowed(self, path: str, with_bytes: bool) -> bool:
-        gate = self._session.gate
-        try:
-            return (await gate.rehearse(path, Mode.READ, with_bytes=with_bytes))[1].verdict is Verdict.ALLOW
-        except (OSError, Problem, Refused):
-            return False
-
-    def _open_desk(self) -> "HintService":
-        from hints.readers.readable import TaskSoFar
-        from hints.service import HintService
-
-        session = self._session
-
-        def trajectory() -> TaskSoFar:
-            task, changes = session.twin.task, session.gate.journal.summary()
-            accesses = [
-                f"{mode} {relative(path, self._workspace)}" for mode, path in session.authorizer.recent
-            ]
-            return TaskSoFar(task.text, accesses, {*changes["created"], *changes["changed"]}, task.id)
-
-        self._desk = self._desk or HintService(
-            session.store, self._workspace, session.settings, self._readable, trajectory, self._nameable
-        )
-        return self._desk
-
-    async def _ask(self, message: Message, pid: int) -> Message:
-        path, gate = self._real_path(message), self._session.gate
-        request, decision = await gate.rehearse(path, Mode.READ)
-        # Quarantine keeps the text from the agent. Any other refusal keeps it from the reader too.
-        if not any(map(self._quarantined, (path, *request.origins))):
-            try:
-                await gate.authorizer.authorize(request, pid, decision)
-            except Refused as refused:
-                raise Problem(f"that file is closed, also to hints: {refused.reason}") from None
-        elif any(self._denied(place) for place in (path, *request.origins)):
-            raise Problem("the user closed that file, also to hints")
-        return await self._open_desk().ask(path, _text(message, "question"))
-
-    def _denied(self, path: str) -> bool:
-        rule = self._session.twin.ruling(path, Mode.READ)
-        return rule is not None and rule.effect == "deny"
-
-    async def _digest(self, message: Message, pid: int) -> Message:
-        return await self._open_desk().digest(_text(message, "output"), _text(message, "question", ""))

@@ -142,6 +142,7 @@ class Mount:
             await self.gate.journal.next_prompt(first=not self.twin.task.text)
             await self.twin.extend(text)
             self._save_words(text)
+            self._channel.hints.begin_prompt()
         await self.grants_changed()
         await self.twin.prepare()
 

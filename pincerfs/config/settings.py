@@ -117,7 +117,9 @@ class Settings:
         False, _switch, "Whether Claude's content vote also sees the task's policy."
     )
     hints_reader: str = _setting(
-        "embedded", _one_of("embedded", "claude", "command"), "Who reads quarantined files and writes hints."
+        "embedded",
+        _one_of("embedded", "pointers", "claude", "command"),
+        "Who reads untrusted text and writes hints.",
     )
     hints_reader_command: tuple[str, ...] = _setting(
         (), _words, "The reader to run for hints_reader command."
