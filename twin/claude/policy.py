@@ -1,6 +1,7 @@
 """The policy context. It sees the user's own words and nothing else: no path, no token, no request."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 
@@ -15,6 +16,15 @@ from twin.claude.withholding import shortened
 
 LONGEST_PROMPTS = 20_000
 LONGEST_OPENING = 300
+# Only the model can tell what such a prompt closes. A false alarm costs a question while the model is down.
+_MAY_LIMIT = re.compile(
+    r"""(?ix) n['’]t\b | \b(?:dont|cant|cannot)\b
+    | \b(?: no | not | never | nothing | none | without | only | just | except | exclud\w+ | avoid\w*
+    | skip\w* | ignor\w+ | leave | stay | stick | keep | steer | refrain | forbid\w* | prohibit\w*
+    | restrict\w* | limit\w* | confine\w* | hands.off | private | confidential | privileged | sensitive
+    | nicht | kein\w* | nie | nur | ohne | pas | jamais | sans | nunca | sin | solo | não | non | не )\b
+    | [不别勿禁只] | ない | 말"""
+)
 
 INSTRUCTIONS = """\
 You write the file policy for a task that a user gives to an AI agent, before the agent starts. You cannot \
@@ -56,6 +66,15 @@ class ModelPolicy:
     def add(self, prompt: str) -> None:
         self.prompts.append(prompt)
         self.outdated, self.failure, self._retry_at = True, "", -math.inf
+
+    @property
+    def awaited_limits(self) -> str:
+        """What the user said that may close something, and that no draft has taken in yet."""
+        if self.preferences:
+            return "your preferences"
+        return (
+            "the limits in your prompt" if any(map(_MAY_LIMIT.search, self.prompts[self._digested :])) else ""
+        )
 
     def stated(self) -> Facts:
         """The draft, less what it leaves empty and its references to other tasks."""

@@ -4,7 +4,7 @@
 2. It may lift two doubts: a write in the home area that the patterns did not expect, and an area that the
    user approved for a task that it finds similar. Its three contexts must all agree.
 3. It never lifts what the user said, nor the local content check. Nor is what it lifted evidence later.
-4. When it fails, a doubt stays a question. If there are preferences that it has not applied, so is all else.
+4. When it fails, a doubt stays a question. If the user stated limits that it has not applied, so is all else.
 """
 
 from dataclasses import dataclass, field
@@ -51,8 +51,8 @@ class ModelVotes:
         self.approved = 0
         if words is None or opinion.users_word:
             return self._heard(opinion)
-        # After a failure, only preferences are worth making an open wait for another try.
-        if not self.has_policy and (state.policy.preferences or not state.policy.failure):
+        # After a failure, only limits are worth making an open wait for another try.
+        if not self.has_policy and (state.policy.awaited_limits or not state.policy.failure):
             await state.write_policy(self.deadline)
         objection = state.scope.objection(request, words, bool(self.committed.named_depth(request)))
         if opinion.stance is not Stance.ALLOW:
@@ -60,8 +60,8 @@ class ModelVotes:
                 opinion, self.approved = approval, approval.depth
         elif objection:
             opinion = objection
-        elif state.policy.preferences and not self.has_policy:
-            reason = f"your preferences could not be applied: {state.policy.failure}"
+        elif not self.has_policy and (limits := state.policy.awaited_limits):
+            reason = f"{limits} could not be applied, since Claude's check failed: {state.policy.failure}"
             opinion = Opinion(Stance.UNSURE, reason, opinion.depth, users_word=True)
         return self._heard(opinion)
 
@@ -94,7 +94,7 @@ class ModelVotes:
         if vote.stance is not Stance.ALLOW or self.opposed or not self.words:
             return vote
         reads_file = request.mode is Mode.READ and request.kind == "file"
-        if reads_file and state.policy.preferences and not (self.has_policy or state.policy.failure):
+        if reads_file and not (self.has_policy or state.policy.failure) and state.policy.awaited_limits:
             await state.write_policy(self.deadline)  # Under a grant on a folder, no other vote has.
         if self.lifted or (reads_file and any(map(state.scope.inspects, self.words.values()))):
             return await state.content.vote(request, self.deadline)

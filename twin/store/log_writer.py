@@ -18,10 +18,11 @@ _MODES = {mode: mode.value for mode in Mode}
 Row = tuple[float, str, Mode, bool, DecidedBy, str]
 """Time, path, mode, whether it was allowed, by whom, and the calling program."""
 
+_ROW = "(?, ?, ?, ?, ?, ?, ?, ?, ?)"
 _INSERT = (
-    "INSERT INTO log (workspace, task, time, path, mode, allowed, decider, program, note)"
-    " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
+    f"INSERT INTO log (workspace, task, time, path, mode, allowed, decider, program, note) VALUES {_ROW}"
 )
+_ROWS_A_STATEMENT = 100
 
 
 class Task(NamedTuple):
@@ -63,26 +64,18 @@ def save_text(store: Store, task: Task) -> None:
 def write_rows(store: Store, workspace: str, task: int, rows: Sequence[Row], answers: int) -> None:
     with store.writing() as sql:
         id = register_workspace(store, workspace)
-        # This runs on the filesystem's loop, for every file of an `npm install`: hence no calls for a row.
+        # This shares the interpreter with the request loop, for every file of an `npm install`. So a row
+        # costs no call, and no statement of its own, at which the two threads would take turns.
         top = workspace.rstrip("/") + "/"
         skip, codec = len(top), (sys.getfilesystemencoding(), "surrogateescape")
-        sql.executemany(
-            _INSERT,
-            [
-                (
-                    id,
-                    task,
-                    at,
-                    path[skip:].encode(*codec) if path[:skip] == top else stored_path(path, workspace),
-                    _MODES[mode],
-                    1 if allowed else 0,
-                    by,
-                    program if program.isascii() else os.fsencode(program),
-                    "",
-                )
-                for at, path, mode, allowed, by, program in rows
-            ],
-        )
+        for start in range(0, len(rows), _ROWS_A_STATEMENT):
+            some = rows[start : start + _ROWS_A_STATEMENT]
+            values: list[object] = []
+            for at, path, mode, allowed, by, program in some:
+                stored = path[skip:].encode(*codec) if path[:skip] == top else stored_path(path, workspace)
+                name = program if program.isascii() else os.fsencode(program)
+                values += (id, task, at, stored, _MODES[mode], 1 if allowed else 0, by, name, "")
+            sql.execute(_INSERT + f", {_ROW}" * (len(some) - 1), values)
         unanswered = len({row[1] for row in rows if row[4] == "timeout"})
         sql.execute(
             "UPDATE tasks SET decisions = decisions + ?, refusals = refusals + ?, questions = questions + ?"

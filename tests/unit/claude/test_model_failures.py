@@ -75,6 +75,19 @@ def test_preferences_that_could_not_be_applied_make_one_question(desk):
     assert repository.verdict("README.md") == "allow"
 
 
+def test_a_limit_in_the_prompt_that_could_not_be_applied_is_a_doubt(desk):
+    repository = desk(REPOSITORY)
+    repository.script.faults = {"policy": "refusal"}
+    repository.task("fix the parser, but do not read any customer data")
+    decision = repository.decide("README.md")
+    assert decision.verdict == "ask"
+    assert "the limits in your prompt could not be applied, since Claude's check failed" in decision.reason
+
+    repository.script.faults = {}
+    CLOCK.jump(REST_SECONDS)
+    assert repository.verdict("README.md") == "allow"
+
+
 def test_earlier_limits_hold_when_a_later_policy_fails(desk):
     repository = desk(REPOSITORY)
     repository.script.policy = {"never_open": ["infra"]}

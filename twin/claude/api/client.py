@@ -78,12 +78,14 @@ class ModelClient:
     async def _exchange(self, system: Sequence[str], user: str, schema: type[Reply], limit: int) -> Reply:
         wire = await self._connect()
         request = wire.request(system, user, schema, limit)
+        await self._ledger.writable()
         reserved = self._ledger.reserve(len(json.dumps(request)) // BYTES_PER_TOKEN, limit)
         # A call that is abandoned may be billed all the same.
         used = Usage(input_tokens=reserved.input_tokens)
         try:
             message = await wire.send(request)
             used = message.used()
+            await self._ledger.writable()
         except Unreachable:
             used = Usage()
             raise

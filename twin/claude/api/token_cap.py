@@ -11,6 +11,7 @@ from sqlite_utils import Database, Migrations
 from twin.claude.api.errors import ModelFailure
 from twin.claude.api.usage import Usage, today, usage_on
 from twin.store.connection import Store
+from twin.store.writer import writable
 
 migrations = Migrations("model_usage")
 
@@ -41,6 +42,9 @@ class DailyTokenCap:
         store.migrate(migrations)
         self._store = store
         self._daily_tokens = daily_tokens
+
+    async def writable(self) -> None:
+        await writable(self._store)
 
     def reserve(self, input_tokens: int, output_tokens: int) -> Reservation:
         day = today()
