@@ -5,6 +5,7 @@ from typing import NamedTuple, Protocol
 from twin.modes import Stance
 from twin.request import Request, Verdict, Vote
 from twin.sanitize.access import Opinion, SanitizedRequest
+from twin.votes.content.doubts import EVERY_DOUBT, doubt_in
 
 Heard = tuple[Opinion, str]
 """An opinion, and the place that it is about: the request's path, or one that the file came from."""
@@ -21,7 +22,8 @@ class Given(NamedTuple):
 
     policy: Opinion | None = None
     history: Opinion | None = None
-    content: bool = False
+    content: frozenset[str] = frozenset()
+    """The kinds of doubt that the user has settled."""
 
 
 class UsersWord(Protocol):
@@ -46,19 +48,21 @@ async def decide(request: Request, user: UsersWord, votes: Voters) -> ByRule | B
     # 1. A rule that refuses the file, or a place that it came from, decides.
     if reason := user.refusal(request):
         return ByRule(Verdict.DENY, reason)
-    # 2. So does a grant on the file itself.
+    # 2. So does a grant that the user typed for the file itself.
     if reason := user.grant_on_the_file(request):
         return ByRule(Verdict.ALLOW, reason)
     # 3. Policy and history judge each place that the file has been, from tokens only.
-    policies, histories, content_settled = [], [], True
+    policies, histories, settled = [], [], EVERY_DOUBT
     for place in (request.path, *request.origins):
         tokens, given = user.given_at(request, place)
         policies.append((given.policy or await votes.policy(tokens), place))
         histories.append((given.history or await votes.history(tokens), place))
-        content_settled &= given.content
+        settled &= given.content
     policy, history = max(policies, key=_strictness), max(histories, key=_strictness)
-    # 4. The content vote sees names and bytes, and can only object.
-    content = Vote(Stance.ALLOW, policy[0].reason) if content_settled else await votes.content(request)
+    # 4. The content vote sees names and bytes, and can only object. A yes settles the doubt that was shown.
+    content = await votes.content(request)
+    if settled and content.stance is not Stance.ALLOW and doubt_in(content.reason) in settled:
+        content = Vote(Stance.ALLOW, policy[0].reason)
     # 5. All three must allow. One `deny` refuses, and anything else is a question.
     return ByVotes(conjunction(policy[0].stance, history[0].stance, content.stance), policy, history, content)
 

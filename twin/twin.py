@@ -1,7 +1,7 @@
 """The twin of one mount: it follows the task, commits a policy at each prompt, and learns from the user."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Literal, Protocol
 
@@ -12,7 +12,7 @@ from twin.explain import excerpt
 from twin.learning.answers import PastAnswer
 from twin.learning.memory import Memory
 from twin.learning.writes import MOST_WRITES
-from twin.modes import FILE_MODES, DecidedBy, Mode
+from twin.modes import FILE_MODES, DecidedBy, Mode, Stance
 from twin.paths import parent, within
 from twin.prompt.negation import CHANGES, negates
 from twin.prompt.parse import PromptScope, parse_prompt
@@ -25,6 +25,7 @@ from twin.sanitize.prf import Prf, TokenPath
 from twin.sanitize.sanitizer import Sanitizer
 from twin.store.connection import Store
 from twin.store.log_writer import Task
+from twin.votes.content.doubts import doubt_in
 from twin.votes.content.vote import ContentVote
 from twin.votes.history.similarity import similar_lessons, standing_refusals
 from twin.votes.history.vote import HistoryVote
@@ -169,8 +170,12 @@ class Twin:
         self.memory.add_writes(episode, {tokens: self.sanitizer.breadth(parent(path))})
 
     def flush(self) -> None:
+        self.memory.write(self.unwritten())
+
+    def unwritten(self) -> Callable[[Store], None] | None:
+        """Hands over the writing of what has happened since the last time."""
         writes, self._writes = self._writes, {}
-        self.memory.flush(writes)
+        return self.memory.unwritten(writes)
 
     def answer(self, requests: Sequence[Request], scope: str, allow: bool, lifetime: Lifetime) -> None:
         """The user's answer to one question, and the requests that waited on it."""
@@ -188,9 +193,11 @@ class Twin:
         moved = (each for each in requests if allow and each.path == scope and not each.creates)
         # The user was told where the file came from, so their yes covers it there too.
         origins = dict.fromkeys(place for each in moved for place in each.origins)
+        shown = self.content.vote(requests[0], self.workspace)
+        settles = "" if shown.stance is Stance.ALLOW else doubt_in(shown.reason)
         for place in origins:
-            self.rules.add(place, "allow", modes, lifetime, answered=True)
-        rule = self.rules.add(scope, "allow" if allow else "deny", modes, lifetime, answered=True)
+            self.rules.add(place, "allow", modes, lifetime, True, settles)
+        rule = self.rules.add(scope, "allow" if allow else "deny", modes, lifetime, True, settles)
         folder = parent(scope) if on_file else scope
         if allow and Mode.WRITE in modes and self.areas.of(folder).at_home:
             self._burst.granted.append(folder)

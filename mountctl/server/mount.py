@@ -25,6 +25,7 @@ from pincerfs.journal.words import save_words
 from twin.errors import Problem
 from twin.modes import FILE_MODES, Mode
 from twin.store.connection import Store
+from twin.store.writer import StoreWriter
 
 log = logging.getLogger("pincerfs")
 
@@ -44,6 +45,7 @@ class Mount:
     def __init__(self, mount: LiveMount, plan: MountOptions, store: Store, settings: Settings) -> None:
         self.mount = mount
         self.store = store
+        self._writer = StoreWriter(store)
         self.settings = settings
         self.stopping = trio.Event()
         self.attachment: Attachment | None = None
@@ -90,14 +92,11 @@ class Mount:
             await self._active.wait()
             await trio.sleep(FLUSH_SECONDS)
             self._active = trio.Event()
-            self.flush()
+            await self.flush()
 
-    def flush(self) -> None:
-        try:
-            self.twin.flush()
-            self.gate.provenance.flush()
-        except (sqlite3.Error, Problem) as error:
-            log.error("the log could not be written: %s", error)
+    async def flush(self) -> None:
+        self._writer.submit(self.twin.unwritten(), self.gate.provenance.unwritten())
+        await self._writer.finished()
 
     async def begin(self, text: str) -> None:
         attachment = self.attachment
@@ -131,7 +130,8 @@ class Mount:
         self._tally()
         self.gate.end_task(self.filesystem.table.nodes)
         self._channel.end_task()
-        self.flush()
+        self._writer.submit(self.twin.unwritten(), self.gate.provenance.unwritten())
+        self._writer.finish()
         self.gate.journal.end()
         self.twin.end()
 

@@ -45,6 +45,7 @@ from twin.errors import Problem
 from twin.modes import Mode
 from twin.request import Lifetime
 from twin.rules.rules import Effect, Rule
+from twin.store.writer import writable
 
 log = logging.getLogger("pincerfs")
 
@@ -137,7 +138,9 @@ class UserConnection:
     async def reply_to(self, line: bytes) -> Row:
         try:
             call = decode(line)
-            self._session.flush()
+            if not isinstance(call, Watch | GetStatus | ListPending | ListGrants):
+                await self._session.flush()
+                await writable(self._session.store)
             return {"result": await getattr(self, f"do_{call.verb}")(call)}
         except Exception as error:
             if not isinstance(error, Problem):

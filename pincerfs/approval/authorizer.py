@@ -165,8 +165,10 @@ class Authorizer:
             return self._last_once[2]
         scope = decision.scope or request.path
         gave_up = gave_up or partial(callers.interrupted, pid)
+        content = decision.votes and decision.votes.content
+        shown = request._replace(objection=content.reason if content and content.stance != "allow" else "")
         outcome = await self.questions.ask(
-            request, scope, decision.reason, gave_up, lambda: self.decide(request)
+            shown, scope, decision.reason, gave_up, lambda: self.decide(request)
         )
         if outcome.once and self.reopens:
             self._last_once = attempt, trio.current_time() + REOPEN_SECONDS, outcome

@@ -11,6 +11,7 @@ import trio
 
 from twin.modes import DecidedBy
 from twin.request import Decision, Lifetime, Request, Verdict
+from twin.votes.content.doubts import doubt_in
 
 AskMode = Literal["auto", "queue", "never"]
 
@@ -101,7 +102,10 @@ class QuestionQueue:
         same = (
             each for each in self.pending.values() if (each.request.mode, each.scope, each.teaches) == key
         )
-        question = next((each for each in same if each.patch == patch), None)
+        shows = (patch, doubt_in(request.objection))
+        question = next(
+            (each for each in same if (each.patch, doubt_in(each.request.objection)) == shows), None
+        )
         waiter = _Waiter(request._replace(content=None, replaces=None), gave_up)
         if question is not None:
             question.waiters.append(waiter)

@@ -19,6 +19,7 @@ from pincerfs.git.dirs import main_work_tree
 from pincerfs.git.history.objects import object_id
 from pincerfs.git.run import GitFailed, SafeGit
 from twin.store.connection import Store
+from twin.store.writer import writable
 
 CHANGING_SECONDS = 2
 _RAW = re.compile(rb":+((?:[0-7]{6} )+)((?:[0-9a-f]{40,64} )+)[A-Z]+\0([^\0]*)\0")
@@ -69,6 +70,7 @@ class UsersBranches:
             async with self._lock:
                 await self._look()
                 self.until = time.time() + CHANGING_SECONDS
+                await writable(self._store)
                 with self._store.writing() as sql:
                     sql.execute("REPLACE INTO git_changing VALUES (?, ?)", (self._key, self.until))
 
@@ -103,12 +105,14 @@ class UsersBranches:
             moved = {name: tips.get(name) for name in {*tips, *seen} if tips.get(name) != seen.get(name)}
             if mounts:
                 arrived = await self._arrivals(filter(None, moved.values()), seen.values())
+                await writable(self._store)
                 with self._store.writing() as sql:
                     versions = [(self._key, *each) for each in arrived]
                     sql.executemany("REPLACE INTO git_mounted VALUES (?, ?, ?, ?)", versions)
                     sql.executemany(_SEEN, [(self._key, name, tip) for name, tip in moved.items()])
                     sql.execute(_SPELL_OVER, (self._key, started, ended))
             elif moved:
+                await writable(self._store)
                 with self._store.writing() as sql:
                     branches = [(self._key, name, tip, tip) for name, tip in moved.items()]
                     sql.executemany("REPLACE INTO git_branches VALUES (?, ?, ?, ?)", branches)

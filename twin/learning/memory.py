@@ -1,6 +1,7 @@
 """What one twin keeps in the store and recalls from it: its task, the log, lessons and access patterns."""
 
 import os
+from collections.abc import Callable
 
 from twin.explain import excerpt
 from twin.learning import forget
@@ -52,16 +53,23 @@ class Memory:
         if self.keeps:
             self.episode = self._episodes.start(self._home, self.task.id, excerpt(prompt), gist, words)
 
-    def flush(self, writes: Writes) -> None:
-        rows, self.rows = self.rows, []
-        if not self.keeps or not (rows or self.answers):
-            return
-        with self._store.writing():
-            log_writer.write_rows(self._store, self._workspace, self.task.id, rows, self.answers)
-            forget.trim_log(self._store, len(rows))
-            if writes and self.episode:
-                self._episodes.add_writes(self.episode, writes)
-        self.answers = 0
+    def unwritten(self, writes: Writes) -> Callable[[Store], None] | None:
+        """A job that any thread can do, with its own connection."""
+        (rows, self.rows), (answers, self.answers) = (self.rows, []), (self.answers, 0)
+        task, episode = self.task.id, self.episode
+
+        def job(store: Store) -> None:
+            with store.writing():
+                log_writer.write_rows(store, self._workspace, task, rows, answers)
+                forget.trim_log(store, len(rows))
+                if writes and episode:
+                    PastWrites(store, self._workspace).add_writes(episode, writes)
+
+        return job if self.keeps and (rows or answers) else None
+
+    def write(self, job: Callable[[Store], None] | None) -> None:
+        if job:
+            job(self._store)
 
     def add_writes(self, episode: int, writes: Writes) -> None:
         """For writes that became evidence only after their prompt had ended."""

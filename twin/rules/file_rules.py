@@ -11,6 +11,7 @@ from twin.rules.in_force import RulesInForce
 from twin.rules.rules import Rule
 from twin.sanitize.access import Opinion, SanitizedRequest
 from twin.sanitize.sanitizer import Sanitizer
+from twin.votes.content.doubts import EVERY_DOUBT
 from twin.votes.history.vote import HistoryVote
 from twin.votes.policy import PolicyVote
 
@@ -43,7 +44,7 @@ class FileRules:
         first = ""
         for place in (request.path, *request.origins):
             rule = self.rules.book.ruling(place, request.mode)
-            if not (rule and rule.effect == "allow" and rule.path == place):
+            if not (rule and rule.effect == "allow" and rule.path == place and rule.settles is None):
                 return ""
             first = first or self._said(rule)
         return first
@@ -58,13 +59,14 @@ class FileRules:
             if not more_specific and not (rule.answered and depth < access.border):
                 # A grant on a folder stands in for policy and history, never for the content vote.
                 granted = Opinion(Stance.ALLOW, self._said(rule))
-                return access, Given(granted, granted, rule.path == place)
+                settled = EVERY_DOUBT if rule.settles is None else frozenset(rule.settles.split())
+                return access, Given(granted, granted, settled if rule.path == place else frozenset())
         if access.at_home and access.overwrites and self.history.patterns.narrows:
             access = self.sanitizer.detailed(access, place)
         if objection:
             return access, _NOTHING
         if habit := self.history.habit(access):
-            return access, Given(habit, habit, True)
+            return access, Given(habit, habit, EVERY_DOUBT - {"runs"})
         # An editor saves a granted file by way of a new one beside it.
         saves = access.creates and not (access.at_home or access.is_folder)
         return access, _BESIDE_GRANTED if saves and self.rules.file_granted_in(parent(place)) else _NOTHING

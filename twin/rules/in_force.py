@@ -36,14 +36,17 @@ class RulesInForce:
         modes: Iterable[Mode],
         lifetime: Literal["task", "always"],
         answered: bool,
+        settles: str | None = None,
     ) -> Rule:
         modes = in_order(modes)
         if lifetime == "always":
-            rule = self._lasting.add(path, effect, modes, answered)
+            rule = self._lasting.add(path, effect, modes, answered, settles)
         else:
             rule = Rule(self._new_id(), effect, path, modes, lifetime, answered=answered)
             key = (path, effect, modes, answered)
-            rule = self._for_task[key] = replace(rule, id=self._for_task.get(key, rule).id)
+            known = self._for_task.get(key, rule)
+            settles = f"{known.settles} {settles}" if known.settles and settles is not None else settles
+            rule = self._for_task[key] = replace(rule, id=known.id, settles=settles)
         self.reload()
         return rule
 

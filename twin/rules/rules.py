@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
+from sqlite_utils import Database, Migrations
+
 from twin.modes import Mode
 from twin.paths import lineage, within
 from twin.store.connection import Store
@@ -14,6 +16,13 @@ from twin.store.schema import migrations
 Effect = Literal["allow", "deny", "quarantine"]
 
 _STRICTNESS = {"allow": 0, "quarantine": 1, "deny": 2}
+
+doubts_migrations = Migrations("settled doubts")
+
+
+@doubts_migrations()
+def version_1(db: Database) -> None:
+    db.execute("ALTER TABLE rules ADD COLUMN settles TEXT")
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +37,8 @@ class Rule:
     """The twin proposed the path, so the rule stops at an unrelated repository inside it."""
     made: float = field(default_factory=time.time, compare=False)
     """When the user last gave it."""
+    settles: str | None = None
+    """The kinds of the content vote's doubts that were shown, between spaces. None stands for all."""
 
     def touches(self, workspace: str) -> bool:
         return within(self.path, workspace) or within(workspace, self.path)
@@ -43,15 +54,24 @@ class StoredRules:
 
     def __init__(self, store: Store) -> None:
         store.migrate(migrations)
+        store.migrate(doubts_migrations)
         self._store = store
 
-    def add(self, path: str, effect: Effect, modes: Iterable[Mode], answered: bool = False) -> Rule:
-        """Adding the same rule again only renews its date."""
-        row = (os.fsencode(path), effect, " ".join(in_order(modes)), answered, time.time())
+    def add(
+        self,
+        path: str,
+        effect: Effect,
+        modes: Iterable[Mode],
+        answered: bool = False,
+        settles: str | None = None,
+    ) -> Rule:
+        """Adding the same rule again renews its date, and adds to what it settles."""
+        row = (os.fsencode(path), effect, " ".join(in_order(modes)), answered, time.time(), settles)
         with self._store.writing() as sql:
             [added] = sql.execute(
-                "INSERT INTO rules (path, effect, modes, answered, made) VALUES (?, ?, ?, ?, ?)"
-                " ON CONFLICT DO UPDATE SET made = excluded.made RETURNING *",
+                "INSERT INTO rules (path, effect, modes, answered, made, settles) VALUES (?, ?, ?, ?, ?, ?)"
+                " ON CONFLICT DO UPDATE SET made = excluded.made,"
+                " settles = settles || ' ' || excluded.settles RETURNING *",
                 row,
             ).fetchall()
         return _parse(*added)
@@ -70,9 +90,20 @@ class StoredRules:
         return [rule for rule in rules if rule.touches(workspace)]
 
 
-def _parse(id: int, path: bytes, effect: Effect, modes: str, answered: int, made: float) -> Rule:
+def _parse(
+    id: int, path: bytes, effect: Effect, modes: str, answered: int, made: float, settles: str | None
+) -> Rule:
     listed = tuple(map(Mode, modes.split()))
-    return Rule(str(id), effect, os.fsdecode(path), listed, "always", answered=bool(answered), made=made)
+    return Rule(
+        str(id),
+        effect,
+        os.fsdecode(path),
+        listed,
+        "always",
+        answered=bool(answered),
+        made=made,
+        settles=settles,
+    )
 
 
 class RuleIndex:
