@@ -44,13 +44,15 @@ def describe_request(outcome: dict[str, Any]) -> str:
 
 
 def describe_refusals(rows: list[dict[str, Any]], most: int = MOST_LISTED) -> str:
-    lines = [
-        escape_for_terminal(f"{_what(row)} {row['path']}: {row['reason']}; {row['advice']}")
-        for row in rows[-most:]
-    ]
+    held = [row for row in rows if row["outcome"] == "held"]
+    rows = [row for row in rows if row["outcome"] != "held"]
+    lines = [f"{_what(row)} {row['path']}: {row['reason']}; {row['advice']}" for row in rows[-most:]]
     if len(rows) > most:
         lines.append(f"and {len(rows) - most:,} earlier; `mountctl refusals --json` lists them all")
-    return "\n".join(lines) or "Nothing has been refused."
+    if held:
+        more = f" and {len(held) - most:,} more" if len(held) > most else ""
+        lines.append(f"held {', '.join(row['path'] for row in held[:most])}{more}. {held[0]['advice']}")
+    return "\n".join(map(escape_for_terminal, lines)) or "Nothing has been refused."
 
 
 def _what(row: dict[str, Any]) -> str:

@@ -56,6 +56,7 @@ class Gate:
         self.hidden = hidden
         self.identify = Numbering(workspace).identify
         self.held = HeldOverlay(held := HeldStore(store.folder, workspace))
+        held.drop_settled(workspace)
         self.overlays: list[Overlay] = [self.held]
         self.provenance = provenance
         self.journal = journal

@@ -36,6 +36,7 @@ class HeldChange(NamedTuple):
 
 def waiting(store: HeldStore, workspace: str) -> list[HeldChange]:
     """The removal of a folder is left out: it goes with that of the files in it."""
+    store.drop_settled(workspace)
     found = (_change(store, held) for held in store.of_workspace(workspace))
     changes = [each for each in found if each.seen.mode or not each.real.is_folder]
     return changes + [_committed(commit) for commit in doubted_commits(workspace)]

@@ -87,6 +87,14 @@ class HeldStore:
         )
         return sorted(found)
 
+    def drop_settled(self, workspace: str) -> None:
+        """The user may have made the same change themselves, say by running the same installer."""
+        for held in self.of_workspace(workspace):
+            with suppress(OSError):
+                real, version = version_at(held.path), self.version(held)
+                if held.reason and (real.content, real.git_mode) == (version.content, version.git_mode):
+                    self.drop(held.path)
+
     def touch(self, path: str) -> None:
         self.touched[path] = next(self._changes)
 

@@ -37,10 +37,12 @@ class Repeater:
         """The helper's. It is never reaped while the mount lives, so no other process can get it."""
         self.current: Repetition | None = None
         self._waiting: deque[Repetition] = deque(maxlen=MOST_WAITING)
+        # These go first: once a new file is known by a removed one's number, its watchers are out of reach.
+        self._removals: deque[Repetition] = deque(maxlen=MOST_WAITING)
         self._added = trio.Event()
 
     def add(self, repetition: Repetition) -> None:
-        self._waiting.append(repetition)
+        (self._removals if repetition.action == "remove" else self._waiting).append(repetition)
         self._added.set()
 
     async def run(self, mountpoint: str) -> None:
@@ -57,8 +59,8 @@ class Repeater:
                 while True:
                     await self._added.wait()
                     self._added = trio.Event()
-                    while self._waiting:
-                        await self._repeat(self._waiting.popleft(), mountpoint, calls, replies)
+                    while queue := self._removals or self._waiting:
+                        await self._repeat(queue.popleft(), mountpoint, calls, replies)
             await trio.sleep_forever()
         finally:
             helper.kill()

@@ -94,13 +94,13 @@ def test_the_users_own_change_meanwhile_is_a_conflict(project):
     assert refused.returncode == 1
     assert "conflict" in refused.stderr
     assert (project.workspace / ".envrc").read_text() == "the user's\n"
-    with open(mount / ".envrc", "ab", buffering=0) as still_open:
-        project.mountctl("review", "--apply", "--force")
-        assert (project.workspace / ".envrc").read_text() == "the agent's\n"
+    project.mountctl("review", "--apply", "--force")
     with open(mount / ".envrc", "ab", buffering=0) as still_open:
         still_open.write(b"more\n")
     assert (project.workspace / ".envrc").read_text() == "the agent's\n"
     assert held(project)[".envrc"]["patch"].endswith(" the agent's\n+more\n")
+    project.write({".envrc": "the agent's\nmore\n"})
+    assert held(project) == {}
 
 
 def test_what_runs_nothing_goes_through(project):
