@@ -62,6 +62,7 @@ class OutsideChanges:
         self.repeater = Repeater()
         self._sorter = EventSorter(self.repeater)
         self.note_own = self._sorter.note_own
+        self.was_just_replaced = self._sorter.was_just_replaced
         self._unseen = unseen
         self._fd = inotify_init()
         self._folders: dict[int, Node] = {}

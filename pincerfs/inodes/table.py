@@ -258,15 +258,19 @@ class NodeTable:
         inode, kind = self.identify(status), stat.S_IFMT(status.st_mode)
         node = self.known(inode)
         if node is None:
-            id = next(self._spare_ids) if inode in self.nodes else inode
-            node = self.nodes[id] = Node(id, kind)
-            if id != inode:
-                self.rebind(node, inode)
+            node = self._add(inode, kind)
         elif node.kind == kind and parent.children.get(name) is node:
             return node
         else:
             node = self._reconcile(node, status)
         self.attach(node, parent, name)
+        return node
+
+    def _add(self, inode: int, kind: int) -> Node:
+        id = next(self._spare_ids) if inode in self.nodes else inode
+        node = self.nodes[id] = Node(id, kind)
+        if id != inode:
+            self.rebind(node, inode)
         return node
 
     def _reconcile(self, node: Node, status: os.stat_result) -> Node:
@@ -275,6 +279,10 @@ class NodeTable:
         moved_folder = node.kind == stat.S_IFDIR and node.watch
         if node.kind == stat.S_IFMT(status.st_mode) and (node.parent or node.handles or moved_folder):
             return node
+        if node.kind == stat.S_IFREG and not node.parent and self._watcher.was_just_replaced(node):
+            # Programs may be watching the old file, and can be told of its end only through its own id.
+            self.rebind(node, next(self._spare_ids))
+            return self._add(self.identify(status), stat.S_IFMT(status.st_mode))
         # A new generation makes the kernel discard the old inode with every name that led to it.
         self._discard(node)
         successor = self.nodes[node.id] = Node(node.id, stat.S_IFMT(status.st_mode))

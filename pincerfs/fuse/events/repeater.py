@@ -6,6 +6,7 @@ import stat
 from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from typing import Literal
 
 import pyfuse3
@@ -16,6 +17,7 @@ from pincerfs.host.itself import python_running
 from pincerfs.inodes.table import Node
 
 MOST_WAITING = 20_000
+_MOST_SEARCHED = 100
 
 Action = Literal["create", "modify", "remove"]
 
@@ -36,14 +38,20 @@ class Repeater:
         self.pid = -1
         """The helper's. It is never reaped while the mount lives, so no other process can get it."""
         self.current: Repetition | None = None
+        self.removing = b""
+        """A name that the kernel must not cache, or it would not ask us for the helper."""
         self._waiting: deque[Repetition] = deque(maxlen=MOST_WAITING)
-        # These go first: once a new file is known by a removed one's number, its watchers are out of reach.
+        # These go first, since a removed file's number is soon another's.
         self._removals: deque[Repetition] = deque(maxlen=MOST_WAITING)
         self._added = trio.Event()
 
     def add(self, repetition: Repetition) -> None:
         (self._removals if repetition.action == "remove" else self._waiting).append(repetition)
         self._added.set()
+
+    def names_of(self, removed: Node) -> list[tuple[Node, bytes]]:
+        pending = (*islice(self._removals, _MOST_SEARCHED), self.current)
+        return [(each.folder, each.name) for each in pending if each and each.removed is removed]
 
     async def run(self, mountpoint: str) -> None:
         await self._added.wait()
@@ -73,16 +81,16 @@ class Repeater:
         # Dropping a live folder's name would cut off whoever works in it.
         if folder is None or (known and stat.S_ISDIR(each.mode) and each.action == "remove"):
             return
-        if each.action == "remove":
-            # So that the kernel asks us what is there.
-            await trio.to_thread.run_sync(_drop_name, each.folder.id, each.name, abandon_on_cancel=True)
         self.current = each
         try:
+            if each.action == "remove":
+                self.removing = each.name
+                await trio.to_thread.run_sync(_drop_name, each.folder.id, each.name, abandon_on_cancel=True)
             call = (mountpoint, os.fsdecode(folder), os.fsdecode(each.name), each.action, each.mode)
             await calls.send_all(json.dumps(call).encode() + b"\n")
             await replies.receive_some(1)
         finally:
-            self.current = None
+            self.current, self.removing = None, b""
 
 
 def _drop_name(folder: int, name: bytes) -> None:

@@ -22,6 +22,7 @@ class EventSorter:
         self._repeater = repeater
         self._own: dict[str, os.stat_result | None] = {}
         self._lost: dict[tuple[Node, bytes], Node] = {}
+        self._lost_at: dict[Node, tuple[Node, bytes]] = {}
 
     def note_own(self, path: str, status: os.stat_result | None) -> None:
         """The mount has left this at `path`. The kernel raised the event for that by itself."""
@@ -32,10 +33,19 @@ class EventSorter:
     def note_lost(self, folder: Node, name: bytes, node: Node) -> None:
         if len(self._lost) < _MOST_NOTED:
             self._lost.setdefault((folder, name), node)
+            self._lost_at[node] = folder, name
+
+    def was_just_replaced(self, node: Node) -> bool:
+        """Has another file taken its name, and have its watchers yet to hear of that?"""
+        names = ([self._lost_at[node]] if node in self._lost_at else []) + self._repeater.names_of(node)
+        return any(
+            folder.location and disk.status_if_present(folder.location + name) for folder, name in names
+        )
 
     def end_batch(self) -> None:
         self._own.clear()
         self._lost.clear()
+        self._lost_at.clear()
 
     def sort(self, folder: Node, name: bytes, mask: int, status: os.stat_result | None) -> None:
         """`mask` has every event of the batch for this name, and `status` is what is there now."""

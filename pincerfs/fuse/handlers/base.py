@@ -160,7 +160,7 @@ class Handlers:
             status = later if later and self.table.matches(node, later) else status
         node.lookups += 1
         entry = self.attributes(node, status)
-        if name in self._varying_names:
+        if name in self._varying_names or name == self.repeater.removing:
             entry.entry_timeout = 0
         return node, entry
 
