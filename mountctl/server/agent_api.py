@@ -126,7 +126,7 @@ class AgentChannel:
 
     def _advice(self, outcome: str, refusal: Refusal, message: Message) -> str:
         if outcome == "held":
-            return "Only you see this change until the user runs `mountctl review`. Go on, and tell them."
+            return "Only you see such a change until the user runs `mountctl review`. Go on, and tell them."
         path = shlex.quote(self._seen_by_agent(refusal.path, message))
         if refusal.mode is Mode.READ and self._quarantined(refusal.path):
             return f"It is quarantined. Ask about it instead: hints ask {path} QUESTION"
