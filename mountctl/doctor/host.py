@@ -6,6 +6,7 @@ import socket
 import sys
 import tempfile
 
+from mountctl.doctor.apparmor import namespaces_refused
 from mountctl.doctor.finding import Finding, attempt, kernel_setting
 from pincerfs.host import programs
 from pincerfs.sandbox import landlock_seccomp
@@ -15,46 +16,19 @@ from pincerfs.sandbox.visible import VisiblePaths
 # Each mount watches the folders that its agent has visited. This covers a few large repositories.
 ENOUGH_WATCHES = 50_000
 _IN_CREATE = 0x100
-APPARMOR_FIX = """\
-as root, save this as /etc/apparmor.d/bwrap-pincerfs, then run: systemctl reload apparmor
-  abi <abi/4.0>,
-  include <tunables/global>
-  profile bwrap-pincerfs {bwrap} flags=(unconfined) {{
-    userns,
-  }}"""
 _CONNECT = "import socket, sys; print(socket.socket(socket.AF_UNIX).connect_ex('\\0' + sys.argv[1]))"
 
 
 def user_namespaces() -> Finding:
     with Sandbox(VisiblePaths(sealed=()), network=False) as sandbox:
         sandbox.check()
-    if complaint := _namespaces_refused(depth=2):
+    if complaint := namespaces_refused(depth=2):
         return Finding(
             "warn",
             f"they work, but not nested, as an agent's own sandbox needs ({complaint})",
             "allow nested user namespaces, or turn the agent's own sandbox off",
         )
     return Finding("ok", "bubblewrap made one, and another inside it")
-
-
-def apparmor() -> Finding:
-    if kernel_setting("kernel.apparmor_restrict_unprivileged_userns") != "1":
-        return Finding("ok", "it does not restrict user namespaces here")
-    if not _namespaces_refused(depth=2):
-        return Finding("ok", "it restricts user namespaces, and lets bubblewrap use them")
-    fix = APPARMOR_FIX.format(bwrap=os.path.realpath(programs.find("bwrap") or "/usr/bin/bwrap"))
-    if _namespaces_refused(depth=1):
-        return Finding("fail", "it keeps bubblewrap from making user namespaces", fix)
-    return Finding("warn", "it keeps an agent's own sandbox from making user namespaces", fix)
-
-
-def _namespaces_refused(depth: int) -> str:
-    """bubblewrap's complaint, or nothing."""
-    if not programs.find("bwrap"):
-        return "bubblewrap is missing"
-    once = ["bwrap", "--unshare-user", "--unshare-net", "--uid", "1", "--gid", "1", "--dev-bind", "/", "/"]
-    trial = attempt([*once * depth, "true"])
-    return (" ".join(trial.stderr.split()) or "no reason given") if trial.returncode else ""
 
 
 def landlock() -> Finding:

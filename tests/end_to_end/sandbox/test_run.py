@@ -106,12 +106,12 @@ def test_allow_and_quarantine_last_for_the_run(world):
     secret = made_up_secret()
     world.write({".env": secret, "issue.md": "text\n"})
     assert world.run("cat .env issue.md", "--allow", ".env", "--quarantine", "issue.md").stdout == secret
-    assert world.run("cat .env issue.md").stdout == "text\n"
+    assert world.run("cat .env issue.md").stdout == "DB_PASSWORD=masked\ntext\n"
 
 
 def test_an_unanswered_question_is_refused_after_the_timeout(world):
-    world.write({".env": made_up_secret()})
-    assert world.run("cat .env", "--ask", "queue", "--ask-timeout", "0.2").returncode == 1
+    world.write({"key.txt": made_up_secret()})
+    assert world.run("cat key.txt", "--ask", "queue", "--ask-timeout", "0.2").returncode == 1
     assert [row["by"] for row in world.rows("log")] == ["timeout"]
 
 
@@ -124,8 +124,8 @@ def test_read_shows_a_folder_read_only_and_never_the_store(world):
 
 
 def test_read_leaves_a_workspace_inside_it_gated(world):
-    world.write({"beside.txt": "beside\n", "project/.env": made_up_secret()})
-    assert world.run("cat ../beside.txt .env", "-w", "project", "--read", ".").stdout == "beside\n"
+    world.write({"beside.txt": "beside\n", "project/key.txt": made_up_secret()})
+    assert world.run("cat ../beside.txt key.txt", "-w", "project", "--read", ".").stdout == "beside\n"
 
 
 def test_attach_uses_the_standing_mount_and_leaves_it_up(world):
@@ -149,19 +149,19 @@ def test_killing_run_ends_the_command_and_the_mount(world):
 
 
 def test_the_closing_lines_say_what_changed_what_was_refused_and_what_to_do(world):
-    world.repository({"a.txt": "a", "b.txt": "b"}, {".env": made_up_secret()})
+    world.repository({"a.txt": "a", "b.txt": "b"}, {"key.txt": made_up_secret()})
 
     lines = world.run(
-        "exec 2> /dev/null; echo x > a.txt; rm b.txt; touch 'c\033[2J'; cat .env"
+        "exec 2> /dev/null; echo x > a.txt; rm b.txt; touch 'c\033[2J'; cat key.txt"
     ).stderr.splitlines()
 
     assert lines[0].startswith(r"mountctl: changed a.txt; created c\x1b[2J; deleted b.txt")
-    assert lines[1].startswith("mountctl: refused to read .env: ")
-    assert lines[2:] == ["mountctl: to open one for good: mountctl allow .env --mode read"]
+    assert lines[1].startswith("mountctl: refused to read key.txt: ")
+    assert lines[2:] == ["mountctl: to open one for good: mountctl allow key.txt --mode read"]
 
 
 def test_a_flood_of_refusals_stays_a_few_lines(world):
-    world.write({f"{number}.env": made_up_secret() for number in range(30)})
+    world.write({f"{number}.txt": made_up_secret() for number in range(30)})
     lines = world.run("grep -rs x .").stderr.splitlines()
     assert len(lines) == 5
     assert "27 more" in lines[3]

@@ -66,7 +66,7 @@ def test_settings_and_installed_things_are_there_and_more_can_be_installed(world
     assert result.stdout.split() == expected, result.stderr
 
     (world.home / ".local/bin/old").unlink()
-    assert world.run("ls ~/.local/bin").stdout.split() == ["new", "linter"]
+    assert world.run("ls ~/.local/bin").stdout.split() == ["linter", "new"]
     assert not (world.home / ".local/bin/new").is_symlink()
 
 
