@@ -21,7 +21,7 @@ def doctor(as_json: bool) -> int:
     Example:
       mountctl doctor
     """
-    from mountctl.doctor import host, product
+    from mountctl.doctor import apparmor, host, product
     from mountctl.doctor.finding import Finding
 
     checks = {
@@ -29,7 +29,7 @@ def doctor(as_json: bool) -> int:
         "store": product.store,
         "FUSE": product.fuse,
         "user namespaces": host.user_namespaces,
-        "AppArmor": host.apparmor,
+        "AppArmor": apparmor.check,
         "Landlock": host.landlock,
         "sandbox": product.sandbox,
         "inotify": host.inotify,

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 # No default_permissions: only this user gets in, and the real filesystem checks each call that we make for
 # them. Having the kernel check as well would cost one more request for every name made or removed.
-OPTIONS = frozenset({"fsname=pincerfs", "subtype=pincerfs", "noatime"})
+OPTIONS = frozenset({"fsname=pincerfs", "subtype=pincerfs"})
 FUSE_DEVICE = "/dev/fuse"
 
 
@@ -36,7 +36,11 @@ def mount(operations: "pyfuse3.Operations", mountpoint: str) -> None:
         saved = os.dup(2)
         os.dup2(complaints.fileno(), 2)
         try:
-            pyfuse3.init(operations, mountpoint, set(OPTIONS))
+            try:
+                pyfuse3.init(operations, mountpoint, {*OPTIONS, "noatime"})
+            except RuntimeError:
+                # AppArmor's profile for fusermount3 denied this option until May 2025.
+                pyfuse3.init(operations, mountpoint, {*OPTIONS})
         except RuntimeError:
             cause = " ".join(os.fsdecode(os.pread(complaints.fileno(), 500, 0)).split())
             raise Problem(f"cannot mount FUSE on {mountpoint} ({cause}); run `mountctl doctor`") from None

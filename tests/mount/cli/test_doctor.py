@@ -1,12 +1,14 @@
 import json
 import os
 import shutil
+import sys
 
 import pytest
 
-from mountctl.doctor import host
+from mountctl.doctor import apparmor, host
 from pincerfs.host.xdg import state_folder
 from pincerfs.sandbox import landlock_seccomp
+from tests.support.world import write_files
 
 
 def examine(world, *wrapper, **options):
@@ -47,13 +49,52 @@ def test_forbidden_user_namespaces_are_found_by_trying(world):
     assert "namespaces" in findings["user namespaces"]["fix"]
 
 
-@pytest.mark.parametrize(("levels_allowed", "state"), [(0, "fail"), (1, "warn"), (2, "ok")])
-def test_apparmor_gets_a_profile_when_it_is_in_the_way(monkeypatch, levels_allowed, state):
-    monkeypatch.setattr(host, "kernel_setting", lambda name: "1")
-    monkeypatch.setattr(host, "_namespaces_refused", lambda depth: "denied" * (depth > levels_allowed))
-    finding = host.apparmor()
+SHIPPED = {"bwrap-userns-restrict": "profile bwrap BWRAP flags=(attach_disconnected) {\n}"}
+OURS = {"bwrap-pincerfs": "profile bwrap-pincerfs BWRAP flags=(unconfined) {\n}"}
+
+
+@pytest.mark.parametrize(
+    ("restricts", "profiles", "levels_allowed", "state", "advice"),
+    [
+        pytest.param(None, {}, 2, "ok", "", id="22.04"),
+        pytest.param(
+            "1", {"flatpak": "profile flatpak /usr/bin/flatpak {"}, 0, "fail", "userns,", id="24.04"
+        ),
+        pytest.param("1", OURS, 2, "ok", "", id="24.04, as advised"),
+        pytest.param("1", SHIPPED, 1, "warn", "own sandbox off", id="25.04"),
+        pytest.param("1", SHIPPED, 0, "fail", "apparmor_parser -r", id="25.04, not loaded"),
+        pytest.param("1", SHIPPED | OURS, 0, "fail", "bwrap-pincerfs && rm", id="upgraded to 25.04"),
+        pytest.param(
+            "1", SHIPPED | {"disable/bwrap-userns-restrict": ""}, 0, "fail", "userns,", id="disabled"
+        ),
+    ],
+)
+def test_apparmors_advice_fits_the_release(
+    monkeypatch, tmp_path, restricts, profiles, levels_allowed, state, advice
+):
+    bwrap = os.path.realpath(shutil.which("bwrap"))
+    write_files(tmp_path, {name: text.replace("BWRAP", bwrap) for name, text in profiles.items()})
+    monkeypatch.setattr(apparmor, "PROFILES", tmp_path)
+    monkeypatch.setattr(apparmor, "kernel_setting", lambda name: restricts)
+    monkeypatch.setattr(apparmor, "namespaces_refused", lambda depth: "denied" * (depth > levels_allowed))
+    finding = apparmor.check()
     assert finding.state == state
-    assert ("userns," in finding.fix) == (state != "ok")
+    assert advice in finding.fix
+    assert ("userns," in finding.fix) == (advice == "userns,")
+
+
+def test_it_mounts_where_fusermount3_may_not_pass_noatime(world):
+    denying = """
+import pyfuse3, mountctl.cli
+def init(operations, mountpoint, options, real=pyfuse3.init):
+    real(operations, "/nonexistent" if "noatime" in options else mountpoint, options)
+pyfuse3.init = init
+mountctl.cli.main()
+"""
+    world.write({"a": "served"})
+    assert (
+        world.execute(sys.executable, "-c", denying, "run", "--", "cat", "a", check=True).stdout == "served"
+    )
 
 
 def test_a_scope_that_does_not_hold_is_noticed(monkeypatch):
