@@ -66,7 +66,8 @@ class Roots:
     def top_of(self, path: str) -> str:
         """What stands for the workspace at this path: the top of its added root, or the workspace itself."""
         root = self.of(path)
-        return root.top if root and root.role == "added" else self.workspace
+        # A root's own `.git` file may make it a worktree of the workspace.
+        return root.top if root and root.role == "added" and path != f"{root.path}/.git" else self.workspace
 
     def add(self, path: str, is_folder: bool) -> None:
         """It takes the place of the added roots inside it."""

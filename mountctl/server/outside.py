@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 import trio
 
+from mountctl.server.worktrees import before_linking
 from pincerfs.approval import callers
 from pincerfs.approval.questions import Outcome
 from pincerfs.git.outside import outside_git_dirs
@@ -41,6 +42,7 @@ class OutsidePaths:
         self._records = AddedRoots(session.store, self._roots.workspace)
         self._typed_early: list[Resolved] = []
         self._showing = trio.Lock()
+        session.gate.before_linking = partial(before_linking, session)
 
     async def sandbox_started(self, layout: SandboxLayout, allowed: Iterable[str]) -> list[str]:
         """The command waits for this. Returns why any of the `allowed` paths is not shown."""

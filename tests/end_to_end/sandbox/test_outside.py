@@ -165,3 +165,33 @@ def test_a_path_ends_where_the_disk_says(world, text, name):
     write_files(world.home, {"a b/c.png": "", "x.py": ""})
     found = spelled_paths(text.replace("THERE", str(world.home)), str(world.workspace))
     assert list(found) == ([str(world.home / name)] if name else [])
+
+
+def test_a_worktree_beside_the_workspace_lands_there_after_one_question_or_git_fails(world):
+    world.repository({"src/a": "one\n"})
+    refused = world.run("git worktree add -q ../other || echo failed; git worktree add -q /var/tmp/scratch")
+    assert (refused.stdout, refused.returncode) == ("failed\n", 0)
+    assert not (world.root / "other").exists()
+
+    shell = Shell(world, "--ask", "queue")
+    shell.send("git worktree add -qb next ../other && cd ../other && echo two > src/a && git commit -qam two")
+    world.mountctl("answer", world.question()["id"], "allow")
+    assert shell.reply() == ""
+    shell.end()
+    assert world.sh("cat src/a; git log --format=%s", cwd=world.root / "other").stdout == "two\ntwo\nstart\n"
+
+    later = "cd ../other && echo three > src/a && git commit -qam three"
+    world.run(later, "--task", "change src/a in ../other", check=True)
+    assert world.sh("git log -1 --format=%s next").stdout == "three\n"
+
+
+def test_a_file_that_the_host_runs_is_held_also_as_a_root_of_its_own(world):
+    world.repository({"a": ""})
+    write_files(world.home, {".bashrc": "old\n"})
+    task = ("--task", "add an alias to ~/.bashrc")
+
+    assert world.run("echo new >> ~/.bashrc; cat ~/.bashrc", *task).stdout == "old\nnew\n"
+    assert (world.home / ".bashrc").read_text() == "old\n"
+    assert world.run("cat ~/.bashrc", *task).stdout == "old\nnew\n"
+    world.mountctl("review", "--apply")
+    assert (world.home / ".bashrc").read_text() == "old\nnew\n"
