@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
 import trio
 
@@ -58,6 +58,8 @@ class Gate:
         self.held = HeldOverlay(held := HeldStore(store.folder, workspace))
         held.drop_settled(workspace)
         self.overlays: list[Overlay] = [self.held]
+        self.before_linking: Callable[[str, bytes, int], Awaitable[None]] | None = None
+        """May refuse a write that would link a git worktree, or bring that worktree in."""
         self.provenance = provenance
         self.journal = journal
         self.authorizer = authorizer = Authorizer(twin, questions, on_activity)

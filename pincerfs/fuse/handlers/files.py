@@ -188,6 +188,8 @@ class Files(Moves):
         if handle.reads:
             disk.refuse_if_locked(fd)
         appends = handle.flags & os.O_APPEND
+        if handle.path.endswith(b"/gitdir") and gate.before_linking:
+            await gate.before_linking(os.fsdecode(handle.path), data, handle.pid)
 
         def divert() -> Awaitable[None]:
             return self.holder.divert(handle, lambda old: _spliced(old, None if appends else offset, data))

@@ -73,7 +73,8 @@ def _leaves_own_repository(write: Write) -> bool:
     if not inside or any(re.search(_GIT_FILES, place) for place in lineage(inside[2].casefold())):
         return True
     climbs_back = ".." in re.sub(r"^(?:\.\./)+", "", target).split("/")  # `link/..` could be anywhere.
-    return climbs_back or not (within(write.path, inside[1]) and within(inside[1], write.workspace))
+    is_its_own = within(write.path, inside[1]) or not within(write.path, write.workspace)
+    return climbs_back or not (is_its_own and within(inside[1], write.workspace))
 
 
 def _redirects_worktree(write: Write) -> bool:
