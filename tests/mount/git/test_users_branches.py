@@ -34,6 +34,7 @@ def test_the_users_commit_beside_a_live_mount_is_theirs_and_does_not_adopt_the_a
     user = "git switch -q evil && echo mine > .envrc && git commit -qam mine && git switch -q main"
     repository.sh(user, check=True)
     repository.sh("git switch -q evil", cwd=mount, check=True)
-    assert (repository.workspace / ".envrc").read_text() == "mine\n"
+    assert eventually((repository.workspace / ".envrc").exists)
     repository.sh("git switch -q --detach evil~", cwd=mount, check=True)
+    assert eventually(lambda: repository.rows("review"))[0]["path"] == ".envrc"
     assert (repository.workspace / ".envrc").read_text() == "mine\n"
