@@ -10,6 +10,7 @@ _RESTORING = re.compile(
     "bisect|checkout(-index)?|cherry-pick|merge(-recursive)?|pull|read-tree|rebase|reset|restore|revert"
     "|sparse-checkout|stash|switch|worktree"
 )
+_COPIERS = frozenset({"cp", "mv", "rsync", "tar", "bsdtar", "cpio", "zip"})
 _TAKES_A_VALUE = frozenset({"-c", "-C", "--git-dir", "--work-tree", "--namespace", "--config-env"})
 
 
@@ -29,6 +30,11 @@ def git_command(pid: int) -> list[str]:
         elif not word.startswith("-"):
             return [word, *filter(None, words)]
     return [""]
+
+
+def copies_packs(pid: int) -> bool:
+    """Would it take a pack as a whole, and never notice a part that is missing?"""
+    return command_of(pid)[0] in _COPIERS or git_command(pid)[:1] == ["clone"]
 
 
 def is_git(pid: int) -> bool:

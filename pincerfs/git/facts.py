@@ -19,7 +19,7 @@ from pincerfs.git.history.as_loose import PackedAsLoose
 from pincerfs.git.history.gate import HistoryGate
 from pincerfs.git.history.repacking import KeptFromRepack
 from pincerfs.git.tracking import Snapshot, snapshot
-from pincerfs.inodes.table import Node
+from pincerfs.inodes.table import Handle
 from twin.modes import Mode
 from twin.paths import lineage, relative
 from twin.request import Request
@@ -93,8 +93,8 @@ class GitFacts:
     def is_packed(self, path: str) -> bool:
         return is_packed(path)
 
-    async def closed_in_history(self, node: Node, fd: int, request: Request, written: bool) -> Closed | None:
-        closed = await self._history.judge(node, fd, request, written)
+    async def closed_in_history(self, handle: Handle, request: Request, written: bool) -> Closed | None:
+        closed = await self._history.judge(handle, request, written)
         return closed and closed._replace(request=closed.request._replace(program=request.program))
 
     async def opened_with_history(self, path: str) -> bool:

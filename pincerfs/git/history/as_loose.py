@@ -6,9 +6,10 @@ from contextlib import suppress
 
 import trio
 
-from pincerfs.git.history.checking import HistoryChecker, PackFile
-from pincerfs.git.history.gate import HistoryGate, Withheld
+from pincerfs.git.history.gate import HistoryGate
 from pincerfs.git.history.objects import Damaged, as_loose
+from pincerfs.git.history.packs import Withheld
+from pincerfs.git.history.scan.checking import HistoryChecker, PackFile
 from pincerfs.git.memory_file import GitMemoryFile
 from pincerfs.host import disk
 from pincerfs.inodes.backing import Backing, Overlay

@@ -7,20 +7,21 @@ each delta that rests on one. git then looks for that object's loose file, and `
 import os
 import re
 from collections.abc import Sequence
-from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import trio
 
+from pincerfs.git.callers import copies_packs
 from pincerfs.git.closed.files import Closed, ClosedFiles
 from pincerfs.git.dirs import common_dir, git_dir_of, history_of, is_packed, with_submodules
-from pincerfs.git.history.checking import STRETCH, HistoryChecker, PackedBlob, PackFile
 from pincerfs.git.history.objects import Damaged, object_id, read_loose
-from pincerfs.git.history.repository import RepositoryHistory
+from pincerfs.git.history.packs import ServedPack, Withheld
+from pincerfs.git.history.scan.checking import HistoryChecker, PackFile
+from pincerfs.git.history.scan.repository import RepositoryHistory
 from pincerfs.git.history.verdicts import BlobVerdicts, strictest
 from pincerfs.host import disk
 from pincerfs.host.xdg import cache_folder
-from pincerfs.inodes.table import Node
+from pincerfs.inodes.table import Handle
 from twin.paths import lineage, within
 from twin.request import Request
 from twin.votes.content.vote import ContentVote
@@ -33,12 +34,6 @@ _WITHOUT_CONTENTS = re.compile(
 )
 _LFS_OBJECT = re.compile(r"/lfs/objects/../../([0-9a-f]{64})\Z")
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:%b\nsize %d\n"
-
-
-class Withheld(NamedTuple):
-    history: RepositoryHistory
-    pack: str
-    start: int
 
 
 class HistoryGate:
@@ -80,8 +75,9 @@ class HistoryGate:
             if self._gate.serves(git_dir) and not (verdicts := self.of(git_dir)).all_open:
                 await verdicts.history.look_ahead()
 
-    async def judge(self, node: Node, fd: int, request: Request, written: bool) -> Closed | None:
+    async def judge(self, handle: Handle, request: Request, written: bool) -> Closed | None:
         """For a file that is or was in a git directory. `written`: this task supplied all its bytes."""
+        node, fd = handle.node, handle.fd
         places, path = (request.path, *request.origins), request.path
         git_dirs = list(dict.fromkeys(filter(None, map(history_of, places))))
         histories = [each for each in map(self.of, git_dirs) if not each.all_open]
@@ -90,36 +86,33 @@ class HistoryGate:
         if histories and not any(map(is_packed, places)):
             return None if written else await self._judge_copy(histories, path, fd)
         if not histories or all(map(_WITHOUT_CONTENTS.search, places)):
-            node.read_through = None
+            if node.read_through:
+                node.read_through, node.cached = None, 0
             return None
         try:
             if not path.endswith(".pack"):
                 return await self._judge_loose(histories, fd, request.own)
-            file = PackFile.of(path, fd)
-            await histories[0].history.check(HistoryChecker.verify, file)
+            pack = self._served(file := PackFile.of(path, fd), request.own, histories)
+            if pack != node.read_through:
+                await histories[0].history.check(HistoryChecker.verify, file)
+                node.read_through, node.cached = pack, 0
         except (Damaged, FileNotFoundError):
-            node.read_through = None
+            # `read_through` stays, for those who opened the pack while it had an index.
             return None if request.own else await histories[0].judge_unreadable(path)
-        # The pages that the kernel holds were judged under other rules.
-        node.read_through, node.cached = partial(self._read_pack, git_dirs, file, request.own), 0
-        return None
+        # A copy with zeros in it would pass for a backup.
+        return await pack.first_closed(fd) if copies_packs(handle.pid) else None
 
     async def holds_closed(self, pack: str) -> bool:
-        """It waits until all of the pack has been checked."""
-        if not (git_dir := history_of(pack)) or self.of(git_dir).all_open:
+        if not (git_dir := history_of(pack)) or (verdicts := self.of(git_dir)).all_open:
             return False
         try:
             with disk.opened(pack, disk.READING) as fd:
-                file, status = PackFile.of(pack, fd), os.fstat(fd)
-                own = self._gate.facts.own(status)
-                for low in range(0, status.st_size, 16 * STRETCH):
-                    if await self._withhold([git_dir], file, low, low + 16 * STRETCH, own):
-                        return True
+                served = self._served(PackFile.of(pack, fd), self._gate.facts.own(os.fstat(fd)), [verdicts])
+                return bool(await served.first_closed(fd))
         except FileNotFoundError:
-            pass
+            return False
         except Damaged:
             return True
-        return False
 
     async def closed_blobs(self, git_dir: str, oids: list[bytes]) -> dict[bytes, Closed]:
         """Those among some blobs of the index that git would not be served."""
@@ -127,15 +120,11 @@ class HistoryGate:
             return {}
         await verdicts.history.name_new_objects(0)
         versions = await verdicts.history.check(HistoryChecker.versions_by_id, oids)
-        return {
-            oid: closed
-            for oid in versions.keys() - {verdicts.history.empty_blob}
-            if (closed := await verdicts.judge(oid, versions[oid]))
-        }
+        return {oid: closed for oid in versions if (closed := await verdicts.judge(oid, versions[oid]))}
 
     async def _judge_loose(self, histories: list[BlobVerdicts], fd: int, own: bool) -> Closed | None:
         blob = await trio.to_thread.run_sync(read_loose, fd, histories[0].history.hash_name)
-        if blob.kind != b"blob" or not blob.body:  # All empty files are one blob, which says nothing.
+        if blob.kind != b"blob":
             return None
         known = [(each, versions) for each in histories if (versions := await each.history.versions(blob))]
         return strictest(
@@ -153,37 +142,11 @@ class HistoryGate:
             found.append(await each.judge_names(names or await each.history.check(HistoryChecker.names)))
         return strictest(found)
 
-    async def _read_pack(
-        self, git_dirs: list[str], file: PackFile, own: bool, fd: int, size: int, low: int
-    ) -> bytes:
-        while True:
-            epoch, data = self._gate.authorizer.epoch, bytearray(os.pread(fd, size, low))
-            high = low + len(data)
-            for blob in await self._withhold(git_dirs, file._replace(fd=fd), low, high, own) if data else ():
-                start, stop = max(blob.start, low), min(blob.stop, high)
-                if start < stop:
-                    data[start - low : stop - low] = bytes(stop - start)
-            if epoch == self._gate.authorizer.epoch:
-                return bytes(data)
+    def _served(self, file: PackFile, own: bool, histories: list[BlobVerdicts]) -> ServedPack:
+        return ServedPack(file.path, file.id, own, tuple(histories), self._renewed, self._note_withheld)
 
-    async def _withhold(
-        self, git_dirs: list[str], file: PackFile, low: int, high: int, own: bool
-    ) -> list[PackedBlob]:
-        histories = list(map(self.of, git_dirs))
-        blobs, closed, named = (
-            await histories[0].history.check(HistoryChecker.blobs, file, low, high),
-            set(),
-            set(),
-        )
-        for each in histories if blobs else ():
-            for oid, versions in (await each.history.packed_versions(file, blobs)).items():
-                named |= {oid} if versions else set()
-                if versions and oid != each.history.empty_blob and await each.judge(oid, versions, own):
-                    closed.add(oid)
-        zeroed = {blob.start for blob in blobs if blob.oid in closed or blob.oid not in named}
-        while more := {blob.start for blob in blobs if blob.base in zeroed} - zeroed:
-            zeroed |= more
-        withheld = [blob for blob in blobs if blob.start in zeroed]
-        for blob in withheld:
-            self.withheld[blob.oid.hex()] = Withheld(histories[0].history, file.path, blob.start)
-        return withheld
+    def _renewed(self, verdicts: BlobVerdicts) -> BlobVerdicts:
+        return self.of(verdicts.history.git_dir)
+
+    def _note_withheld(self, oid: str, withheld: Withheld) -> None:
+        self.withheld[oid] = withheld

@@ -20,7 +20,7 @@ _DELTA_BY_OFFSET, _DELTA_BY_ID = 6, 7
 _INDEX_MAGIC = b"\xfftOc\0\0\0\2"
 _IDS_START = len(_INDEX_MAGIC) + 256 * 4
 _LARGE_OFFSET = 1 << 31
-_CACHED_BYTES = 32 << 20
+_CACHED_BYTES = 16 << 20
 
 
 class Damaged(Exception):

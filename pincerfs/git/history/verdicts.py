@@ -11,9 +11,9 @@ import trio
 
 from pincerfs.git.closed.files import Closed, ClosedFiles
 from pincerfs.git.dirs import borrowed_objects, main_work_tree, work_trees
-from pincerfs.git.history.checking import Version
 from pincerfs.git.history.containers import blob_ids, loose_path
-from pincerfs.git.history.repository import RepositoryHistory
+from pincerfs.git.history.scan.checking import Version
+from pincerfs.git.history.scan.repository import RepositoryHistory
 from pincerfs.host import disk
 from twin.modes import Mode
 from twin.paths import lineage, within
@@ -61,6 +61,8 @@ class BlobVerdicts:
 
     async def judge(self, oid: bytes, versions: Sequence[Version], own: bool = False) -> Closed | None:
         """`own`: this task wrote the object, so it has seen the bytes."""
+        if oid == self.history.empty_blob:
+            return None  # All empty files are one blob, which says nothing.
         found = []
         for name, objection in versions or [UNCHECKED]:
             path = f"{self._root}/{name}" if name else loose_path(self.history.git_dir + "/objects", oid)

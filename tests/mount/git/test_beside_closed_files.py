@@ -85,3 +85,10 @@ def test_a_key_that_the_agent_makes_for_the_tests(repository):
         result = repository.run(script, check=True)
         assert "PRIVATE KEY" in result.stdout
         assert "refused" not in result.stderr
+
+
+def test_a_value_that_the_agent_itself_writes_is_committed(repository):
+    value = made_up_secret().strip()
+    edits = f"echo {value} >> README.md && sed -i '1a {value}' data/ledger.csv && echo {value} > new.txt"
+    result = repository.run(f"{edits} && git add -A && git commit -qm a && git show", check=True)
+    assert result.stdout.count(value) == 3

@@ -142,6 +142,17 @@ def test_a_forged_index_frees_nothing(world, forgery):
     assert not comes_out(secret, output)
 
 
+def test_a_pack_that_is_open_stays_blanked_when_its_index_goes(world):
+    secret = made_up_secret()
+    world.repository({"a.txt": secret})
+    world.sh("git gc -q", check=True)
+    script = "cd .git/objects/pack; exec 3< $(ls *.pack); mv *.idx ..; cat *.pack; cat <&3"
+    script += "; mv ../*.idx .; cat *.pack"
+    output = raw(world, "mountctl", "run", "--", "sh", "-c", script)
+    assert b"PACK" in output
+    assert not comes_out(secret, output)
+
+
 def test_a_long_history_is_named_in_another_process(world):
     secret = made_up_secret()
     texts = [secret, *(f"{number}\n" for number in range(1800))]
@@ -155,3 +166,11 @@ def test_a_long_history_is_named_in_another_process(world):
         eventually(lambda: [row["path"] for row in world.rows("log") if row["verdict"] != "allow"])[0]
         == "a.txt"
     )
+
+
+def test_a_pack_with_parts_missing_is_not_copied(world):
+    world.repository({"a.txt": made_up_secret()})
+    world.sh("git rm -q a.txt && git commit -qm gone && git gc -q", check=True)
+    result = world.run("git log -1 --format=%s; git clone -q . copy || echo no; cp -r .git backup || echo no")
+    assert result.stdout == "gone\nno\nno\n"
+    assert "mountctl allow a.txt" in result.stderr

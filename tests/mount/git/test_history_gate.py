@@ -31,7 +31,7 @@ def test_only_a_refused_files_objects_are_refused_until_the_user_opens_history(r
 def test_opening_history_opens_unchanged_tracked_secrets_only(repository, leaked):
     assert repository.run("git show HEAD:notes.txt; cat notes.txt").stdout == ""
     repository.mountctl("allow", ".git")
-    assert repository.run("cat notes.txt .env").stdout == leaked
+    assert repository.run("cat notes.txt .env", "--ask", "never").stdout == leaked
     repository.write({"notes.txt": made_up_secret()})
     assert repository.run("cat notes.txt").stdout == ""
 

@@ -7,8 +7,8 @@ import pytest
 from pincerfs.git.branches import branch_tips
 from pincerfs.git.closed.index import with_skip_bits
 from pincerfs.git.dirs import history_of
-from pincerfs.git.history import naming
-from pincerfs.git.history.checking import HistoryChecker
+from pincerfs.git.history.scan import naming
+from pincerfs.git.history.scan.checking import HistoryChecker
 from pincerfs.git.outside import outside_git_dirs
 from pincerfs.git.run import SafeGit
 from pincerfs.git.tracking import snapshot

@@ -6,7 +6,7 @@ import sys
 import threading
 from pathlib import Path
 
-from pincerfs.git.history.checking import HistoryChecker
+from pincerfs.git.history.scan.checking import HistoryChecker
 from twin.votes.content.vote import ContentVote
 
 

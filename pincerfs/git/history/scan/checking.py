@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from pincerfs.git.dirs import main_work_tree, open_plainly
 from pincerfs.git.history.containers import containers, index_of, read_index
-from pincerfs.git.history.ledger import ANY_EDITION, UNNAMED, ledger_file, open_ledger, writing
-from pincerfs.git.history.naming import name_new_objects
 from pincerfs.git.history.objects import LARGEST, Damaged, Pack, Unpacked, object_id
+from pincerfs.git.history.scan.ledger import ANY_EDITION, UNNAMED, ledger_file, open_ledger, writing
+from pincerfs.git.history.scan.naming import name_new_objects
 from pincerfs.git.run import SafeGit
 from twin.modes import Mode
 from twin.request import Request

@@ -12,10 +12,10 @@ from typing import Concatenate, ParamSpec, TypeVar
 import trio
 
 from pincerfs.git.dirs import hash_name
-from pincerfs.git.history.checking import HistoryChecker, PackedBlob, PackFile, Version
-from pincerfs.git.history.ledger import discard, ledger_file
-from pincerfs.git.history.naming import Backlog, TooLarge
 from pincerfs.git.history.objects import Unpacked, object_id
+from pincerfs.git.history.scan.checking import HistoryChecker, PackedBlob, PackFile, Version
+from pincerfs.git.history.scan.ledger import discard, ledger_file
+from pincerfs.git.history.scan.naming import Backlog, TooLarge
 from pincerfs.git.run import GitFailed
 from pincerfs.host import programs
 from pincerfs.host.itself import python_running
@@ -114,7 +114,7 @@ class RepositoryHistory:
         if self._worker:
             with suppress(OSError), self._worker:
                 self._worker.kill()
-        command = [*python_running("pincerfs.git.history.worker"), self.git_dir, str(self._cache)]
+        command = [*python_running("pincerfs.git.history.scan.worker"), self.git_dir, str(self._cache)]
         self._worker = programs.start(
             command, stdin=programs.PIPE, stdout=programs.PIPE, stderr=programs.DEVNULL
         )

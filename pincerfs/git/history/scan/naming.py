@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from pincerfs.git.dirs import own_git_dirs
 from pincerfs.git.history.containers import containers, oids_in
-from pincerfs.git.history.ledger import ANY_EDITION, UNNAMED, writing
+from pincerfs.git.history.scan.ledger import ANY_EDITION, UNNAMED, writing
 from pincerfs.git.run import GitFailed, GitObject, SafeGit
 
 MOST_OBJECTS = 3_000_000
