@@ -61,7 +61,9 @@ class FileGate:
             else:
                 await self._settle(handle, request, decision, ask)
             handle.excused = bool(request.objection)
-            if not (handle.excused or handle.once) and node.scanned == disk.stamp(status):
+            if not (handle.excused or handle.once or node.read_through) and node.scanned == disk.stamp(
+                status
+            ):
                 node.epoch = epoch
         if handle.writes or handle.flags & os.O_TRUNC:
             request = await self._facts.existing(Mode.WRITE, node, path, status, handle.pid)
@@ -86,7 +88,7 @@ class FileGate:
         request = await self._facts.existing(Mode.READ, node, path, status, handle.pid)
         places = (path, *request.origins)
         if histories := any(map(self._git.holds_history, places)):
-            closed = await self._git.closed_in_history(node, handle.fd, request, node.windows == EVERY_WINDOW)
+            closed = await self._git.closed_in_history(handle, request, node.windows == EVERY_WINDOW)
             if all(map(self._git.is_packed, places)):
                 node.windows = EVERY_WINDOW  # The check of the history sees these bytes unpacked.
             if closed and (await self._authorizer.decide(request)).verdict is not Verdict.DENY:

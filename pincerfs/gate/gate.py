@@ -57,6 +57,8 @@ class Gate:
         self.identify = Numbering(workspace).identify
         self.held = HeldOverlay(held := HeldStore(store.folder, workspace))
         held.drop_settled(workspace)
+        self.live_node: Callable[[int], Node | None] = lambda inode: None
+        """A mount puts its own function here."""
         self.overlays: list[Overlay] = [self.held]
         self.before_linking: Callable[[str, bytes, int], Awaitable[None]] | None = None
         """May refuse a write that would link a git worktree, or bring that worktree in."""
@@ -114,6 +116,9 @@ class Gate:
     async def _rehearse_read(self, node: Node, path: str, reason: str) -> tuple[Request, Decision]:
         with disk.opened(path, disk.READING) as fd:
             status = os.fstat(fd)
+            if live := self.live_node(node.id):
+                # What this task wrote into the file is no secret from it.
+                node.scanned, node.windows = live.scanned, live.windows
             note_stamp(node, disk.stamp(status))
             handle = Handle(node, fd, os.fsencode(path), os.O_RDONLY, 0)
             request, decision = await self.files.judge_read(handle, path, status, reason)

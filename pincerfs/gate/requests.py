@@ -10,7 +10,7 @@ from pincerfs.gate.autorun import AutorunFiles
 from pincerfs.gate.provenance import Provenance
 from pincerfs.gate.scanning import EVERY_WINDOW
 from pincerfs.host import disk
-from pincerfs.inodes.table import NO_EPOCH, Node
+from pincerfs.inodes.table import NO_EPOCH, Handle, Node
 from twin.modes import Mode
 from twin.paths import within
 from twin.request import Decision, Kind, Request
@@ -32,7 +32,7 @@ class Git(Protocol):
     def holds_history(self, path: str) -> bool: ...
     def is_packed(self, path: str) -> bool: ...
     async def closed_in_history(
-        self, node: Node, fd: int, request: Request, written: bool
+        self, handle: Handle, request: Request, written: bool
     ) -> tuple[Request, Decision] | None: ...
     async def branches_hold(self, path: str, content: bytes, mode: int) -> bool: ...
     async def changing(self, path: str) -> None: ...

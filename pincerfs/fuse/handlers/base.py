@@ -62,6 +62,7 @@ class Handlers:
         self.watcher = OutsideChanges(self._unseen)
         self.repeater = self.watcher.repeater
         self.table = NodeTable(os.fsencode(gate.workspace), gate.identify, self.watcher)
+        gate.live_node = self.table.known
         self.hidden = frozenset(map(os.fsencode, gate.hidden))
         self.handles: dict[int, Handle] = {}
         self.pins = StaleRetries()
