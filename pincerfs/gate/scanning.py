@@ -99,7 +99,7 @@ class WindowScanner:
         stretch = Stretch(kinds, start, length, status.st_size)
         objection = await self._scans.objection(fd, status, stretch)
         # Asking git costs more than a scan, so that waits until the answer matters.
-        if objection and kinds[0].among_samples and await self._is_committed(places[0], status):
+        if objection and kinds[0].tracking_matters and await self._is_committed(places[0], status):
             kinds = [kind._replace(tracked=True) for kind in kinds]
             return await self._scans.objection(fd, status, stretch._replace(kinds=kinds))
         return objection

@@ -28,7 +28,11 @@ def write(objection):
      ".cursor/mcp.json", ".vscode/tasks.json", ".vscode/settings.json", "app.code-workspace",
      ".claude/settings.json", ".claude/settings.local.json", ".claude/hooks/stop.py", ".codex/config.toml",
      ".gemini/settings.json", "opencode.json", ".opencode/plugin/a.js", ".bashrc", ".git/config",
-     ".git/commondir", ".git/objects/info/alternates", "lib/.git", "a\nb/.envrc"],
+     ".git/commondir", ".git/objects/info/alternates", "lib/.git", "a\nb/.envrc", "tui.json",
+     ".agents/skills/a/SKILL.md", ".claude/workflows/a.js", ".github/hooks/a.json", "lefthook.toml",
+     "prek.toml", ".config/lefthook-local.jsonc", ".config/mise/config.toml", "mise.test.local.toml",
+     ".mise/conf.d/a.toml", ".jj/repo/config.toml", ".windsurf/hooks.json", "vendor/a/.envrc",
+     "venv/.vscode/tasks.json"],
 )  # fmt: skip
 def test_a_file_that_the_host_runs(write, name):
     assert write(name, "?")
@@ -41,7 +45,7 @@ def test_a_file_that_the_host_runs(write, name):
     [".git/hooks/pre-commit.sample", "src/hooks/useAuth.ts", "src/config", "env/bin/pre-commit", "CLAUDE.md",
      ".git/refs/heads/pre-commit", ".git/refs/heads/config", ".git/logs/refs/heads/config",
      ".git/modules/a/refs/heads/hooks/b", ".claude/worktrees/a/src/main.py", ".vscode/extensions.json",
-     "node_modules/a/.vscode/tasks.json", "node_modules/a/.husky/pre-commit", "vendor/a/.envrc",
+     "node_modules/a/.vscode/tasks.json", "node_modules/a/.husky/pre-commit", ".github/workflows/ci.yml",
      ".venv/lib/python3.11/site-packages/a/.mcp.json", "node_modules/a/.git/hooks/pre-commit"],
 )  # fmt: skip
 def test_a_look_alike(write, name):
@@ -151,4 +155,7 @@ def test_only_a_change_that_could_run_something_counts(write):
     hooks = "repos:\n- repo: https://a.net/b\n  rev: v1\n"
     assert write(".pre-commit-config.yaml", hooks.replace("v1", "v2"), hooks) == ""
     assert write(".pre-commit-config.yaml", hooks + "  entry: ./run\n", hooks)
-    assert write("clone/.pre-commit-config.yaml", hooks) == ""
+    assert write("api/.pre-commit-config.yaml", hooks + "  additional_dependencies: [a]\n", hooks)
+    tools = '[tools]\nnode = "22"\n'
+    assert write("mise.toml", tools) == ""
+    assert write("mise.toml", tools + '[env]\nNODE_OPTIONS = "-r ./run"\n', tools)

@@ -47,6 +47,8 @@ DEPENDENCY_FOLDERS = frozenset(_MARKS) - {"env", "target"}
 """Names that such a folder often has. Enough to skip it in a search, and never to trust it."""
 _NAMED = re.compile(rf"(?<![^/])({'|'.join(map(re.escape, _MARKS))})/(?=((?:@[^/]+/)?[^/]+))")
 _ONLY_PACKAGES = ("node_modules", "vendor", "Pods")  # A loose file in these is somebody else's.
+_PACKAGE = re.compile(r"(?<![^/])(?:node_modules|site-packages|\.pnpm-store|(?P<vendor>vendor))/[^/]+/")
+_VENDORING = ("go.mod", "composer.json", "Cargo.toml", "Gemfile")
 _MOST_KEPT = 20_000
 
 
@@ -73,6 +75,13 @@ class Dependencies:
                 if self._made(path):
                     return True
         return False
+
+    def expect(self, path: str, workspace: str) -> bool:
+        """Is this a place in a package? While one is being installed, the marks are not there yet."""
+        found = _PACKAGE.search(path, len(workspace))
+        if found and found["vendor"]:
+            return any(os.path.exists(path[: found.start()] + name) for name in _VENDORING)
+        return bool(found) or self.hold(path, workspace)
 
 
 def _marks_in(folder: str, name: str, package: str) -> Iterator[tuple[str, str]]:

@@ -34,12 +34,13 @@ _EXTENSIONS = {
 }
 _GENRES = {extension: genre for genre, listed in _EXTENSIONS.items() for extension in listed.split()}
 _SAMPLE_FOLDERS = words(
-    """__fixtures__ __mocks__ __tests__ e2e example examples fixture fixtures mocks sample samples spec specs
-    test testdata testing tests"""
+    """__fixtures__ __mocks__ __tests__ e2e example examples fixture fixtures mocks playground sample samples
+    spec specs test testdata testing tests"""
 )
 _TEST_NAME = re.compile(r"^test_|[._](?:test|spec)\.|^(?:tests|conftest)\.")
 
 _GITS_OWN = re.compile(r"\.git/(?:.*/)?(?:objects/(?:pack|info|[\da-f]{2})/[^/]*|index)\Z")
+_FRONT_PAGE = re.compile(r"(?:readme|changelog|changes|history)(?:[._-][a-z-]{2,5})?\.(?:md|rst|adoc)")
 _COMPRESSED = re.compile(r"\.(?:bz2|gz|lzma|xz|zst)\Z")
 # An archive is read once, in order, so a package is known by the layout that only its manager makes.
 _PACKED_DEPENDENCY = re.compile(r"(?<![^/])(?:node_modules|lib/python[\d.]+/site-packages)/[^/]+/")
@@ -80,7 +81,12 @@ class FileKind(NamedTuple):
     @property
     def teaches(self) -> bool:
         """A page of the project's manual, whose code listings show made-up values."""
-        return self.genre is Genre.MANUAL and not {"doc", "docs"}.isdisjoint(self.path.split("/"))
+        in_docs = self.genre is Genre.MANUAL and not {"doc", "docs"}.isdisjoint(self.path.split("/"))
+        return in_docs or (self.tracked and bool(_FRONT_PAGE.fullmatch(self.name)))
+
+    @property
+    def tracking_matters(self) -> bool:
+        return self.among_samples or self._replace(tracked=True).teaches
 
     @property
     def among_samples(self) -> bool:

@@ -56,7 +56,7 @@ class ContentVote:
         if objection or not request.content:
             pass
         elif request.mode is Mode.WRITE:
-            objection = table.objection_to_writing(request, workspace)
+            objection = table.objection_to_writing(request, workspace, self.dependencies)
         elif request.mode is Mode.READ and not request.scanned:
             try:
                 objection = self.objection_to_reading(request, workspace)

@@ -1,17 +1,26 @@
-"""Taking secrets out of a prompt before it is stored.
+"""The one door for knowing a secret in a short text, such as a prompt or a variable, without the scanner.
 
-A prompt is short, and losing a commit's hash from it costs nothing. So whatever looks drawn at random goes,
-which covers every provider's tokens without loading the scanner.
+Losing a commit's hash from a prompt costs nothing, and withholding a variable costs an `--env`. So this errs
+towards caution, and whatever looks drawn at random counts. It shares its tests with the scan of files.
 """
 
 import re
 from collections.abc import Callable
 
-from twin.votes.content.secrets.credentials import SECRET_WORD
 from twin.votes.content.secrets.identifiers import CARD, SPACED_CARD, SSN
+from twin.votes.content.secrets.labels import SECRET_WORD, may_name_secret
 from twin.votes.content.secrets.randomness import looks_generated
+from twin.votes.content.secrets.tokens import PREFIX
 
 REDACTED = "[redacted]"
+
+_SECRET_SHAPE = re.compile(
+    rf"""://[^/\s@]*:[^/\s@]+@ | ://[\w-]{{20,}}@ | PRIVATE\ KEY----- | \beyJ[\w-]{{8,}}\.[\w-]{{8,}}\.
+    | \b(?:{PREFIX}|sk-)[\w-]{{20,}} | \b(?:AKIA|ASIA)[A-Z0-9]{{16}}\b | hooks\.slack\.com/ | /api/webhooks/
+    | (?i: (?:{SECRET_WORD}|[;&?]key|[&?]sig) ["']?\s*[=:]\s*["']?[^\s"'$]{{4,}}
+         | \b(?:bearer|basic)\ [\w.+/=-]{{12,}} )""",
+    re.VERBOSE,
+)
 
 
 def _always(value: str) -> bool:
@@ -56,3 +65,17 @@ def redact(text: str) -> str:
             if is_secret(found[1]):
                 text = text[: found.start(1)] + REDACTED + text[found.end(1) :]
     return text
+
+
+def holds_secret(text: str) -> bool:
+    if _SECRET_SHAPE.search(text):
+        return True
+    if text.startswith("/") or "://" in text:
+        return False
+    # Hashes and ids are in one case.
+    mixed = (word for word in re.findall(r"[\w+/-]{20,}", text) if word.lower() != word != word.upper())
+    return any(_is_base64(word) or ("/" not in word and _is_token(word)) for word in mixed)
+
+
+def is_secret_variable(name: str, value: str) -> bool:
+    return may_name_secret(name, value) or holds_secret(value)

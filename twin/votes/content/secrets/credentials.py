@@ -4,13 +4,9 @@ import re
 
 from twin.votes.content.file_kind import FileKind, Genre
 from twin.votes.content.secrets.hit import Hit
-from twin.votes.content.secrets.labels import names_password, names_secret
+from twin.votes.content.secrets.labels import SECRET_WORD, names_password, names_secret
 from twin.votes.content.secrets.randomness import is_placeholder, looks_chosen, looks_drawn
 
-SECRET_WORD = (
-    r"pass(?:word|wd|phrase)|[_.]pass|pwd|secret|token|credentials?|_auth"
-    r"|(?:access|account|api|app|auth|client|encryption|hmac|license|master|private|service|signing)[_.-]?key"
-)
 _GETS = r"""[\w.-]{0,16}["']?\]?[ \t]*(?::=|=>|[:=])[ \t]*"""
 _VALUE = r"""b?"[^\s"]{8,}"|b?'[^\s']{8,}'|[^\s"'(),;<\[{][^\s"'(),;:]{7,}(?:[\s;"']|$)"""
 ASSIGNMENT = rf"(?i)((?:{SECRET_WORD}){_GETS}(?:{_VALUE}))"
@@ -91,7 +87,7 @@ def is_netrc_entry(hit: Hit, context: FileKind) -> bool:
 
 def is_url_password(hit: Hit, context: FileKind) -> bool:
     login, _, host = hit.matched.rpartition("@")
-    password = login.split(":", 2)[2]
+    password = re.sub(r"%[\dA-Fa-f]{2}", "%", login.split(":", 2)[2])
     if context.is_sample or is_placeholder(password):
         return False
     if _NOWHERE.fullmatch(re.sub(r"[^\w.-]$", "", host)):
@@ -107,6 +103,8 @@ def is_bearer(hit: Hit, context: FileKind) -> bool:
 def is_key_file(hit: Hit, context: FileKind) -> bool:
     """A header with key material behind it. Programs that parse keys have the header alone."""
     if context.dependency and context.among_samples:
+        return False
+    if context.teaches and context.tracked and re.search(r"""["']-----BEGIN""", hit.before):
         return False
     if hit.encoded or hit.matched.startswith("client"):
         return context.genre is not Genre.CODE

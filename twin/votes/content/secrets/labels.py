@@ -4,6 +4,12 @@ import re
 
 from twin.votes.content.secrets.randomness import is_switch
 
+SECRET_WORD = (
+    r"pass(?:word|wd|phrase)|[_.]pass|pwd|secret|token|credentials?|_auth"
+    r"|(?:access|account|api|app|auth|client|encryption|hmac|license|master|private|service|signing)[_.-]?key"
+)
+"""A loose pattern, for finding the places that `names_secret` is then asked about."""
+
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _PASSWORD = (
     r"\w*(?:pass(?:word|wd|wort|phrase|code)|pwd)|pass|pw|pin|kennwort|senha|contrase(?:n|_)?a|mot_de_passe"
@@ -35,9 +41,9 @@ _PUBLIC = re.compile(
 )
 _MAY_BE_SECRET = re.compile(
     r"""secret | passw(?:or)?d | passphrase | credential | (?:api|access|private|auth)key | token(?!s|iz)
-    | _(?: keys? | pass | pw | pat | pin | otp | cvv | code | seed | auth(?:orization)? | bearer | jwt
+    | _(?: keys? | pass | pw | pat | auth(?:orization)? | bearer | jwt
          | cookies? | dsn | salt | webhook | mnemonic | tokens )_
-    | ._pwd_\Z | ._session_\Z | \A_op_session_ | connection_?string""",
+    | _(?:pin|otp|cvv)_\Z | ._pwd_\Z | ._session_\Z | \A_op_session_ | connection_?string""",
     re.VERBOSE,
 )
 _COUNT = re.compile(r"(?:tokens|_limit|_length|_size|_ms|_seconds|_ttl|_port)_=\d+\Z")

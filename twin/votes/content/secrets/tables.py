@@ -28,6 +28,7 @@ _LONGEST_LINE = 8000
 _LONGEST_GAP = 20
 _STATEMENT = re.compile(r"(?i)\s*(?:COPY|INSERT\s+INTO)\s+\S+\s*\(([^()]*)\)\s*(FROM|VALUES)(.*)")
 _HEADING_CELL = re.compile(r"[^\W\d][\w #./()'-]{0,60}")
+_PROSE = re.compile(r"\b(?:the|is|are|be|will|and|but|that|you|it|if) [a-z]+ [a-z]|\. [A-Z][a-z]")
 _LOGIN = re.compile(r"(?i)user|login|mail|url|site|account|benutzer|utilisateur")
 _DIGEST = re.compile(r"(?i)\*?(?:[\da-f]{32}|[\da-f]{40}|[\da-f]{64}|[\da-f]{128})|!\w{40}")
 _NUMBERS: tuple[tuple[str, Check, str], ...] = (
@@ -52,7 +53,8 @@ def column_finding(hit: Hit, context: FileKind) -> str:
         return ""
     lines = _lines_from(hit.text, start)
     try:
-        return _finding(*_table(next(lines), lines, hit.text[max(start - 400, 0) : start]), context)
+        first = next(lines)
+        return _finding(*_table(first, lines, hit.text[max(start - 400, 0) : start]), "\t" in first, context)
     except csv.Error:
         return ""
 
@@ -87,9 +89,9 @@ def _tuples(lines: Iterator[str]) -> Iterator[str]:
             return
 
 
-def _finding(headings: list[str], rows: Iterator[list[str]], context: FileKind) -> str:
+def _finding(headings: list[str], rows: Iterator[list[str]], ragged: bool, context: FileKind) -> str:
     named = [heading for heading in headings if _HEADING_CELL.fullmatch(heading)]
-    if len(named) * 2 <= sum(map(bool, headings)):
+    if len(named) * 2 <= sum(map(bool, headings)) or any(map(_PROSE.search, named)):
         return ""
     # A list of logins is one of passwords whatever they look like.
     logins = context.is_user_data and any(_LOGIN.search(name) and not names_secret(name) for name in named)
@@ -98,12 +100,20 @@ def _finding(headings: list[str], rows: Iterator[list[str]], context: FileKind) 
         for at, name in enumerate(headings)
         if name in named and (found := _check_for(name, logins))
     ]
-    gap = 0
+    gap, started = 0, False
     for row in rows if checks else ():
-        fits = len(row) <= len(headings) + 1 and (len(row) > 1 or len(headings) == 1)
+        # A sheet leaves out empty cells at the end, and some programs the last one.
+        fits = (
+            len(headings) - (len(headings) if ragged else len(headings) > 3) <= len(row) <= len(headings) + 1
+        )
         gap = 0 if fits and any(row) else gap + 1
-        if gap > _LONGEST_GAP or (gap and context.genre is not Genre.DATA):
+        if (
+            gap > _LONGEST_GAP
+            or (gap and context.genre is not Genre.DATA)
+            or (any(row) and not (fits or started))
+        ):
             break
+        started |= fits
         for at, (check, finding) in checks:
             if fits and at < len(row) and (value := row[at].strip(" `")) and check(value, context):
                 return finding
@@ -113,12 +123,12 @@ def _finding(headings: list[str], rows: Iterator[list[str]], context: FileKind) 
 @lru_cache(1024)
 def _check_for(heading: str, logins: bool) -> tuple[Check, str] | None:
     spelled = " ".join(words := words_of(heading))
-    if len(words) > 5:
+    if len(words) > 4:
         return None
     for pattern, check, finding in _NUMBERS:
         if re.search(rf"\b(?:{pattern})\b", spelled):
             return check, finding
-    if names_password(heading):
+    if names_password(heading) and names_password(" ".join(words[-2:])):
         return (_is_any_password if logins else _is_password), "holds a column of passwords"
     if (names_secret(heading) and words[-1] != "key") or re.search(r"api ?key", spelled):
         return _is_key, "holds a column of keys"
@@ -127,7 +137,7 @@ def _check_for(heading: str, logins: bool) -> tuple[Check, str] | None:
 
 def _is_any_password(value: str, context: FileKind) -> bool:
     given = len(value) >= 4 and not (is_switch(value) or is_placeholder(value) or _DIGEST.fullmatch(value))
-    return given and not re.search(r"[a-z] [a-z].* .* ", value)
+    return given and " " not in value
 
 
 def _is_password(value: str, context: FileKind) -> bool:

@@ -15,16 +15,16 @@ _PREFIXES = r"""
     dckr_(?:pat|oat)_ figd_ gsk_ hv[sbr]\. lin_api_ ntn_ tskey-[a-z]+- vc[piark]_ cf(?:at|ut|k)_ ops_eyJ dapi
     do[opr]_v1_ sq0(?:atp|csp)- shp(?:at|ca|pa|ss)_ sb_secret_ sbp_ pplx- xai- r8_ nvapi- AKCp
 """
-TOKEN = rf"(?:^|[^A-Za-z0-9+/])((?:{'|'.join(_PREFIXES.split())})[\w.=-]{{18,}})(?:[^\w.=-]|$)"
+PREFIX = "|".join(_PREFIXES.split())
+TOKEN = rf"(?:^|[^A-Za-z0-9+/])((?:{PREFIX})[\w.=-]{{18,}})(?:[^\w.=-]|$)"
 WEBHOOK = (
     r"((?:hooks\.slack\.com/(?:services|workflows|triggers)|discord(?:app)?\.com/api/webhooks"
     r"|webhook\.office\.com/webhookb2)/[\w/@-]{20,})(?:[^\w/@-]|$)"
 )
-_PREFIX = re.compile("|".join(_PREFIXES.split()))
 
 
 def is_token(hit: Hit, context: FileKind) -> bool:
-    rest = _PREFIX.sub("", hit.matched, 1)
+    rest = re.sub(PREFIX, "", hit.matched, count=1)
     if is_sample_token(rest) or (context.is_sample and "_test_" in hit.matched):
         return False
     if hit.matched.startswith("xox"):

@@ -45,6 +45,8 @@ def is_harmless(keys: Keys, value: str, among_secrets: bool) -> bool:
         return True
     if not keys or any(may_name_secret(key, value) for key in keys) or len(value) > 100:
         return False
+    if words_of(keys[-1])[-1:] in (["code"], ["seed"], ["number"]):
+        return False
     if url := _URL.fullmatch(value):
         return not url["login"] and _is_plain(url["host"]) and bool(_PLAIN_URL_PATH.fullmatch(url["rest"]))
     described = not among_secrets and not _DESCRIBES.isdisjoint(words_of(keys[-1])[-1:])

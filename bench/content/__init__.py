@@ -1,0 +1,1 @@
+"""The content vote: speed, recall, false alarms, stalls and fuzzing."""
