@@ -14,7 +14,7 @@ from pathlib import Path
 from pincerfs.host.xdg import cache_folder
 from twin.votes.content.effort import HEAD, Unscanned
 from twin.votes.content.extract.formats import format_of
-from twin.votes.content.extract.unpacking import Passage, Unpacking, plain_forms
+from twin.votes.content.extract.unpacking import FoundText, Unpacking, plain_forms
 from twin.votes.content.file_kind import FileKind
 from twin.votes.content.secrets.detectors import describe
 from twin.votes.content.vote import ContentVote
@@ -23,7 +23,7 @@ from twin.votes.content.vote import ContentVote
 def matching_line(content: ContentVote, data: bytes, kind: FileKind) -> str:
     format = format_of(data, kind.name)
     inside = Unpacking().inside(io.BytesIO(data), format, kind) if format else ()
-    for found in (Passage(data, kind), *(each for each in inside if isinstance(each, Passage))):
+    for found in (FoundText(data, kind), *(each for each in inside if isinstance(each, FoundText))):
         for text in plain_forms(found.text):
             for hit in content._scanner.hits(text, False, 60, True):
                 if describe(hit, found.kind):

@@ -28,7 +28,7 @@ Places = tuple[str, ...]
 """A file's path, then its origins: what counts as a secret depends on where it stands."""
 
 
-class Committed(Protocol):
+class TrackedFiles(Protocol):
     def tracked(self, path: str) -> bool: ...
     def unchanged(self, path: str) -> bool: ...
 
@@ -50,7 +50,9 @@ def scanned(node: Node, offset: int, size: int) -> bool:
 class WindowScanner:
     """A scan that is not done at once is awaited, and the file may change meanwhile."""
 
-    def __init__(self, content: ContentVote, roots: Roots, git: Callable[[], Awaitable[Committed]]) -> None:
+    def __init__(
+        self, content: ContentVote, roots: Roots, git: Callable[[], Awaitable[TrackedFiles]]
+    ) -> None:
         self._content = content
         self._roots = roots
         self._git = git

@@ -21,14 +21,14 @@ from twin.modes import Mode, Stance
 from twin.paths import parent, relative
 from twin.request import Request, Vote
 from twin.votes.content.extract.formats import format_of
-from twin.votes.content.extract.unpacking import Passage, Unpacking, plain_forms
+from twin.votes.content.extract.unpacking import FoundText, Unpacking, plain_forms
 from twin.votes.content.file_kind import file_kind_of
 from twin.votes.content.secrets.filenames import named_like
 from twin.votes.content.vote import ContentVote
 
 LONGEST_EXCERPT = 2400
 LONGEST_REMARK = 400
-MOST_PASSAGES = 20
+MOST_TEXTS = 20
 MOST_EARLIER = 8
 MOST_FOR_SEARCHES = 64
 """Files in a task. Without a limit, one `grep -r` would send the workspace and spend the day's tokens."""
@@ -177,7 +177,7 @@ def excerpt_of(content: bytes | None, path: str) -> str:
     content, kind = content or b"", file_kind_of(path)
     texts = [content]
     if format := format_of(content, kind.name):
-        found = islice(Unpacking().inside(io.BytesIO(content), format, kind), MOST_PASSAGES)
-        texts = [each.text for each in found if isinstance(each, Passage)] or texts
+        found = islice(Unpacking().inside(io.BytesIO(content), format, kind), MOST_TEXTS)
+        texts = [each.text for each in found if isinstance(each, FoundText)] or texts
     readable = [form for text in texts for form in [*plain_forms(text)][b"\0" in text :]]
     return shortened(b"\n".join(readable).decode(errors="replace"), LONGEST_EXCERPT)

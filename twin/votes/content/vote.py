@@ -14,7 +14,7 @@ from twin.votes.content.autorun import table
 from twin.votes.content.dependencies import Dependencies
 from twin.votes.content.effort import FULL, Effort, Unscanned
 from twin.votes.content.file_kind import FileKind, file_kind_of
-from twin.votes.content.inspection import Inspection
+from twin.votes.content.scan import ContentScan
 from twin.votes.content.secrets.by_look import redact
 from twin.votes.content.secrets.scanner import Scanner
 from twin.votes.content.settings.masking import masked_copy
@@ -89,11 +89,11 @@ class ContentVote:
         rest: tuple[IO[bytes], int] | None = None,
     ) -> str:
         """To a stretch of a file, as at each of its places. `rest` is a longer file, with its size."""
-        inspection = Inspection(self._scanner, effort)
+        scan = ContentScan(self._scanner, effort)
         for kind in kinds:
-            if reason := inspection.of_stretch(content, kind, starts_file):
+            if reason := scan.of_stretch(content, kind, starts_file):
                 return reason
-            if starts_file and (reason := inspection.of_inside(content, kind, rest)):
+            if starts_file and (reason := scan.of_inside(content, kind, rest)):
                 return reason
         return ""
 

@@ -10,7 +10,7 @@ import zipfile
 from typing import IO, Any, cast
 
 from twin.votes.content.extract import office
-from twin.votes.content.extract.parts import LARGEST_PART, Member, Parts, TooLarge, Unseen
+from twin.votes.content.extract.parts import LARGEST_PART, Member, Parts, UnpacksTooFar, Unseen
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -86,7 +86,7 @@ def read_deb(file: IO[bytes]) -> Parts:
     while header := file.read(60):
         size = int(header[48:58])
         if not 0 <= size <= LARGEST_PART:
-            raise TooLarge
+            raise UnpacksTooFar
         yield Member(
             header[:16].decode("latin-1").strip(" /") or "file", io.BytesIO(file.read(size + size % 2)[:size])
         )

@@ -9,7 +9,7 @@ from email.header import decode_header
 from email.policy import Compat32
 from typing import IO
 
-from twin.votes.content.extract.parts import LARGEST_PART, Member, Parts, Text, TooLarge
+from twin.votes.content.extract.parts import LARGEST_PART, Member, Parts, Text, UnpacksTooFar
 
 _LONGEST_HEADER = 2000
 _NEXT_MESSAGE = re.compile(rb"From \S+ .*\d\d:\d\d")
@@ -43,7 +43,7 @@ def _messages(file: IO[bytes]) -> Iterator[bytes]:
             message.clear()
         message += line
         if len(message) > LARGEST_PART:
-            raise TooLarge
+            raise UnpacksTooFar
     yield bytes(message)
 
 

@@ -29,14 +29,14 @@ Parts = Iterator[Text | Member | Unseen]
 Reader = Callable[[IO[bytes]], Parts]
 
 
-class TooLarge(Exception):
+class UnpacksTooFar(Exception):
     pass
 
 
 def whole(stream: IO[bytes]) -> bytes:
     content = stream.read(LARGEST_PART + 1)
     if len(content) > LARGEST_PART:
-        raise TooLarge
+        raise UnpacksTooFar
     return content
 
 

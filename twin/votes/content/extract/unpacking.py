@@ -7,7 +7,7 @@ from typing import IO, Any, NamedTuple, cast
 
 from twin.votes.content.effort import HEAD, OVERLAP, WINDOW, TooMuch
 from twin.votes.content.extract.formats import Format, format_of
-from twin.votes.content.extract.parts import LARGEST_PART, Member, Text, TooLarge, Unseen
+from twin.votes.content.extract.parts import LARGEST_PART, Member, Text, UnpacksTooFar, Unseen
 from twin.votes.content.file_kind import FileKind
 
 DEEPEST = 8
@@ -19,7 +19,7 @@ _BYTE_ORDER_MARKS = (b"\xff\xfe", b"\xfe\xff", b"\xef\xbb\xbf")
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 
 
-class Passage(NamedTuple):
+class FoundText(NamedTuple):
     text: bytes
     kind: FileKind
     starts_file: bool = False
@@ -47,14 +47,14 @@ class Unpacking:
 
     def inside(
         self, file: IO[bytes], format: Format, kind: FileKind, depth: int = 0
-    ) -> Iterator[Passage | Unseen]:
+    ) -> Iterator[FoundText | Unseen]:
         for found in self._inside(file, format, kind, depth):
-            if isinstance(found, Passage) or not kind.is_fixture:
+            if isinstance(found, FoundText) or not kind.is_fixture:
                 yield found
 
     def _inside(
         self, file: IO[bytes], format: Format, kind: FileKind, depth: int
-    ) -> Iterator[Passage | Unseen]:
+    ) -> Iterator[FoundText | Unseen]:
         try:
             for part in format.read(file):
                 if isinstance(part, Text):
@@ -64,14 +64,14 @@ class Unpacking:
                     yield from self._member(part.stream, kind.of_member(part.name), depth + 1)
                 else:
                     yield part
-        except (TooLarge, MemoryError):
+        except (UnpacksTooFar, MemoryError):
             yield Unseen("it unpacks to too much")
         except (ImportError, TooMuch):
             raise
         except Exception:  # Each library has its own errors for bytes that it cannot make sense of.
             yield Unseen("it is damaged")
 
-    def _member(self, stream: IO[bytes], kind: FileKind, depth: int) -> Iterator[Passage | Unseen]:
+    def _member(self, stream: IO[bytes], kind: FileKind, depth: int) -> Iterator[FoundText | Unseen]:
         head = self._read(stream, WINDOW)
         format = None if kind.dependency or kind.is_gits else format_of(head, kind.name)
         if format and not self._unpacks:
@@ -85,7 +85,7 @@ class Unpacking:
         elif format:
             content = head + self._read(stream, LARGEST_PART)
             if stream.read(1):
-                raise TooLarge
+                raise UnpacksTooFar
             yield from self._windows(io.BytesIO(content), b"", kind, starts_file=True)
             yield from self.inside(io.BytesIO(content), format, kind, depth)
         else:
@@ -93,18 +93,18 @@ class Unpacking:
 
     def _windows(
         self, stream: IO[bytes], head: bytes, kind: FileKind, starts_file: bool = False
-    ) -> Iterator[Passage]:
+    ) -> Iterator[FoundText]:
         window = head + self._read(stream, HEAD - len(head))
-        yield Passage(window, kind, starts_file)
+        yield FoundText(window, kind, starts_file)
         while more := self._read(stream, WINDOW):
             window = window[-OVERLAP:] + more
-            yield Passage(window, kind)
+            yield FoundText(window, kind)
 
     def _read(self, stream: IO[bytes], size: int) -> bytes:
         content = stream.read(size)
         self._left -= len(content)
         if self._left < 0:
-            raise TooLarge
+            raise UnpacksTooFar
         return content
 
 

@@ -7,14 +7,14 @@ from typing import IO
 
 from twin.votes.content.effort import Effort, TooMuch
 from twin.votes.content.extract.formats import format_of
-from twin.votes.content.extract.unpacking import Passage, Unpacking, plain_forms
+from twin.votes.content.extract.unpacking import FoundText, Unpacking, plain_forms
 from twin.votes.content.file_kind import FileKind, Genre
 from twin.votes.content.secrets.detectors import HEADING, describe
 from twin.votes.content.secrets.filenames import kept_secret, named_like
 from twin.votes.content.secrets.scanner import Scanner
 
 
-class Inspection:
+class ContentScan:
     """Raises `Unscanned` where it cannot finish."""
 
     def __init__(self, scanner: Scanner, effort: Effort) -> None:
@@ -45,7 +45,7 @@ class Inspection:
         unseen = ""
         file.seek(0)
         for found in Unpacking(self._effort.unpacks).inside(file, format, kind):
-            if not isinstance(found, Passage):
+            if not isinstance(found, FoundText):
                 unseen = unseen or f"it could not be checked in full: {found.why}"
             elif reason := self.of_stretch(found.text, found.kind, found.starts_file):
                 in_member = found.kind.path.startswith(kind.path + "/")
