@@ -16,9 +16,10 @@ from typing import Any
 
 from mountctl.agents.home_sync import AgentHome
 from pincerfs.sandbox.agent import AgentSandbox
-from pincerfs.sandbox.environment import holds_secret, matches
+from pincerfs.sandbox.environment import matches
 from pincerfs.sandbox.visible import entries, holds_any
 from twin.paths import lineage, within
+from twin.votes.content.secrets.by_look import holds_secret
 
 SHELL = (".sh", ".bash", ".zsh", ".fish")
 CODE = (

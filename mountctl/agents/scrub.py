@@ -3,7 +3,8 @@
 import os
 import re
 
-from pincerfs.sandbox.environment import holds_secret, is_secret_variable, without_login
+from pincerfs.sandbox.environment import without_login
+from twin.votes.content.secrets.by_look import holds_secret, is_secret_variable
 
 _XML_PARTS = re.compile(
     r"<!--.*?-->|<(httpHeaders|password|passphrase)\b.*?</\1\s*>|<([\w.-]+)>([^<]*)</\2>", re.DOTALL

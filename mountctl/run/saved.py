@@ -83,7 +83,7 @@ class WithSavedOptions(click.Command):
 
 
 def save() -> None:
-    from pincerfs.sandbox.environment import is_secret_variable
+    from twin.votes.content.secrets.by_look import is_secret_variable
 
     file, options = click.get_current_context().meta["saving"]
     for name, _, value in (option[1].partition("=") for option in options if option[0] == "--env"):

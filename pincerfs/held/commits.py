@@ -9,6 +9,7 @@ from twin.modes import Mode
 from twin.request import Request
 from twin.store.connection import Store
 from twin.votes.content.autorun.table import objection_to_writing
+from twin.votes.content.dependencies import Dependencies
 
 _LINK = 0o120000
 
@@ -24,7 +25,9 @@ def _runs(commit: MountedCommit, workspace: str) -> bool:
     # The same bytes are on record only if their mode has changed, which switches on all that they hold.
     before = None if commit.old == commit.new else commit.old
     request = Request(Mode.WRITE, commit.path, "link" if commit.mode == _LINK else "file")
-    return bool(objection_to_writing(request._replace(content=commit.new, replaces=before), workspace))
+    return bool(
+        objection_to_writing(request._replace(content=commit.new, replaces=before), workspace, Dependencies())
+    )
 
 
 def accept_all(commits: Sequence[MountedCommit]) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 
 from twin.paths import within
+from twin.votes.content.secrets.by_look import is_secret_variable
 
 # The user's session, and places that pincerfs has moved into the private home.
 LEFT_OUTSIDE = """
@@ -37,36 +38,9 @@ MIRRORS = ("GOPROXY", "*_INDEX_URL", "UV_*INDEX", "*_REGISTRY", "*_REGISTRY_SERV
 
 _LOGIN_IN_URL = re.compile(r"""(?<=://)(?:[^/\s"'<>:@]*:[^/\s"'<>]*|[\w.-]{20,})@""")
 
-_is_secret_name = re.compile(
-    r"""SECRET | PASSW(OR)?D | PASSPHRASE | CREDENTIAL | (API|ACCESS|PRIVATE|AUTH)KEY | TOKEN(?!S|IZ)
-    | (^|_) (KEYS?|PASS|PW|PAT|AUTH(ORIZATION)?|BEARER|JWT|COOKIES?|DSN|SALT|WEBHOOK|MNEMONIC|TOKENS) (_|\d*$)
-    | _PWD$ | _SESSION$ | ^OP_SESSION_ | CONNECTION_?STRING""",
-    re.VERBOSE,
-).search
-# A switch or a count is no secret, whatever it is called: MAX_THINKING_TOKENS=8000, DISABLE_AUTH=true.
-_is_switch = re.compile(r"|[01]|true|false|yes|no|on|off", re.IGNORECASE).fullmatch
-_is_count = re.compile(r".*(TOKENS|_LIMIT|_LENGTH|_SIZE|_MS|_SECONDS|_TTL)=\d+").fullmatch
-_has_secret_shape = re.compile(
-    r"""://[^/\s@]*:[^/\s@]+@ | ://[\w-]{20,}@ | PRIVATE\ KEY----- | \beyJ[\w-]{8,}\.[\w-]{8,}\.
-    | \b(gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_(live|test)_|xox[a-z]-|npm_|pypi-|hf_|AIza|ya29\.)[\w-]{20,}
-    | \b(AKIA|ASIA)[A-Z0-9]{16}\b | hooks\.slack\.com/ | /api/webhooks/
-    | (?i: (password|passwd|[;&?]pwd|secret|token|api[_-]?key|_auth|[;&?](account)?key|[&?]sig)
-           ["']?\s*[=:]\s*["']?[^\s"'$]{4,} | \b(bearer|basic)\ [\w.+/=-]{12,})""",
-    re.VERBOSE,
-).search
-_long_words = re.compile(r"[A-Za-z0-9+/_-]{20,}").findall
-_syllables = re.compile(r"[a-z]{3,}").findall
-
 
 def matches(name: str, patterns: Iterable[str]) -> bool:
     return any(fnmatchcase(name.upper(), pattern.upper()) for pattern in patterns)
-
-
-def holds_secret(text: str) -> bool:
-    """By its look alone. Quicker and stricter than the content vote: a false alarm costs only an --env."""
-    if _has_secret_shape(text):
-        return True
-    return not text.startswith("/") and "://" not in text and any(map(_is_random, _long_words(text)))
 
 
 def without_login(text: str) -> str:
@@ -104,21 +78,7 @@ def filtered(host: Mapping[str, str], own: Iterable[str], writable: Iterable[str
     return kept | {name: "/tmp" for name in TEMPORARY if name in kept}
 
 
-def is_secret_variable(name: str, value: str) -> bool:
-    if _is_secret_name(name.upper()):
-        return not (_is_switch(value) or _is_count(f"{name.upper()}={value}"))
-    return holds_secret(value)
-
-
 def _dangles(name: str, value: str, writable: list[str]) -> bool:
     if value.startswith("/") and matches(name, WRITTEN_TO):
         return not any(within(value, folder) for folder in writable)
     return matches(name, LEFT_OUTSIDE)
-
-
-def _is_random(word: str) -> bool:
-    """Mixed case in no order. Hashes and ids are in one case, and names have syllables and separators."""
-    separators, in_syllables = sum(map(word.count, "/_-")), sum(map(len, _syllables(word)))
-    return (
-        word.lower() != word != word.upper() and separators < len(word) / 7 and in_syllables < len(word) * 0.4
-    )

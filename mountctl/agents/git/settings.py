@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from mountctl.agents.references import References
 from pincerfs.host import programs
-from pincerfs.sandbox.environment import holds_secret, matches, without_login
+from pincerfs.sandbox.environment import matches, without_login
+from twin.votes.content.secrets.by_look import holds_secret
 
 LEFT_OUT = """
     credential.* http*.extraheader http*.cookiefile http*.sslkey http*.sslcert sendemail.* imap.* *token
