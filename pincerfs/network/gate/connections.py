@@ -1,0 +1,155 @@
+"""The path of each connection: its destination, the verdict, and how closely it is then read."""
+
+import logging
+import socket
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
+
+import trio
+
+from pincerfs.network.gate.explain import turn_away
+from pincerfs.network.gate.loopback import Loopback
+from pincerfs.network.gate.opening import Forbidden, Stopped, is_http, is_tls, pass_opening
+from pincerfs.network.gate.permits import Permits
+from pincerfs.network.gate.proxy import read_head
+from pincerfs.network.gate.resolver import StubResolver
+from pincerfs.network.gate.visit import Visit, WayOut
+from pincerfs.network.gate.wire import Wire, relay
+from pincerfs.network.http.credentials import Credentials
+from pincerfs.network.http.requests import Requests
+from pincerfs.network.namespace.redirect import original_destination
+from pincerfs.network.terms import GATE_PORT, NetworkTerms
+from twin.errors import Problem
+from twin.hosts.destination import LOCALHOST, Act, Destination, of_url, parse
+from twin.hosts.standing import Role
+
+log = logging.getLogger("pincerfs")
+
+# In MySQL and SMTP the server speaks first. Where the gate must know the protocol, it waits so long.
+SILENCE_SECONDS = 1.0
+_WEB_PORTS = (80, 443)
+
+
+class Connections:
+    def __init__(self, terms: NetworkTerms, permits: Permits, names: StubResolver, loopback: Loopback) -> None:
+        self._permits, self._names, self._loopback = permits, names, loopback
+        self._way = WayOut(terms)
+        self._credentials = Credentials(terms)
+        self._web_filter = terms.web_filter() if terms.web_filter else None
+
+    async def serve(self, accepted: socket.socket) -> None:
+        client, finished = Wire(accepted), False
+        try:
+            finished = await self._serve(client)
+        except* (OSError, trio.BusyResourceError, trio.ClosedResourceError):
+            pass
+        except* Exception:
+            log.exception("a connection failed")
+        finally:
+            client.close(reset=not finished)
+
+    async def _serve(self, client: Wire) -> bool:
+        address, port = original_destination(client.socket)
+        destination, accept = Destination(self._names.host_at(address), port), None
+        if destination.host == LOCALHOST and (server := await self._loopback.own_server(port)):
+            try:
+                await relay(client, server)
+            finally:
+                server.close()
+            return True
+        # A tool that is set to use the user's proxy gets the gate in its place.
+        if destination == (LOCALHOST, GATE_PORT, "") or destination in self._way.proxies.places:
+            destination, accept = await _asked_of_proxy(client)
+        stopped, finished = None, False
+        try:
+            finished = await self._visit(client, destination, accept)
+        except* Stopped as errors:
+            stopped = Stopped.first_of(errors)
+        if isinstance(stopped, Forbidden):
+            await self._permits.decider.report(destination, str(stopped))
+        if stopped:
+            await turn_away(client, stopped)
+        return finished
+
+    async def _visit(self, client: Wire, destination: Destination, accept: Callable[[], Awaitable[None]] | None) -> bool:
+        with self._permits.holding(partial(_gave_up, client), client.socket.getpeername()[1]) as held:
+            visit, finished = Visit(self._way, destination, await held.require(destination), held), False
+            try:
+                if accept:
+                    await accept()
+                await self._carry(client, visit)
+                finished = True
+            finally:
+                visit.close(reset=not finished)
+            return True
+        return False
+
+    async def _carry(self, client: Wire, visit: Visit) -> None:
+        destination, permit = visit.destination, visit.permit
+        web_filter = None if permit.role in (Role.SERVICE, Role.REGISTRY) else self._web_filter
+        requests = Requests(client, visit, self._credentials, web_filter, self._permits.decider)
+        reads = permit.fetch_only or web_filter or self._credentials.lent_to(destination)
+        checks = not permit.unchecked and destination.host != LOCALHOST
+        if reads or self._way.proxies.towards(destination, "https") or self._way.proxies.towards(destination, "http"):
+            with trio.move_on_after(float("inf") if destination.port in _WEB_PORTS else SILENCE_SECONDS):
+                await client.readable()
+        else:
+            server = await visit.reach()
+            if not checks:
+                return await relay(client, server)
+            await _until_either_speaks(client, server)
+        opening = client.peek()
+        if is_http(opening):
+            return await requests.serve()
+        if reads and is_tls(opening):
+            await self._way.certificates.accept(client, destination)
+            return await requests.serve()
+        if not opening and client.hung_up:
+            return None
+        over_ssh = permit.role == Role.GIT and opening.startswith(b"SSH-")
+        if web_filter and destination.host != LOCALHOST and not over_ssh:
+            raise Forbidden("under --untrusted only HTTP and HTTPS may be spoken, since replies are screened")
+        if permit.fetch_only:
+            await visit.held.require(destination.doing(Act.UPLOAD))
+        server = visit.server or await visit.reach("https" if is_tls(opening) else "")
+        await relay(client, server, opening=partial(pass_opening, client, server, destination) if checks else None)
+
+
+async def _asked_of_proxy(client: Wire) -> tuple[Destination, Callable[[], Awaitable[None]] | None]:
+    """The destination of a client that takes the gate for a proxy, and how to tell it to go ahead."""
+    await client.readable()
+    method, target, *_ = [*client.peek()[:4096].decode("latin-1").split(" ", 2), ""]
+    if method != "CONNECT" and (destination := of_url(target)):
+        return destination, None
+    with suppress(Problem):
+        destination = parse(target)
+        if method == "CONNECT" and destination.port and not destination.act and "*" not in destination.host:
+
+            async def accept() -> None:
+                await read_head(client)
+                await client.send(b"HTTP/1.1 200 OK\r\n\r\n")
+
+            return destination, accept
+    raise ConnectionAbortedError
+
+
+async def _until_either_speaks(client: Wire, server: Wire) -> None:
+    async def wait(wire: Wire) -> None:
+        await wire.readable()
+        nursery.cancel_scope.cancel()
+
+    if not client.events():
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(wait, server)
+            await wait(client)
+
+
+def _gave_up(client: Wire) -> bool:
+    """A client of another protocol may only have finished sending."""
+    if client.socket.fileno() < 0:
+        return True
+    if not client.hung_up:
+        return False
+    opening = b"" if client.secure else client.peek()
+    return not opening or is_tls(opening) or bool(is_http(opening)) or opening.startswith((b"SSH-", b"\0"))

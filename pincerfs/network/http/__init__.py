@@ -1,0 +1,1 @@
+"""Connections that the gate reads request by request."""

@@ -1,0 +1,90 @@
+"""Credentials in a request: whose they are, and putting a real secret in place of its stand-in."""
+
+import re
+from base64 import b64decode, b64encode
+from collections.abc import Iterator
+from contextlib import suppress
+from urllib.parse import parse_qsl, unquote
+
+from pincerfs.network.http.acts import Headers
+from pincerfs.network.terms import LentSecret, NetworkTerms
+from twin.hosts.destination import Destination
+
+# A server may store or show any other part of a request, so a secret is put only into these.
+_may_take_secret = re.compile(rb"auth|token|key|secret|credential|password", re.IGNORECASE).search
+_names_account = re.compile(
+    rb"(x-\w+-)?authorization|.*(api-?key|api-?token|(auth|access|private|job|deploy)-token|art-api)",
+    re.IGNORECASE,
+).fullmatch
+_is_account_parameter = re.compile(r"key|token|api[_-]?key|(access|private|auth)_token", re.IGNORECASE).fullmatch
+_SHORTEST_TOKEN = 20
+_words = re.compile(r"[\w.~+/-]+=*").findall
+_passwords = re.compile(r"://([^\s/@:]*):?([^\s/@]*)@").findall
+
+
+class Credentials:
+    def __init__(self, terms: NetworkTerms) -> None:
+        self._secrets = terms.secrets
+        self._users_texts = terms.users_texts
+        self.has_login = terms.has_login
+        self._users_own = {secret.stand_in for secret in terms.secrets}
+
+    def lent_to(self, destination: Destination) -> list[LentSecret]:
+        patterns = set(destination.patterns()) if self._secrets else set()
+        return [secret for secret in self._secrets if not patterns.isdisjoint(secret.hosts)]
+
+    def has_foreign(self, target: bytes, headers: Headers) -> bool:
+        """Whole words are compared, or an agent could learn a secret letter by letter."""
+        offered = list(_offered(target, headers))
+        if not self._all_known(offered):
+            for text in self._users_texts():
+                self._users_own.update([text], _words(text), (unquote(part) for pair in _passwords(text) for part in pair))
+        return not self._all_known(offered)
+
+    def _all_known(self, offered: list[tuple[str, list[str]]]) -> bool:
+        return all(whole in self._users_own or self._users_own.issuperset(parts) for whole, parts in offered)
+
+
+def carries(headers: Headers, secret: LentSecret) -> bool:
+    values = (value for name, value in headers if _may_take_secret(name))
+    return any(secret.stand_in.encode() in (_basic(value) or value) for value in values)
+
+
+def swapped(headers: Headers, secret: LentSecret, echoes: dict[bytes, bytes]) -> Headers:
+    """`echoes` gains each encoded form that is sent, with what to show in its place."""
+    stand_in, real = secret.stand_in.encode(), secret.real.encode()
+
+    def swap(value: bytes) -> bytes:
+        if (login := _basic(value)) is None:
+            return value.replace(stand_in, real)
+        encoded = b64encode(login.replace(stand_in, real))
+        if stand_in in login:
+            echoes[encoded.rstrip(b"=")] = b64encode(login).rstrip(b"=")
+        return b"Basic " + encoded
+
+    return [(name, swap(value) if _may_take_secret(name) else value) for name, value in headers]
+
+
+def _basic(value: bytes) -> bytes | None:
+    scheme, _, encoded = value.partition(b" ")
+    if scheme.lower() == b"basic":
+        with suppress(ValueError):
+            return b64decode(encoded)
+    return None
+
+
+def _offered(target: bytes, headers: Headers) -> Iterator[tuple[str, list[str]]]:
+    """Each credential as it is written, and the secrets in it."""
+    for name, value in headers:
+        if value and _names_account(name):
+            whole = re.sub(r"^[A-Za-z-]{1,16} +", "", value.decode("latin-1"))
+            if (login := _basic(value)) is None:
+                yield whole, [whole]
+                continue
+            user, _, password = login.decode(errors="replace").partition(":")
+            # Some hosts take a token as the name, with any password.
+            is_token = len(user) >= _SHORTEST_TOKEN and "@" not in user
+            yield whole, [user] * is_token + [password] * (password not in ("", "x-oauth-basic"))
+    for key, text in parse_qsl(target.partition(b"?")[2].decode("latin-1")):
+        if _is_account_parameter(key) and len(text) >= _SHORTEST_TOKEN:
+            yield text, [text]

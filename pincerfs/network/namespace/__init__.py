@@ -1,0 +1,1 @@
+"""The sandbox's network namespace, in which every address leads to the gate."""

@@ -1,0 +1,1 @@
+"""A host as a resource: its name, the rules on it and the votes about it."""
