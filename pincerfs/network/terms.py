@@ -13,6 +13,8 @@ ADDRESS_BLOCK = "28.180.0.0/16"
 RESOLVER = "127.0.0.53"
 # Above the range from which the kernel picks ports, so no program finds it taken.
 GATE_PORT = 61080
+UNSETTLED = "-"
+"""The scope of a refusal that no grant would settle."""
 
 
 class Permit(NamedTuple):

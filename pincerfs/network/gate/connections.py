@@ -107,10 +107,10 @@ class Connections:
             return await requests.serve()
         if not opening and client.hung_up:
             return None
-        over_ssh = permit.role == Role.GIT and opening.startswith(b"SSH-")
+        over_ssh = permit.role in (Role.GIT, Role.GIT_BY_SSH) and opening.startswith(b"SSH-")
         if web_filter and destination.host != LOCALHOST and not over_ssh:
             raise Forbidden("under --untrusted only HTTP and HTTPS may be spoken, since replies are screened")
-        if permit.fetch_only:
+        if permit.fetch_only and opening[4:20] != b"git-upload-pack ":
             await visit.held.require(destination.doing(Act.UPLOAD))
         server = visit.server or await visit.reach("https" if is_tls(opening) else "")
         await relay(client, server, opening=partial(pass_opening, client, server, destination) if checks else None)

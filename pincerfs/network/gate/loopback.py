@@ -19,7 +19,7 @@ from pincerfs.network.namespace.entrances import Entrances
 from twin.hosts.destination import LOCALHOST, Act, Destination
 from twin.request import Verdict
 
-LOOK_SECONDS = 0.1
+LOOK_SECONDS, AGAIN_SECONDS = 0.1, 0.5
 # Tests open ports all the time. One that stays so long, and that its program chose, is asked about at once.
 SETTLED_SECONDS = 2.0
 FIRST_RANDOM_PORT = 32768
@@ -80,11 +80,14 @@ class Loopback:
 
     async def _publish(self, port: int) -> None:
         destination = Destination(LOCALHOST, port, Act.PUBLISH)
-        while True:
-            if await self._permits.decider.foresee(destination) != Verdict.DENY:
-                with suppress(Stopped), self._permits.holding(bool) as held:
-                    await self._listen_on_host(destination, held)
-            await trio.sleep(SETTLED_SECONDS)
+        try:
+            while True:
+                if await self._permits.decider.foresee(destination) != Verdict.DENY:
+                    with self._permits.holding(bool) as held:
+                        await self._listen_on_host(destination, held)
+                await trio.sleep(AGAIN_SECONDS)
+        finally:
+            self._nursery.start_soon(self._permits.decider.drop, destination)
 
     async def _listen_on_host(self, destination: Destination, held: HeldPermits) -> None:
         """The port is taken at once, and each visitor waits for the verdict."""
@@ -121,7 +124,9 @@ class Loopback:
                 except Stopped:
                     visitors.cancel_scope.cancel()
         if not allowed.is_set():
-            await trio.sleep_forever()  # Not asked again until the server restarts.
+            # Not asked again until the server restarts, or the user allows it of their own accord.
+            while await self._permits.decider.foresee(destination) != Verdict.ALLOW:
+                await trio.sleep(AGAIN_SECONDS)
 
 
 def _keep_running(

@@ -3,6 +3,7 @@
 import logging
 import resource
 import socket
+from functools import partial
 
 import trio
 
@@ -12,6 +13,7 @@ from pincerfs.network.gate.loopback import Loopback, accept_all
 from pincerfs.network.gate.permits import Permits
 from pincerfs.network.gate.resolver import StubResolver
 from pincerfs.network.link.gate_end import ListedHosts, MountDecider
+from pincerfs.network.namespace.callers import program_at
 from pincerfs.network.namespace.entrances import Entrances
 from pincerfs.network.terms import NetworkTerms
 
@@ -33,7 +35,7 @@ def serve(entrances: Entrances, terms: NetworkTerms, parent: socket.socket) -> N
 async def _serve(entrances: Entrances, terms: NetworkTerms, parent: socket.socket) -> None:
     async with trio.open_nursery() as nursery:
         if terms.mount:
-            mount = MountDecider(terms.mount, entrances.program_at)
+            mount = MountDecider(terms.mount, partial(program_at, entrances.pid))
             permits = Permits(mount, nursery)
             nursery.start_soon(mount.listen, permits.withdraw)
         else:

@@ -18,7 +18,10 @@ class Decider(Protocol):
         """It may wait for the user. `client` is the port from which the connection comes, or 0."""
 
     async def foresee(self, destination: Destination) -> str:
-        """The verdict that it would be, as a dry run."""
+        """The verdict, as a dry run. With nobody to ask, a question counts as a refusal."""
+
+    async def drop(self, destination: Destination) -> None:
+        """The question about it is no longer needed."""
 
     async def report(self, destination: Destination, reason: str) -> None:
         """The gate refused something by itself."""

@@ -17,6 +17,7 @@ _MOST_HOST_PORTS = 500  # The rules must fit in one message.
 
 class Entrances:
     def __init__(self, pid: int, terms: NetworkTerms) -> None:
+        self.pid = pid
         self._own_address = IPv4Network(terms.address_block)[1].packed
         self.sockets = sockets = SandboxSockets(pid, self._own_address)
         self.resolver = sockets.make(socket.AF_INET, socket.SOCK_DGRAM)

@@ -1,0 +1,1 @@
+"""Between a gate and the mount whose twin decides for it."""

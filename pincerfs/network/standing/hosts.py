@@ -1,0 +1,59 @@
+"""The hosts that are open without a question in one run. The slow ones are looked for when first needed."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+
+import trio
+
+from pincerfs.network.standing.remotes import TrustedRemotes, git_hosts
+from twin.hosts.destination import Act, Destination, parse
+from twin.hosts.standing import Role
+from twin.hosts.task_hosts import TaskHosts
+from twin.store.connection import Store
+
+
+class StandingHosts:
+    def __init__(self, hosts: TaskHosts, store: Store, made: Callable[[str], bool]) -> None:
+        self._hosts, self._store, self._made = hosts, store, made
+        self._looking = trio.Lock()
+        self._remotes: TrustedRemotes | None = None
+        self._roles: dict[Destination, Role] = {}
+        self._variables: Mapping[str, str] | None = None
+        self._screened = False
+
+    def begin(
+        self,
+        home: str,
+        variables: Mapping[str, str],
+        roles: Mapping[str, str] = {},
+        ssh_agent: bool = False,
+        screened: bool = False,
+    ) -> None:
+        """Before the agent starts. `variables` are the user's, as far as their tools need them."""
+        self._remotes = TrustedRemotes(self._store, home)
+        self._roles = git_hosts(self._remotes.trusted(self._made), ssh_agent)
+        self._roles |= {parse(host): Role(role) for host, role in roles.items()}
+        self._variables, self._screened = variables, screened
+        self._hosts.set_standing(self._roles)
+
+    def end(self) -> None:
+        if self._remotes:
+            self._remotes.distrust_new()
+        self._remotes, self._roles, self._variables = None, {}, None
+        self._hosts.set_standing({})
+
+    async def complete_for(self, destination: Destination) -> None:
+        """Ask the tools for their registries, unless the answer cannot matter here."""
+        rule = self._hosts.rules.ruling(destination)
+        settled = rule and not rule.answered and not self._screened
+        if self._variables is None or settled or destination.act == Act.PUBLISH or self._hosts.role(destination):
+            return
+        async with self._looking:
+            if (variables := self._variables) is not None:
+                from pincerfs.network.standing.registries import registries
+
+                found = await trio.to_thread.run_sync(partial(registries, variables), abandon_on_cancel=True)
+                if self._variables is variables:
+                    self._roles = dict.fromkeys(found, Role.REGISTRY) | self._roles
+                    self._variables = None
+                    self._hosts.set_standing(self._roles)

@@ -1,0 +1,17 @@
+"""What a host is to the user, as their own settings say."""
+
+from enum import StrEnum
+
+
+class Role(StrEnum):
+    SERVICE = "service"
+    MCP = "mcp"
+    REGISTRY = "registry"
+    GIT = "git"
+    GIT_BY_SSH = "ssh"
+    """With the user's keys lent. The gate cannot tell a push from a fetch there."""
+    TELEMETRY = "telemetry"
+
+
+FETCH_ONLY = (Role.REGISTRY, Role.GIT)
+"""Anybody can have an account on these, so an upload is a way out."""
