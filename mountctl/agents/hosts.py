@@ -35,15 +35,21 @@ class AgentHosts:
         """The variable of each API key, and the hosts that it is for."""
         self.in_clear: set[Destination] = set()
         """Those that the user gave as http://."""
-        documents = [settings_files.parse(name, text) or {} for name, text in settings.items() if _may_matter(text)]
+        documents = [
+            settings_files.parse(name, text) or {} for name, text in settings.items() if _may_matter(text)
+        ]
         self.variables = dict(variables)
         for document in documents:
             if isinstance(document.get("env"), dict):
-                self.variables |= {name: value for name, value in document["env"].items() if isinstance(value, str)}
+                self.variables |= {
+                    name: value for name, value in document["env"].items() if isinstance(value, str)
+                }
         try:
             self._read_profile(profile, logins)
         except (TypeError, AttributeError, ValueError, Problem) as error:
-            raise Problem(f"[network] in the agent profile {profile.name} is wrong ({error}); correct it") from None
+            raise Problem(
+                f"[network] in the agent profile {profile.name} is wrong ({error}); correct it"
+            ) from None
         for document in documents:
             for path, table in _tables(document, (), area):
                 self._read_table(path, table)
@@ -94,7 +100,9 @@ class AgentHosts:
             self.keys[key].append(destination)
 
 
-def _tables(table: Mapping[str, Any], path: tuple[str, ...], area: str) -> Iterator[tuple[tuple[str, ...], Mapping[str, Any]]]:
+def _tables(
+    table: Mapping[str, Any], path: tuple[str, ...], area: str
+) -> Iterator[tuple[tuple[str, ...], Mapping[str, Any]]]:
     """Less those about other projects."""
     yield path, table
     for key, value in table.items():

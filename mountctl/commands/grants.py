@@ -37,7 +37,7 @@ def grants(
     if tree:
         from mountctl.output.grants_tree import GrantsTree
 
-        GrantsTree(place, [each.grant for each in held], depth).print()
+        GrantsTree(place, [each.grant for each in held if "connect" not in each.grant.modes], depth).print()
     elif as_json:
         print_json(each.row(place.workspace) for each in held)
     elif held:

@@ -40,7 +40,7 @@ def _since(_context: click.Context, _parameter: click.Parameter, typed: str | No
 
 @click.command()
 @click.argument("path", type=options.PATH, required=False)
-@click.option("--mode", type=options.choice(*options.MODES), help="Only this mode.")
+@click.option("--mode", type=options.choice(*options.MODES, "connect"), help="Only this mode.")
 @click.option("--verdict", type=options.choice("allow", "deny"), help="Only this verdict.")
 @click.option("--by", type=options.choice("rule", "twin", "user", "timeout"), help="Only this decider.")
 @click.option(

@@ -15,10 +15,19 @@ from mountctl.commands import options
 from mountctl.output.text import Span, note, say
 from pincerfs.workspaces.registry import remember_places_of
 from twin.errors import Problem
+from twin.hosts.destination import parse
 from twin.modes import FILE_MODES, Mode
 from twin.rules.rules import Effect, RuleIndex, StoredRules
 
 path_argument = click.argument("paths", metavar="PATH...", type=options.PATH, nargs=-1, required=True)
+paths_or_hosts = click.argument("paths", metavar="[PATH]...", type=options.PATH, nargs=-1)
+host_option = click.option(
+    "--host",
+    "hosts",
+    multiple=True,
+    metavar="HOST[:PORT]",
+    help="A host, such as *.example.org or localhost:5432.",
+)
 modes_option = click.option(
     "--mode",
     "modes",
@@ -36,13 +45,14 @@ lifetime_option = click.option(
 
 
 @click.command()
-@path_argument
+@paths_or_hosts
+@host_option
 @modes_option
 @lifetime_option
 @options.workspace_option
 @options.mount_option
 def allow(**terms: Any) -> None:
-    """Open a file or a folder to the agent.
+    """Open a file, a folder or a host to the agent.
 
     In an allowed folder, secrets and files that the host would run still ask. Only a rule on the file
     itself opens those. A path outside the workspace appears in the workspace's runs, live ones too.
@@ -51,26 +61,29 @@ def allow(**terms: Any) -> None:
     Examples:
       mountctl allow .env.test --mode read
       mountctl allow infra --for task
+      mountctl allow --host localhost:5432
     """
     _add("allow", **terms)
 
 
 @click.command()
-@path_argument
+@paths_or_hosts
+@host_option
 @modes_option
 @lifetime_option
 @options.workspace_option
 @options.mount_option
 def deny(**terms: Any) -> None:
-    """Close a file or a folder, with no question.
+    """Close a file, a folder or a host, with no question.
 
-    It reaches files that are open already. With `--for task` it also corrects the twin, which
+    It reaches open files and connections. With `--for task` it also corrects the twin, which
     remembers that for similar tasks.
 
     \b
     Examples:
       mountctl deny customers.csv
       mountctl deny migrations --mode write --mode delete --for task
+      mountctl deny --host '*.example.org'
     """
     _add("deny", **terms)
 
@@ -99,25 +112,35 @@ def _add(
     lifetime: str,
     workspace: str | None,
     mount_id: str | None,
+    hosts: Sequence[str] = (),
 ) -> None:
+    if not (paths or hosts):
+        raise click.UsageError("Missing argument 'PATH...', or --host")
+    if modes and not paths:
+        raise click.UsageError("--mode is for paths; a host has only the mode connect")
     place = locate(workspace, mount_id)
     real_paths = list(map(place.path, paths))
     wanted = list(map(Mode, modes or FILE_MODES))
+    subjects = [(path, wanted) for path in real_paths] + [
+        (str(parse(host)), [Mode.CONNECT]) for host in hosts
+    ]
     if lifetime == "task":
         mount = place.mount()
-        rules = [from_mount(mount.call(AddRule(path, effect, [*wanted], lifetime))) for path in real_paths]
+        rules = [from_mount(mount.call(AddRule(name, effect, [*its], lifetime))) for name, its in subjects]
     else:
         remember_places_of(real_paths)
         with open_store() as store:
-            rules = [StoredRules(store).add(path, effect, wanted) for path in real_paths]
+            rules = [StoredRules(store).add(name, effect, its) for name, its in subjects]
         announce_change()
-    if effect == "allow":
+    if effect == "allow" and paths:
         show_allowed(place, paths, lifetime)
     book = RuleIndex(held.grant for held in in_force("/", place.mounts()) if held.grant.source == "user")
     for rule in rules:
-        absent = "" if os.path.lexists(rule.path) else "  (nothing is there yet)"
+        absent = (
+            "" if Mode.CONNECT in rule.modes or os.path.lexists(rule.path) else "  (nothing is there yet)"
+        )
         say("Rule ", *described(rule, place.workspace), Span(absent, "doubt"))
-        winners = {book.ruling(rule.path, mode) for mode in wanted}
+        winners = {book.ruling(rule.path, mode) for mode in rule.modes}
         for winner in (each for each in winners if each and each.effect != effect):
             note(
                 "Rule ",
@@ -139,7 +162,7 @@ def _grant_ids(context: click.Context, _parameter: click.Parameter, typed: str) 
 def revoke(grant_id: str, workspace: str | None, mount_id: str | None) -> None:
     """End a rule, or one of the twin's grants.
 
-    It reaches files that are open already. `mountctl grants` lists the ids.
+    It reaches open files and connections. `mountctl grants` lists the ids.
 
     \b
     Example:

@@ -9,11 +9,18 @@ from mountctl.client.locate import locate
 from mountctl.client.rehearsal import rehearse
 from mountctl.commands import options
 from mountctl.output.text import Span, print_json, say, verdict
+from twin.hosts.destination import parse
+from twin.modes import Mode
 from twin.paths import relative
+
+HTTPS_PORT = 443
 
 
 @click.command()
-@click.argument("paths", metavar="PATH...", type=options.PATH, nargs=-1, required=True)
+@click.argument("paths", metavar="[PATH]...", type=options.PATH, nargs=-1)
+@click.option(
+    "--host", "hosts", multiple=True, metavar="HOST[:PORT]", help="A host. The port is 443 by default."
+)
 @click.option("--mode", type=options.choice(*options.MODES), default="read", help="read by default.")
 @click.option("--task", metavar="TEXT", help="Judge for this task. Default: the live mount's.")
 @options.workspace_option
@@ -21,6 +28,7 @@ from twin.paths import relative
 @options.json_option
 def why(
     paths: Sequence[str],
+    hosts: Sequence[str],
     mode: str,
     task: str | None,
     workspace: str | None,
@@ -34,10 +42,15 @@ def why(
     \b
     Examples:
       mountctl why .env README.md
+      mountctl why --host docs.example.org
       mountctl why infra/main.tf --mode write --task "Fix the docs, don't touch infra/"
     """
+    if not (paths or hosts):
+        raise click.UsageError("Missing argument 'PATH...', or --host")
     place = locate(workspace, mount_id)
-    found = rehearse(place, list(map(place.path, paths)), mode, task)
+    destinations = [str(each._replace(port=each.port or HTTPS_PORT)) for each in map(parse, hosts)]
+    found = rehearse(place, list(map(place.path, paths)), mode, task) if paths else []
+    found += rehearse(place, destinations, Mode.CONNECT, task) if hosts else []
     rows: list[dict[str, Any]] = [row | {"path": relative(row["path"], place.workspace)} for row in found]
     if as_json:
         print_json(rows)

@@ -9,7 +9,9 @@ from typing import Any, NamedTuple
 from mountctl.agents.home_sync import AgentHome
 from mountctl.agents.hosts import AgentHosts
 from mountctl.agents.profile import Profile
+from mountctl.client.locate import Target
 from pincerfs.config.settings import load_settings
+from pincerfs.git.workspace import home_area
 from pincerfs.host.xdg import runtime_folder
 from pincerfs.network.inside.files import PROXY_NAMES
 from pincerfs.network.inside.github import lend_logins
@@ -38,7 +40,9 @@ class RunNetwork:
         self._named = [_named_secret(each, host) for each in options.secrets]
         if options.mode == "off" and (options.hosts or options.secrets):
             raise Problem("--allow-host and --secret need a network; drop them, or drop --network off")
-        self.terms = None if options.mode == "off" else NetworkTerms(address_block=load_settings().network_addresses)
+        self.terms = (
+            None if options.mode == "off" else NetworkTerms(address_block=load_settings().network_addresses)
+        )
         self._roles: dict[Destination, Role] = {}
         self._ssh_agent = False
 
@@ -48,12 +52,13 @@ class RunNetwork:
         profile: Profile,
         agent_home: AgentHome,
         command: Sequence[str],
-        area: str,
+        where: Target,
         passed: Sequence[str],
     ) -> None:
         """Last of all, when the sandbox has its variables. `passed` are those given with --env."""
         if not (terms := self.terms):
             return
+        area = home_area(where.start, where.workspace)
         inside, self._ssh_agent = room.environment, "SSH_AUTH_SOCK" in room.environment
         settings = {name: Path(source).read_bytes() for name, source in agent_home.found(profile.settings)}
         for name in profile.file_variables:
@@ -63,25 +68,39 @@ class RunNetwork:
         hosts = AgentHosts(profile, inside, settings, logins, command, area)
         self._roles = hosts.roles | {place: Role.SERVICE for _, place, _ in self._named}
         left_real = {each.partition("=")[0] for each in passed}
-        lent = [(name, place, place in hosts.in_clear) for name, places in hosts.keys.items() for place in places]
+        lent = [
+            (name, place, place in hosts.in_clear) for name, places in hosts.keys.items() for place in places
+        ]
         for name, place, in_clear in [*self._named, *(each for each in lent if each[0] not in left_real)]:
             real = (hosts.variables.get(name) or self._host[name]).strip()
             terms.secrets.append(secret := LentSecret(name, stand_in_for(real), [place], real, in_clear))
             inside[name] = secret.stand_in
-        _replace_in_copies(terms.secrets, inside, agent_home, [name for name in settings if not os.path.isabs(name)])
+        _replace_in_copies(
+            terms.secrets, inside, agent_home, [name for name in settings if not os.path.isabs(name)]
+        )
         terms.secrets += lend_logins(area, self._host, inside, self._ssh_agent)
         given = [*self._host.values(), *hosts.variables.values()]
-        terms.users_texts = lambda: [*given, *_texts(agent_home, (*profile.login, *profile.settings, *profile.scrubbed))]
+        terms.users_texts = lambda: [
+            *given,
+            *_texts(agent_home, (*profile.login, *profile.settings, *profile.scrubbed)),
+        ]
         terms.has_login = bool(logins)
         terms.roots = trust_gate(room)
-        terms.proxies = {name.lower(): value for name, value in sorted((self._host | inside).items()) if name.lower() in PROXY_NAMES}  # type: ignore[operator]
+        terms.proxies = {
+            name.lower(): value
+            for name, value in sorted({**self._host, **inside}.items())
+            if name.lower() in PROXY_NAMES
+        }
         for name in [name for name in inside if name.lower() in PROXY_NAMES]:
             del inside[name]
-        terms.ports = {place.port for place in (*self._allowed, *self._roles) if place.port and place.host != "localhost"}
+        terms.ports = {
+            place.port for place in (*self._allowed, *self._roles) if place.port and place.host != "localhost"
+        }
 
-    def for_mount(self, mount_id: str) -> dict[str, Any] | None:
+    def for_mount(self, mount_id: str) -> dict[str, Any]:
+        """The arguments of `Attach` that concern the network."""
         if not self.terms:
-            return None
+            return {}
         self.terms.mount = runtime_folder() / mount_id
         standing = {
             "variables": dict(self._host),
@@ -89,7 +108,7 @@ class RunNetwork:
             "ssh_agent": self._ssh_agent,
             "screened": self.terms.web_filter is not None,
         }
-        return {"allow": [*map(str, self._allowed)], "standing": standing}
+        return {"allow_hosts": [*map(str, self._allowed)], "network": standing}
 
 
 def _named_secret(typed: str, host: Mapping[str, str]) -> tuple[str, Destination, bool]:
@@ -104,10 +123,16 @@ def _named_secret(typed: str, host: Mapping[str, str]) -> tuple[str, Destination
     if place.host == EVERY_HOST or place.act:
         raise Problem(f"--secret {name}: name the host that it is for, such as {name}@api.example.org")
     # With a port of its own, and no scheme, it is most likely a test server.
-    return name, place, address.lower().startswith("http://") or ("://" not in address and place.port not in (0, 443))
+    return (
+        name,
+        place,
+        address.lower().startswith("http://") or ("://" not in address and place.port not in (0, 443)),
+    )
 
 
-def _replace_in_copies(secrets: Sequence[LentSecret], inside: dict[str, str], agent_home: AgentHome, settings: Sequence[str]) -> None:
+def _replace_in_copies(
+    secrets: Sequence[LentSecret], inside: dict[str, str], agent_home: AgentHome, settings: Sequence[str]
+) -> None:
     """A key may also stand in another variable, or in the agent's settings."""
     swaps = {each.real: each.stand_in for each in secrets if len(each.real) > _KEY_TAIL // 2}
     for real, stand_in in swaps.items():

@@ -1,6 +1,7 @@
 """Starting and ending a gate. Light to import: the gate loads the rest while the command starts."""
 
 import os
+import select
 import signal
 import socket
 from contextlib import suppress
@@ -18,6 +19,8 @@ class GateProcess:
 
     def __init__(self, pid: int, terms: NetworkTerms) -> None:
         self._line, far_end = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        self.failed = False
+        """Known once it is stopped: it had ended by itself."""
         self.pid = os.fork()
         if not self.pid:
             _be_gate(far_end, pid, terms)
@@ -27,10 +30,13 @@ class GateProcess:
         if report not in (_REDIRECTS, _CHOSEN_PORTS):
             self.stop()
             cause = report.decode() or "its process ended"
-            raise Problem(f"the network gate cannot start ({cause}); run `mountctl doctor`, or use --network off")
+            raise Problem(
+                f"the network gate cannot start ({cause}); run `mountctl doctor`, or use --network off"
+            )
 
     def stop(self) -> None:
         if self.pid:
+            self.failed = bool(select.select([self._line], [], [], 0)[0])
             self._line.close()
             os.kill(self.pid, signal.SIGKILL)
             with suppress(ChildProcessError):

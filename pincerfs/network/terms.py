@@ -5,16 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from pincerfs.network.addresses import ADDRESS_BLOCK
 from twin.hosts.destination import Destination
-
-# Some agents refuse a name that resolves into a private or reserved range. This block is ordinary, carries
-# no public service, and exists only inside the sandbox.
-ADDRESS_BLOCK = "28.180.0.0/16"
-RESOLVER = "127.0.0.53"
-# Above the range from which the kernel picks ports, so no program finds it taken.
-GATE_PORT = 61080
-UNSETTLED = "-"
-"""The scope of a refusal that no grant would settle."""
 
 
 class Permit(NamedTuple):
@@ -67,4 +59,4 @@ class NetworkTerms:
     has_login: bool = False
     """The agent may refresh a login of the user's, whose new token is then theirs too."""
     web_filter: Callable[[], Any] | None = None
-    """Makes the filter through which all replies pass, but for those of the agent's service and registries."""
+    """Makes the filter for all replies but those of the agent's service and of registries."""

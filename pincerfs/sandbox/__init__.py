@@ -10,7 +10,7 @@ def confined(
     *,
     readable: Sequence[str] = (),
     hidden: Sequence[str] = (),
-    network: bool = False,
+    hosts: Sequence[str] = (),
     scratch: bool = False,
     environment: Mapping[str, str] | None = None,
     lent: Sequence[str] = (),
@@ -19,6 +19,7 @@ def confined(
 
     It sees the system and its own installation, less the folders `hidden`, and then `readable`.
     `environment` shows in the process list, so a secret is `lent` by name from the inherited environment.
+    It can connect only to `hosts`, written as for `--allow-host`.
     With `scratch` it gets a private /tmp, which is also its home.
     The status is 125 if the command cannot be confined.
     """
@@ -27,7 +28,7 @@ def confined(
     terms = {
         "readable": [*map(os.path.abspath, readable)],
         "hidden": [*map(os.path.realpath, hidden)],
-        "network": network,
+        "hosts": [*hosts],
         "scratch": scratch,
         "environment": {**(environment or {})},
         "lent": [*lent],

@@ -8,18 +8,20 @@ from contextlib import ExitStack, suppress
 from typing import Any
 
 from pincerfs.host import linux, programs
-from pincerfs.sandbox import landlock_seccomp
+from pincerfs.network.inside.files import gate_as_proxy, resolver_files
+from pincerfs.network.start import GateProcess
+from pincerfs.network.terms import NetworkTerms
 from pincerfs.sandbox.home import PrivateHome
+from pincerfs.sandbox.keyring import keyring_filter
 from pincerfs.sandbox.visible import Layer, VisiblePaths
 from twin.errors import Problem
 from twin.paths import lineage, relative
 
 ISOLATION = (
     *("--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"),
-    *("--cap-drop", "ALL", "--die-with-parent"),
+    *("--unshare-net", "--cap-drop", "ALL", "--die-with-parent"),
 )
-# Copying a small file is ten times quicker than binding it. These are edited in place while an agent runs.
-LIVE_FILES = ("/etc/resolv.conf", "/etc/hosts")
+# Copying a small file is ten times quicker than binding it.
 MOST_COPIES = 500
 NAMESPACE_FIXES = {
     "/proc/sys/kernel/apparmor_restrict_unprivileged_userns": (
@@ -34,10 +36,15 @@ NAMESPACE_FIXES = {
 }
 
 
+class _NeedsProxyVariables(Exception):
+    pass
+
+
 class Sandbox(ExitStack):
     """Describe it, `check` it, then `start` it once. Closing it ends what it started beside the command."""
 
-    def __init__(self, view: VisiblePaths, *, network: bool) -> None:
+    def __init__(self, view: VisiblePaths, *, network: NetworkTerms | None = None) -> None:
+        """It always has a network of its own. With `network`, that leads to a gate."""
         super().__init__()
         self.view = view
         self.pid = 0
@@ -46,20 +53,13 @@ class Sandbox(ExitStack):
         """Called once `pid` is known. The command waits until it returns."""
         self._network = network
         self._bwrap = _program("bwrap", "the sandbox needs bubblewrap; install the package bubblewrap")
-        self._pasta = None
+        self.gate: GateProcess | None = None
         self._scratch: list[str] = []
         self._layers: list[Layer] = []
         self._files: dict[str, tuple[bytes, int]] = {}
         self._homes: dict[str, PrivateHome] = {}
-        if network and not landlock_seccomp.can_scope_sockets():
-            from pincerfs.sandbox.pasta import resolver_settings
-
-            self._pasta = _program(
-                "pasta",
-                "this kernel cannot keep the host's abstract sockets from the sandbox; "
-                "install the package passt, or use --no-network",
-            )
-            self.add_file("/etc/resolv.conf", resolver_settings())
+        for path, content in resolver_files().items() if network else ():
+            self.add_file(path, content)
 
     def add_file(self, path: str, content: bytes, mode: int = 0o644) -> None:
         self.view.hidden.add(path)
@@ -93,10 +93,23 @@ class Sandbox(ExitStack):
         **streams: Any,
     ) -> programs.Process:
         """The command is process 1, in a session with no terminal. It inherits `pass_fds` and no others."""
+        try:
+            return self._start(command, environment, directory, pass_fds, streams)
+        except _NeedsProxyVariables:
+            return self._start(command, {**environment, **gate_as_proxy()}, directory, pass_fds, streams)
+
+    def _start(
+        self,
+        command: Sequence[str],
+        environment: Mapping[str, str],
+        directory: str,
+        pass_fds: Sequence[int],
+        streams: Mapping[str, Any],
+    ) -> programs.Process:
         with ExitStack() as setup:
             lent = _Descriptors(setup)
             options = [*self._isolation(), "--as-pid-1", "--chdir", directory]
-            options += ["--seccomp", lent.holding(landlock_seccomp.keyring_filter()), *self._root(lent)]
+            options += ["--seccomp", lent.holding(keyring_filter()), *self._root(lent)]
             # bubblewrap itself gets none of these: it runs outside, and LD_PRELOAD may name the workspace.
             for name, value in environment.items():
                 options += "--setenv", name, value
@@ -111,36 +124,39 @@ class Sandbox(ExitStack):
                 cwd="/",
                 pass_fds=(*pass_fds, *lent.fds),
                 start_new_session=True,
-                preexec_fn=landlock_seccomp.scope_sockets if self._network and not self._pasta else None,
                 **streams,
             )
             self.callback(process.kill)
             lent.close()
             with open(report) as file:
                 self.pid = json.loads(file.read() or "{}").get("child-pid", 0)
-            if self._pasta and self.pid:
-                self._connect(self._pasta, process, self.pid)
+            if self._network and self.pid:
+                self._start_gate(self._network, process, environment)
             if self.pid:
                 self.before_command()
         return process
 
-    def _connect(self, program: str, process: programs.Process, pid: int) -> None:
-        from pincerfs.sandbox.pasta import connect
-
+    def _start_gate(
+        self, terms: NetworkTerms, process: programs.Process, environment: Mapping[str, str]
+    ) -> None:
         try:
-            connect(program, pid, self)
+            self.gate = GateProcess(self.pid, terms)
+            self.callback(self.gate.stop)
+            # Only a namespace can tell whether the kernel redirects, and by then its variables are fixed.
+            if not self.gate.redirects and not gate_as_proxy().items() <= environment.items():
+                self.gate.stop()
+                raise _NeedsProxyVariables
         except BaseException:
             # It has not asked to die with its parent yet, and must not go on to run the command.
             with suppress(ProcessLookupError):
-                os.kill(pid, signal.SIGKILL)
+                os.kill(self.pid, signal.SIGKILL)
             process.wait()
             raise
 
     def _isolation(self) -> list[str]:
-        own_network = ["--unshare-net"] if self._pasta or not self._network else []
         # Without this one a nested namespace could not map uid 0.
         for_nesting = ["--cap-add", "CAP_SETFCAP"] if os.getuid() == 0 else []
-        return [*ISOLATION, *own_network, *for_nesting]
+        return [*ISOLATION, *for_nesting]
 
     def _root(self, lent: "_Descriptors") -> Iterator[str]:
         yield from ("--proc", "/proc", "--dev", "/dev")
@@ -171,7 +187,7 @@ class Sandbox(ExitStack):
         if option == "--file":
             content, mode = self._files[path]
             return "--perms", f"{mode:04o}", option, lent.holding(content), path
-        if option == "--ro-bind-try" and path.startswith("/etc/") and path not in LIVE_FILES:
+        if option == "--ro-bind-try" and path.startswith("/etc/"):
             with suppress(OSError):
                 if os.path.isfile(source) and len(lent.fds) < MOST_COPIES:
                     mode = 0o755 if os.access(source, os.X_OK) else 0o644

@@ -6,12 +6,15 @@ import shutil
 import sys
 
 from pincerfs.host.xdg import private_folders
+from pincerfs.network.inside.files import PROXY_NAMES
+from pincerfs.network.terms import NetworkTerms
 from pincerfs.sandbox.bubblewrap import Sandbox
 from pincerfs.sandbox.system import show_system
 from pincerfs.sandbox.toolchains import Toolchains
 from pincerfs.sandbox.user import real_homes
 from pincerfs.sandbox.visible import VisiblePaths
 from twin.errors import Problem
+from twin.hosts.destination import LOCALHOST, parse
 
 FAILURE_STATUS = 125
 DEFAULTS = {"PATH": "/usr/local/bin:/usr/bin:/bin", "LANG": "C.UTF-8", "HOME": "/tmp"}
@@ -21,7 +24,7 @@ def run(
     command: list[str],
     readable: list[str],
     hidden: list[str],
-    network: bool,
+    hosts: list[str],
     scratch: bool,
     environment: dict[str, str],
     lent: list[str],
@@ -34,7 +37,15 @@ def run(
     Toolchains(view, [*homes, *hidden]).show_command(os.path.abspath(program))
     for path in readable:
         view.show(path)
-    with Sandbox(view, network=network) as sandbox:
+    proxies = {
+        name.lower(): value for name, value in sorted(os.environ.items()) if name.lower() in PROXY_NAMES
+    }
+    environment = {name: value for name, value in environment.items() if name.lower() not in PROXY_NAMES}
+    hosts = [str(parse(each)) for each in hosts]
+    ports = {parse(each).port for each in hosts if not each.startswith(LOCALHOST)} - {0}
+    with Sandbox(
+        view, network=NetworkTerms(hosts, ports=ports, proxies=proxies) if hosts else None
+    ) as sandbox:
         if scratch:
             sandbox.add_scratch("/tmp")
         return sandbox.start(command, environment, "/").wait()

@@ -48,14 +48,17 @@ class HostAnswers:
         with self._store.writing() as sql:
             sql.execute("DELETE FROM host_answers WHERE time < ?", (answer.time - LESSON_DAYS * DAY,))
             sql.execute(
-                f"INSERT INTO host_answers (workspace, {', '.join(answer._fields)}) VALUES (?{', ?' * len(row)})",
+                f"INSERT INTO host_answers (workspace, {', '.join(answer._fields)})"
+                f" VALUES (?{', ?' * len(row)})",
                 (register_workspace(self._store, self._workspace), *row),
             )
 
     def erase(self, place: TokenPath) -> None:
         with self._store.writing() as sql:
             workspace = known_workspace(self._store, self._workspace)
-            sql.execute("DELETE FROM host_answers WHERE workspace = ? AND place = ?", (workspace, json.dumps(place)))
+            sql.execute(
+                "DELETE FROM host_answers WHERE workspace = ? AND place = ?", (workspace, json.dumps(place))
+            )
 
     def recent(self) -> list[HostAnswer]:
         """Newest first."""
@@ -65,6 +68,8 @@ class HostAnswers:
             (known_workspace(self._store, self._workspace), time.time() - LESSON_DAYS * DAY, MOST_LESSONS),
         )
         return [
-            HostAnswer(task, at, prompt, [*map(dict, json.loads(gists))], tuple(json.loads(place)), bool(allowed))
+            HostAnswer(
+                task, at, prompt, [*map(dict, json.loads(gists))], tuple(json.loads(place)), bool(allowed)
+            )
             for task, at, prompt, gists, place, allowed in rows
         ]

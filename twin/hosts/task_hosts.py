@@ -14,7 +14,7 @@ from twin.hosts.standing import Role
 from twin.hosts.tokens import sanitized, tokens_of
 from twin.hosts.typed import hosts_in
 from twin.learning.memory import Memory
-from twin.modes import Mode, Stance
+from twin.modes import DecidedBy, Mode, Stance
 from twin.prompt.terms import TermVector
 from twin.request import Decision, Lifetime, Request
 from twin.rules.in_force import RulesInForce
@@ -25,7 +25,13 @@ from twin.store.connection import Store
 
 class TaskHosts:
     def __init__(self, store: Store, workspace: str, prf: Prf, rules: RulesInForce, memory: Memory) -> None:
-        self._store, self._workspace, self._prf, self._in_force, self._memory = store, workspace, prf, rules, memory
+        self._store, self._workspace, self._prf, self._in_force, self._memory = (
+            store,
+            workspace,
+            prf,
+            rules,
+            memory,
+        )
         self._policy = blank_policy(prf)
         self._indexed: tuple[RuleIndex, HostRules] | None = None
         self.clear()
@@ -65,7 +71,10 @@ class TaskHosts:
     def doubt(self, text: str) -> None:
         """For a line that may or may not have been a prompt: ask about what it would close."""
         for destination, stance in hosts_in(text):
-            if stance is not Stance.ALLOW and self._policy.words(sanitized(destination, self._prf)) is not Stance.DENY:
+            if (
+                stance is not Stance.ALLOW
+                and self._policy.words(sanitized(destination, self._prf)) is not Stance.DENY
+            ):
                 self._say(destination, Stance.UNSURE)
 
     def _say(self, destination: Destination, stance: Stance) -> None:
@@ -83,22 +92,34 @@ class TaskHosts:
             self._policy, self._recalled = replace(self._policy, answers=earlier), True
         return await HostDecider(self.rules, self._policy, self.secret_read).decide(request)
 
-    def used(self, request: Request) -> None:
-        """The twin's own grant is listed from now on, and can be revoked."""
-        scope = str(destination_of(request))
-        self._in_force.offer(scope, Mode.CONNECT)
-        self._in_force.use(scope, Mode.CONNECT)
+    def record(self, request: Request, allowed: bool, by: DecidedBy) -> None:
+        doing = f"{request.program} ({request.act})".strip() if request.act else request.program
+        self._memory.rows.append((time.time(), request.path, Mode.CONNECT, allowed, by, doing))
+        if allowed and by == "twin":
+            # The twin's own grant is listed from now on, and can be revoked.
+            scope = str(destination_of(request))
+            self._in_force.offer(scope, Mode.CONNECT)
+            self._in_force.use(scope, Mode.CONNECT)
+
+    def grants(self) -> list[Rule]:
+        return [grant for grant in self._in_force.all() if Mode.CONNECT in grant.modes]
 
     def answer(self, scope: str, allow: bool, lifetime: Lifetime) -> None:
         if lifetime != "once":
-            self.learn(self._in_force.add(scope, "allow" if allow else "deny", [Mode.CONNECT], lifetime, answered=True))
+            self.learn(
+                self._in_force.add(
+                    scope, "allow" if allow else "deny", [Mode.CONNECT], lifetime, answered=True
+                )
+            )
 
     def learn(self, rule: Rule) -> None:
         """A lasting rule speaks for itself, and must leave nothing behind when it is revoked."""
         if rule.lifetime == "task" and self._memory.keeps:
             gists, place = self._policy.gists, tokens_of(parse(rule.path), self._prf)
             task, prompt, allowed = self._memory.task.id, excerpt(self._prompt), rule.effect == "allow"
-            self._answers.add(HostAnswer(task, time.time(), prompt, [*gists[:1], *gists[1:][-1:]], place, allowed))
+            self._answers.add(
+                HostAnswer(task, time.time(), prompt, [*gists[:1], *gists[1:][-1:]], place, allowed)
+            )
 
     def revoked(self, grant: Rule) -> None:
         place = tokens_of(parse(grant.path), self._prf)

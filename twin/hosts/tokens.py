@@ -14,5 +14,14 @@ def tokens_of(destination: Destination, prf: Prf) -> TokenPath:
 def sanitized(destination: Destination, prf: Prf) -> SanitizedRequest:
     path = tokens_of(destination, prf)
     return SanitizedRequest(
-        Mode.CONNECT, path, path, 0, at_home=False, border=0, is_folder=False, creates=False, own=False, disposable=False
+        Mode.CONNECT,
+        path,
+        path,
+        0,
+        at_home=False,
+        border=0,
+        is_folder=False,
+        creates=False,
+        own=False,
+        disposable=False,
     )

@@ -4,16 +4,17 @@ import re
 from collections.abc import Iterator
 
 from twin.hosts.destination import LOCALHOST, Destination, literal, of_url, plain_host
-from twin.modes import Mode, Stance
-from twin.prompt.intent import intents
+from twin.modes import Stance
+from twin.prompt.negation import negates
 
 _MOST_HOSTS = 50
 _mentions = re.compile(
     r"""(?P<url>\b[a-z][a-z+]{1,15}://[^\s<>"'`)\]]*[^\s<>"'`)\].,;:!?])
-    | (?<![\w@./\\~$-]) (?P<host>[\w-]{1,63}(?:\.[\w-]{1,63}){0,8}) (?::(?P<port>\d{2,5}))? (?![\w(@-]|\.\w)""",
+    | (?<![\w@./\\~$-]) (?P<host>[\w-]{1,63}(?:\.[\w-]{1,63}){0,8}) (?::(?P<port>\d{2,5}))?
+      (?![\w(@-]|\.\w)""",
     re.VERBOSE | re.IGNORECASE,
 ).finditer
-# Anybody can register `install.sh` or `logger.info`. Without a scheme, only these endings plainly mean a host.
+# Anybody can register `install.sh` or `logger.info`. Without a scheme, only these plainly mean a host.
 _is_plainly_host = re.compile(
     r".+\.(com|org|net|edu|gov|example|test|internal|corp|lan)"
     r"|(www|docs?|api)\.[^.]+\.(?!(py|sh|md|rs|pl|ts|js|id|go|rb|cc|ml|tf)$)([a-z]{2}|dev|app|cloud)"
@@ -22,18 +23,14 @@ _is_plainly_host = re.compile(
 
 def hosts_in(prompt: str) -> Iterator[tuple[Destination, Stance]]:
     """A port of 0 stands for any. A passing mention is left out."""
-    found = [(each.span(), named) for each in _mentions(prompt) if (named := _destination(each))][:_MOST_HOSTS]
-    if not found:
-        return
-    for (_, destination), intent in zip(found, intents(prompt, [span for span, _ in found]), strict=True):
-        # Of the host's own ports, only the one that is named is closed.
-        whole = destination if destination.host == LOCALHOST else destination._replace(port=0)
-        if Mode.READ in intent.refuses:
-            yield whole, Stance.DENY
-        elif Mode.READ in intent.doubts:
-            yield whole, Stance.UNSURE
-        elif Mode.READ in intent.opens:
-            yield destination, Stance.ALLOW
+    found = [(each.span(), named) for each in _mentions(prompt) if (named := _destination(each))][
+        :_MOST_HOSTS
+    ]
+    for (start, _), destination in found:
+        yield (
+            destination,
+            Stance.UNSURE if negates(re.split(r"[.!?]\s", prompt[:start])[-1]) else Stance.ALLOW,
+        )
 
 
 def _destination(mention: re.Match[str]) -> Destination | None:

@@ -30,7 +30,7 @@ _DOUBTS = {
     Act.CREDENTIAL: "the request carries a credential that is not yours",
     Act.LOGIN: "it would use your GitHub login, which itself stays outside",
     Act.PRIVATE: "the name leads into a private network",
-    Act.PUBLISH: "a server in the sandbox would be published on this port; its pages would run in your browser",
+    Act.PUBLISH: "it would publish a server of the sandbox, whose pages then run in your browser",
 }
 _REACHING = ("", Act.PRIVATE)
 _ASKED_ONCE = (Act.PUBLISH, Act.LOGIN)
@@ -91,7 +91,9 @@ class HostPolicy:
     def _approvals(self, request: SanitizedRequest) -> list[str]:
         """The prompts behind them. What sends data to a shared host is never opened this way."""
         act, given = self.act(request), list(takewhile(lambda each: each.allowed, self.about(request)))
-        if act in _ASKED_ONCE or (act in _REACHING and len({each.task for each in given}) >= APPROVALS_FOR_A_HABIT):
+        if act in _ASKED_ONCE or (
+            act in _REACHING and len({each.task for each in given}) >= APPROVALS_FOR_A_HABIT
+        ):
             return [each.prompt for each in given]
         return [each.prompt for each in given if act in _REACHING and self.likeness(each) >= SIMILAR]
 

@@ -63,7 +63,7 @@ def entries(sql: sqlite3.Connection, wanted: Filter, newest: int | None = None) 
     for id, time, task, root, path, mode, allowed, by, program, note in sql.execute(query, values):
         if task not in texts:
             texts[task] = (sql.execute("SELECT text FROM tasks WHERE id = ?", (task,)).fetchone() or [""])[0]
-        whole = real_path(os.fsdecode(path), roots[root])
+        whole = os.fsdecode(path) if mode == Mode.CONNECT else real_path(os.fsdecode(path), roots[root])
         verdict: Literal["allow", "deny"] = "allow" if allowed else "deny"
         yield LogRow(
             id,

@@ -8,6 +8,7 @@ from functools import partial
 
 import trio
 
+from pincerfs.network.addresses import GATE_PORT
 from pincerfs.network.gate.explain import turn_away
 from pincerfs.network.gate.loopback import Loopback
 from pincerfs.network.gate.opening import Forbidden, Stopped, is_http, is_tls, pass_opening
@@ -19,7 +20,7 @@ from pincerfs.network.gate.wire import Wire, relay
 from pincerfs.network.http.credentials import Credentials
 from pincerfs.network.http.requests import Requests
 from pincerfs.network.namespace.redirect import original_destination
-from pincerfs.network.terms import GATE_PORT, NetworkTerms
+from pincerfs.network.terms import NetworkTerms
 from twin.errors import Problem
 from twin.hosts.destination import LOCALHOST, Act, Destination, of_url, parse
 from twin.hosts.standing import Role
@@ -32,7 +33,9 @@ _WEB_PORTS = (80, 443)
 
 
 class Connections:
-    def __init__(self, terms: NetworkTerms, permits: Permits, names: StubResolver, loopback: Loopback) -> None:
+    def __init__(
+        self, terms: NetworkTerms, permits: Permits, names: StubResolver, loopback: Loopback
+    ) -> None:
         self._permits, self._names, self._loopback = permits, names, loopback
         self._way = WayOut(terms)
         self._credentials = Credentials(terms)
@@ -72,7 +75,9 @@ class Connections:
             await turn_away(client, stopped)
         return finished
 
-    async def _visit(self, client: Wire, destination: Destination, accept: Callable[[], Awaitable[None]] | None) -> bool:
+    async def _visit(
+        self, client: Wire, destination: Destination, accept: Callable[[], Awaitable[None]] | None
+    ) -> bool:
         with self._permits.holding(partial(_gave_up, client), client.socket.getpeername()[1]) as held:
             visit, finished = Visit(self._way, destination, await held.require(destination), held), False
             try:
@@ -91,7 +96,11 @@ class Connections:
         requests = Requests(client, visit, self._credentials, web_filter, self._permits.decider)
         reads = permit.fetch_only or web_filter or self._credentials.lent_to(destination)
         checks = not permit.unchecked and destination.host != LOCALHOST
-        if reads or self._way.proxies.towards(destination, "https") or self._way.proxies.towards(destination, "http"):
+        if (
+            reads
+            or self._way.proxies.towards(destination, "https")
+            or self._way.proxies.towards(destination, "http")
+        ):
             with trio.move_on_after(float("inf") if destination.port in _WEB_PORTS else SILENCE_SECONDS):
                 await client.readable()
         else:
@@ -113,7 +122,9 @@ class Connections:
         if permit.fetch_only and opening[4:20] != b"git-upload-pack ":
             await visit.held.require(destination.doing(Act.UPLOAD))
         server = visit.server or await visit.reach("https" if is_tls(opening) else "")
-        await relay(client, server, opening=partial(pass_opening, client, server, destination) if checks else None)
+        await relay(
+            client, server, opening=partial(pass_opening, client, server, destination) if checks else None
+        )
 
 
 async def _asked_of_proxy(client: Wire) -> tuple[Destination, Callable[[], Awaitable[None]] | None]:

@@ -1,4 +1,4 @@
-"""Reaching a destination that was allowed. Only now is its name looked up, and only what was checked is dialled."""
+"""Reaching an allowed destination. Only now is its name looked up, and only what was checked is dialled."""
 
 import errno
 import os
@@ -40,7 +40,11 @@ class Dialler:
 
     async def _checked(self, destination: Destination, held: HeldPermits) -> list[str]:
         found = await self.look_up(destination.host)
-        for kinds in ((AddressKind.PUBLIC, AddressKind.EXAMPLE), (AddressKind.PRIVATE,), (AddressKind.LOOPBACK,)):
+        for kinds in (
+            (AddressKind.PUBLIC, AddressKind.EXAMPLE),
+            (AddressKind.PRIVATE,),
+            (AddressKind.LOOPBACK,),
+        ):
             if addresses := [address for address, kind in found.items() if kind in kinds]:
                 if act := _ACTS.get(kinds[0]):
                     await held.require(destination.doing(act))

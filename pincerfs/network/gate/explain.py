@@ -60,4 +60,9 @@ def _ssh_refusal(text: bytes) -> bytes:
     """A greeting, then a message of the kind "disconnect: host not allowed"."""
     message = struct.pack(">BII", 1, 1, len(text)) + text + bytes(4)
     padding = 4 + -(len(message) + 9) % 8
-    return b"SSH-2.0-pincerfs\r\n" + struct.pack(">IB", len(message) + padding + 1, padding) + message + bytes(padding)
+    return (
+        b"SSH-2.0-pincerfs\r\n"
+        + struct.pack(">IB", len(message) + padding + 1, padding)
+        + message
+        + bytes(padding)
+    )

@@ -1,4 +1,4 @@
-"""Two loopbacks, the host's and the sandbox's: the host's ports lead to the gate, and servers inside are published.
+"""The host's loopback ports lead to the gate, and the sandbox's servers are published on the host's.
 
 A server inside hides the host's on the same port. A page that it serves runs in the user's browser, outside
 the gate, so publishing is a decision.
@@ -51,7 +51,9 @@ class Loopback:
     async def follow(self, serve: Serve) -> None:
         while True:
             self._look()
-            _keep_running(self._publishing, set(sorted(self._inside)[:MOST_PUBLISHED]), self._publish, self._nursery)
+            _keep_running(
+                self._publishing, set(sorted(self._inside)[:MOST_PUBLISHED]), self._publish, self._nursery
+            )
             if not self._entrances.redirects:
                 listen = partial(self._listen_inside, serve)
                 _keep_running(self._bound_inside, self._entrances.host_ports, listen, self._nursery)
@@ -59,8 +61,12 @@ class Loopback:
 
     def _look(self) -> None:
         entrances = self._entrances
-        self._inside = {port: at for port, at in entrances.listening_inside().items() if port not in self._bound_inside}
-        entrances.lead_to_host(entrances.listening_on_host().keys() - self._inside.keys() - self._bound_on_host)
+        self._inside = {
+            port: at for port, at in entrances.listening_inside().items() if port not in self._bound_inside
+        }
+        entrances.lead_to_host(
+            entrances.listening_on_host().keys() - self._inside.keys() - self._bound_on_host
+        )
 
     async def own_server(self, port: int) -> Wire | None:
         """The sandbox's own server on a port of the host's, if it started since the last look."""
@@ -110,7 +116,9 @@ class Loopback:
             except OSError:
                 return  # The host has a server of its own there.
             with suppress(OSError):
-                listeners.append(bound.enter_context(socket.create_server(("::1", port), family=socket.AF_INET6)))
+                listeners.append(
+                    bound.enter_context(socket.create_server(("::1", port), family=socket.AF_INET6))
+                )
             self._bound_on_host.add(port)
             bound.callback(self._bound_on_host.discard, port)
             async with trio.open_nursery() as visitors:

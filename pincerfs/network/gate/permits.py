@@ -44,7 +44,9 @@ class Permits:
         self._held: dict[trio.CancelScope, dict[Destination, Permit]] = {}
         self._withdrawals = 0
 
-    async def get(self, destination: Destination, gave_up: Callable[[], bool] = bool, client: int = 0) -> Permit:
+    async def get(
+        self, destination: Destination, gave_up: Callable[[], bool] = bool, client: int = 0
+    ) -> Permit:
         while True:
             if permit := self._lasting.get(destination):
                 return permit

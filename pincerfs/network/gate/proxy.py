@@ -63,7 +63,11 @@ class Proxies:
     def towards(self, destination: Destination, scheme: str) -> Proxy | None:
         """As for programs outside: a protocol that is neither HTTP nor TLS has only ALL_PROXY."""
         proxy = self._by_scheme.get(scheme) or self._by_scheme["all"]
-        if not proxy or destination.host == LOCALHOST or any(_covers(each, destination) for each in self._exempt):
+        if (
+            not proxy
+            or destination.host == LOCALHOST
+            or any(_covers(each, destination) for each in self._exempt)
+        ):
             return None
         return proxy
 
@@ -74,7 +78,9 @@ def _parsed(url: str | None) -> Proxy | None:
         if host := plain_host(str(parts.hostname or "")):
             scheme = str(parts.scheme)
             user, password = (unquote(each or "").encode() for each in (parts.username, parts.password))
-            return Proxy(scheme, Destination(host, parts.port or _PORTS.get(scheme, _SOCKS_PORT)), user, password)
+            return Proxy(
+                scheme, Destination(host, parts.port or _PORTS.get(scheme, _SOCKS_PORT)), user, password
+            )
     return None
 
 
@@ -83,7 +89,9 @@ def _covers(entry: str, destination: Destination) -> bool:
         with suppress(ValueError):
             return address in ip_network(entry, strict=False)
     suffix = "." + entry.lstrip("*.")
-    return entry == "*" or any(f".{each}".endswith(suffix) for each in (destination.host, destination.address))
+    return entry == "*" or any(
+        f".{each}".endswith(suffix) for each in (destination.host, destination.address)
+    )
 
 
 async def read_head(wire: Wire) -> bytes:

@@ -45,7 +45,9 @@ class Visit:
                 else:
                     await proxy.tunnel(self.server, self.destination)
             except OSError as error:
-                raise Stopped(f"cannot use the user's proxy: {error.strerror or error}", refused=False) from None
+                raise Stopped(
+                    f"cannot use the user's proxy: {error.strerror or error}", refused=False
+                ) from None
         if tls:
             await self._secure(self.server)
         return self.server
@@ -58,7 +60,9 @@ class Visit:
             await server.start_tls(self._way.certificates.as_client, host)
         except ssl.SSLCertVerificationError as error:
             advice = "the user can name its issuer's certificate in SSL_CERT_FILE"
-            raise Stopped(f"{host} is not trusted ({error.verify_message}); {advice}", refused=False) from None
+            raise Stopped(
+                f"{host} is not trusted ({error.verify_message}); {advice}", refused=False
+            ) from None
         except OSError as error:
             raise Stopped(f"cannot speak TLS with {host}: {error.strerror}", refused=False) from None
 

@@ -38,7 +38,11 @@ def act_of(method: bytes, target: bytes, headers: Headers, body: bytes | None) -
         return Act.UPLOAD
     if method in _READING and body == b"":
         return ""
-    if method == b"POST" and b"?" not in target and (_only_asks(path) or (_is_graphql(path) and _is_query(body))):
+    if (
+        method == b"POST"
+        and b"?" not in target
+        and (_only_asks(path) or (_is_graphql(path) and _is_query(body)))
+    ):
         return ""
     return Act.UPLOAD
 

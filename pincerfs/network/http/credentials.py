@@ -16,7 +16,9 @@ _names_account = re.compile(
     rb"(x-\w+-)?authorization|.*(api-?key|api-?token|(auth|access|private|job|deploy)-token|art-api)",
     re.IGNORECASE,
 ).fullmatch
-_is_account_parameter = re.compile(r"key|token|api[_-]?key|(access|private|auth)_token", re.IGNORECASE).fullmatch
+_is_account_parameter = re.compile(
+    r"key|token|api[_-]?key|(access|private|auth)_token", re.IGNORECASE
+).fullmatch
 _SHORTEST_TOKEN = 20
 _words = re.compile(r"[\w.~+/-]+=*").findall
 _passwords = re.compile(r"://([^\s/@:]*):?([^\s/@]*)@").findall
@@ -38,7 +40,9 @@ class Credentials:
         offered = list(_offered(target, headers))
         if not self._all_known(offered):
             for text in self._users_texts():
-                self._users_own.update([text], _words(text), (unquote(part) for pair in _passwords(text) for part in pair))
+                self._users_own.update(
+                    [text], _words(text), (unquote(part) for pair in _passwords(text) for part in pair)
+                )
         return not self._all_known(offered)
 
     def _all_known(self, offered: list[tuple[str, list[str]]]) -> bool:

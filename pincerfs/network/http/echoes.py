@@ -50,7 +50,11 @@ class EchoScrubber:
     def __call__(self, piece: bytes) -> bytes:
         """Only an end that could be the start of a secret is held back, so events pass as they come."""
         data = self.whole(self._held + piece)
-        cut = min((_possible_start(data, real) for real in self._forms), default=len(data)) if piece else len(data)
+        cut = (
+            min((_possible_start(data, real) for real in self._forms), default=len(data))
+            if piece
+            else len(data)
+        )
         self._held = data[cut:]
         return data[:cut]
 

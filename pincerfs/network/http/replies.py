@@ -17,7 +17,9 @@ _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 
 
 class ReplyCarrier:
-    def __init__(self, client: HttpSide, server: HttpSide, scrubber: EchoScrubber | None, screening: Any) -> None:
+    def __init__(
+        self, client: HttpSide, server: HttpSide, scrubber: EchoScrubber | None, screening: Any
+    ) -> None:
         """`screening` is the web filter's state for this request, or None."""
         self._client, self._server, self._scrubber, self._screening = client, server, scrubber, screening
 
@@ -26,11 +28,23 @@ class ReplyCarrier:
         client, server = self._client, self._server
         while isinstance(reply := await server.next(), h11.InformationalResponse):
             switches = reply.status_code == HTTPStatus.SWITCHING_PROTOCOLS
-            if switches and (self._screening or (self._scrubber and b"deflate" in value_of(self._headers(reply), b"sec-websocket-extensions"))):
+            if switches and (
+                self._screening
+                or (
+                    self._scrubber
+                    and b"deflate" in value_of(self._headers(reply), b"sec-websocket-extensions")
+                )
+            ):
                 raise Forbidden("the server switched to a protocol whose replies cannot be checked")
             headers = [] if self._screening else self._headers(reply)
             if request.http_version >= b"1.1":
-                await client.send(h11.InformationalResponse(status_code=reply.status_code, headers=headers, reason=_PHRASES.get(reply.status_code, "")))
+                await client.send(
+                    h11.InformationalResponse(
+                        status_code=reply.status_code,
+                        headers=headers,
+                        reason=_PHRASES.get(reply.status_code, ""),
+                    )
+                )
             if switches:
                 client.hand_back()
                 server.hand_back()
@@ -42,13 +56,17 @@ class ReplyCarrier:
         if self._scrubber or self._screening:
             await self._rewritten(reply, has_body)
         elif has_body and (length := body_length([*reply.headers])):
-            await client.send(h11.Response(status_code=reply.status_code, headers=reply.headers, reason=reply.reason))
+            await client.send(
+                h11.Response(status_code=reply.status_code, headers=reply.headers, reason=reply.reason)
+            )
             server.hand_back()
             if not await server.wire.copy_to(client.wire, length):
                 raise ConnectionAbortedError
             return self._goes_on(request, reply)
         else:
-            await client.send(h11.Response(status_code=reply.status_code, headers=self._headers(reply), reason=reply.reason))
+            await client.send(
+                h11.Response(status_code=reply.status_code, headers=self._headers(reply), reason=reply.reason)
+            )
             while piece := await server.piece():
                 await client.send(h11.Data(data=piece))
             await client.send(h11.EndOfMessage())
@@ -73,7 +91,9 @@ class ReplyCarrier:
             inflater, headers = Inflater(encoding), without(headers, b"content-encoding", b"content-length")
         if screening:
             status, headers = await trio.to_thread.run_sync(screening.respond, status, headers)
-        await self._client.send(h11.Response(status_code=status, headers=headers, reason=_PHRASES.get(status, "")))
+        await self._client.send(
+            h11.Response(status_code=status, headers=headers, reason=_PHRASES.get(status, ""))
+        )
         async for piece in self._scrubbed(inflater):
             if piece and screening:
                 piece = await trio.to_thread.run_sync(screening.feed, piece, abandon_on_cancel=True)

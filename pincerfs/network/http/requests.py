@@ -1,4 +1,4 @@
-"""Carrying HTTP request by request: each is checked, decided if it is an act of its own, and given its secret."""
+"""Carrying HTTP request by request: each is checked, decided if need be, and given its secret."""
 
 import re
 import zlib
@@ -30,7 +30,9 @@ _LOGIN_SHARED_SECONDS, _LOGIN_LOOKS = 3, 6
 class Requests:
     """Those of one connection."""
 
-    def __init__(self, client: Wire, visit: Visit, credentials: Credentials, web_filter: Any, decider: Decider) -> None:
+    def __init__(
+        self, client: Wire, visit: Visit, credentials: Credentials, web_filter: Any, decider: Decider
+    ) -> None:
         self._client, self._visit, self._credentials = client, visit, credentials
         self._web_filter, self._decider = web_filter, decider
         self._lent = credentials.lent_to(visit.destination)
@@ -57,7 +59,9 @@ class Requests:
     async def _carry(self, client: HttpSide, request: h11.Request) -> bool:
         visit, method = self._visit, request.method
         target, headers = self._addressed(request)
-        length = body_length(headers) if value_of(headers, b"transfer-encoding") else body_length(headers) or 0
+        length = (
+            body_length(headers) if value_of(headers, b"transfer-encoding") else body_length(headers) or 0
+        )
         body = None
         decides_acts = visit.permit.fetch_only or any(secret.fetch for secret in self._lent)
         if length == 0 or (decides_acts and acts.needs_body(method, target, length)):
@@ -67,13 +71,18 @@ class Requests:
         scheme, screening = "https" if self._client.secure else "http", None
         if self._web_filter:
             host, port, _ = visit.destination
-            screening = self._web_filter.exchange(scheme, host, port, method, target, headers, visit.permit.role)
+            screening = self._web_filter.exchange(
+                scheme, host, port, method, target, headers, visit.permit.role
+            )
             target, headers = screening.target, screening.headers
         wire = visit.server
         if wire is None or wire.socket.fileno() < 0 or wire.hung_up:
             wire = await visit.reach(scheme, tls=self._client.secure)
         if visit.forwarding:
-            target, headers = b"http://" + value_of(headers, b"host") + target, headers + visit.forwarding.headers
+            target, headers = (
+                b"http://" + value_of(headers, b"host") + target,
+                headers + visit.forwarding.headers,
+            )
         server = HttpSide(wire, h11.CLIENT)
         await server.send(h11.Request(method=method, target=target, headers=headers))
         carrier = ReplyCarrier(client, server, scrubber, screening)
@@ -97,7 +106,9 @@ class Requests:
     def _addressed(self, request: h11.Request) -> tuple[bytes, Headers]:
         """The target and headers to send, once it is sure that they name the decided host."""
         destination, target = self._visit.destination, request.target
-        headers = without(framed_once(request.headers.raw_items()), b"proxy-authorization", b"proxy-connection")
+        headers = without(
+            framed_once(request.headers.raw_items()), b"proxy-authorization", b"proxy-connection"
+        )
         if not value_of(headers, b"host"):
             headers = [(b"Host", destination.address.encode()), *without(headers, b"host")]
         sites = [value_of(headers, b"host")]
@@ -111,7 +122,9 @@ class Requests:
                 check_name(re.sub(r":\d*\Z", "", site.decode("latin-1")), destination)
         return target, headers
 
-    async def _with_secrets(self, target: bytes, headers: Headers, act: str) -> tuple[Headers, EchoScrubber | None]:
+    async def _with_secrets(
+        self, target: bytes, headers: Headers, act: str
+    ) -> tuple[Headers, EchoScrubber | None]:
         visit, lent = self._visit, self._lent
         if visit.permit.fetch_only or any(not secret.fetch for secret in lent):
             await self._check_account(target, headers)
@@ -127,7 +140,9 @@ class Requests:
         if not echoes:
             return headers, None
         # A reply in pieces or packed could hold a secret unseen.
-        headers = without(headers, b"accept-encoding", b"te", b"sec-websocket-extensions", b"range", b"if-range")
+        headers = without(
+            headers, b"accept-encoding", b"te", b"sec-websocket-extensions", b"range", b"if-range"
+        )
         return [*headers, (b"Accept-Encoding", b"identity")], EchoScrubber(echoes)
 
     async def _check_account(self, target: bytes, headers: Headers) -> None:

@@ -49,20 +49,35 @@ def _issue(host: str | None) -> bytes:
     signer: Any = serialization.load_pem_private_key(authority(), None) if host else key
     # Python 3.13 refuses a chain without the key usage and the two identifiers.
     draft = (
-        x509.CertificateBuilder(named(_NAME), named(host or _NAME), key.public_key(), x509.random_serial_number())
+        x509.CertificateBuilder(
+            named(_NAME), named(host or _NAME), key.public_key(), x509.random_serial_number()
+        )
         .not_valid_before(now - timedelta(1 if host else _HOST_DAYS))
         .not_valid_after(now + timedelta(_HOST_DAYS if host else _AUTHORITY_DAYS))
         .add_extension(x509.BasicConstraints(not host, None if host else 0), critical=True)
-        .add_extension(x509.KeyUsage(True, *[False] * 4, not host, not host, False, False), critical=True)
+        .add_extension(
+            x509.KeyUsage(True, False, False, False, False, not host, not host, False, False), critical=True
+        )
         .add_extension(x509.SubjectKeyIdentifier.from_public_key(key.public_key()), critical=False)
-        .add_extension(x509.AuthorityKeyIdentifier.from_issuer_public_key(signer.public_key()), critical=False)
+        .add_extension(
+            x509.AuthorityKeyIdentifier.from_issuer_public_key(signer.public_key()), critical=False
+        )
     )
     if host:
         name = x509.IPAddress(address) if (address := literal(host)) else x509.DNSName(host)
         # Every loopback address counts as localhost.
-        names = [name, *(x509.IPAddress(each) for each in map(literal, ("127.0.0.1", "::1")) if each and host == "localhost")]
+        names = [
+            name,
+            *(
+                x509.IPAddress(each)
+                for each in map(literal, ("127.0.0.1", "::1"))
+                if each and host == "localhost"
+            ),
+        ]
         draft = draft.add_extension(x509.SubjectAlternativeName(names), critical=False)
-        draft = draft.add_extension(x509.ExtendedKeyUsage([x509.ExtendedKeyUsageOID.SERVER_AUTH]), critical=False)
+        draft = draft.add_extension(
+            x509.ExtendedKeyUsage([x509.oid.ExtendedKeyUsageOID.SERVER_AUTH]), critical=False
+        )
     pem = serialization.Encoding.PEM
     private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
     return private + draft.sign(signer, hashes.SHA256()).public_bytes(pem)

@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from pincerfs.network.terms import GATE_PORT, RESOLVER
+from pincerfs.network.addresses import GATE_PORT, RESOLVER
 
 PROXY_NAMES = ("http_proxy", "https_proxy", "all_proxy", "no_proxy")
 
@@ -14,7 +14,9 @@ def resolver_files() -> dict[str, bytes]:
     others = re.sub(rb"(?m)^\s*hosts:.*\n?", b"", switch.read_bytes() if switch.exists() else b"")
     return {
         "/etc/resolv.conf": f"nameserver {RESOLVER}\nsearch .\n".encode(),
-        "/etc/hosts": os.fsencode(f"127.0.0.1 localhost {os.uname().nodename}\n::1 localhost ip6-localhost\n"),
+        "/etc/hosts": os.fsencode(
+            f"127.0.0.1 localhost {os.uname().nodename}\n::1 localhost ip6-localhost\n"
+        ),
         "/etc/nsswitch.conf": b"hosts: files dns\n" + others,
     }
 
@@ -23,4 +25,6 @@ def gate_as_proxy() -> dict[str, str]:
     """Where the kernel cannot redirect, these lead programs that heed them to the gate on any port."""
     address = f"http://127.0.0.1:{GATE_PORT}"
     variables = {"http_proxy": address, "https_proxy": address, "no_proxy": "localhost,127.0.0.1,::1"}
-    return variables | {name.upper(): value for name, value in variables.items()} | {"NODE_USE_ENV_PROXY": "1"}
+    return (
+        variables | {name.upper(): value for name, value in variables.items()} | {"NODE_USE_ENV_PROXY": "1"}
+    )

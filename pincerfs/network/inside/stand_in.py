@@ -16,5 +16,10 @@ def stand_in_for(secret: str) -> str:
     kept = _prefix(secret)[0]  # type: ignore[index]
     rest = secret[len(kept) :].ljust(_SHORTEST, "x")
     noise = hashlib.shake_256(authority() + secret.encode(errors="surrogateescape")).digest(len(rest))
-    alphabet = "0123456789abcdef" if re.fullmatch(r"[0-9a-f-]{32,}", rest) else string.ascii_letters + string.digits
-    return kept + "".join(old if old in "-_.:/+=" else alphabet[new % len(alphabet)] for old, new in zip(rest, noise, strict=True))
+    alphabet = (
+        "0123456789abcdef" if re.fullmatch(r"[0-9a-f-]{32,}", rest) else string.ascii_letters + string.digits
+    )
+    return kept + "".join(
+        old if old in "-_.:/+=" else alphabet[new % len(alphabet)]
+        for old, new in zip(rest, noise, strict=True)
+    )

@@ -23,7 +23,7 @@ SYSTEM_BUNDLES = (
     *("/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"),
 )
 ALWAYS_SET = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE")
-# A tool with a file of its own trusts only that: its settings, the key there, and the variable that overrides it.
+# A tool with a file of its own trusts only that: its settings, the key, and the variable that overrides it.
 OWN_FILES = (
     ((".npmrc",), "cafile", "NPM_CONFIG_CAFILE"),
     ((".config/pip/pip.conf", ".pip/pip.conf", "/etc/pip.conf"), "cert", "PIP_CERT"),
@@ -39,7 +39,9 @@ _certificates = re.compile(rb"-----BEGIN CERTIFICATE-----[\w\s+/=]+-----END CERT
 def trust_gate(room: AgentSandbox) -> str:
     """Returns the file, on the host, with all that the sandbox trusts."""
     environment = room.environment
-    named = dict(_tools_own_files()) | {name: value for name, value in environment.items() if matches(name, CERTIFICATES)}
+    named = dict(_tools_own_files()) | {
+        name: value for name, value in environment.items() if matches(name, CERTIFICATES)
+    }
     named = {name: path for name, path in named.items() if os.path.isfile(path)}
     system = [*dict.fromkeys(map(os.path.realpath, filter(os.path.isfile, SYSTEM_BUNDLES)))]
     roots = _kept([*system, *named.values()], _bundle)
@@ -79,12 +81,16 @@ def _kept(sources: Sequence[str], make: Callable[[Sequence[str]], bytes]) -> str
 def _bundle(sources: Sequence[str]) -> bytes:
     """Only certificates are copied: such a file may also hold a key."""
     texts = (*(Path(path).read_bytes() for path in sources if os.access(path, os.R_OK)), authority())
-    return b"".join(each + b"\n" for each in dict.fromkeys(found for text in texts for found in _certificates(text)))
+    return b"".join(
+        each + b"\n" for each in dict.fromkeys(found for text in texts for found in _certificates(text))
+    )
 
 
 def _java_stores(environment: dict[str, str]) -> Iterable[str]:
     java = shutil.which("java", path=environment["PATH"])
-    homes = filter(None, (environment.get("JAVA_HOME"), java and os.path.realpath(java).removesuffix("/bin/java")))
+    homes = filter(
+        None, (environment.get("JAVA_HOME"), java and os.path.realpath(java).removesuffix("/bin/java"))
+    )
     stores = (f"{home}/{place}/security/cacerts" for home in homes for place in ("lib", "jre/lib"))
     return dict.fromkeys(map(os.path.realpath, filter(os.path.isfile, stores)))
 
@@ -97,7 +103,10 @@ def _java_store(sources: Sequence[str]) -> bytes:
         count, entries, roots = int.from_bytes(original[8:12]), original[12:-20], authority()
     for certificate in _certificates(roots):
         alias, encoded, count = b"pincerfs-%d" % count, b64decode(certificate.split(b"-----")[2]), count + 1
-        entries += struct.pack(f">IH{len(alias)}sQH5sI", 2, len(alias), alias, 0, 5, b"X.509", len(encoded)) + encoded
+        entries += (
+            struct.pack(f">IH{len(alias)}sQH5sI", 2, len(alias), alias, 0, 5, b"X.509", len(encoded))
+            + encoded
+        )
     body = _JAVA_STORE + count.to_bytes(4) + entries
     # The format's checksum, under the password that Java ships with.
     return body + hashlib.sha1("changeit".encode("utf-16-be") + b"Mighty Aphrodite" + body).digest()

@@ -51,7 +51,10 @@ class ListedHosts:
         from twin.rules.rules import Rule
         from twin.sanitize.prf import Prf
 
-        prf, rules = Prf(bytes(32)), (Rule("", "allow", str(parse(each)), (Mode.CONNECT,), "task") for each in hosts)
+        prf, rules = (
+            Prf(bytes(32)),
+            (Rule("", "allow", str(parse(each)), (Mode.CONNECT,), "task") for each in hosts),
+        )
         self._decider = HostDecider(HostRules(rules, prf), blank_policy(prf))
 
     async def decide(self, destination: Destination, client: int) -> Permit:

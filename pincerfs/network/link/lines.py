@@ -1,4 +1,4 @@
-"""The link: one line of JSON a message, over a socket in the mount's private folder. Replies carry the `id`."""
+"""The link: one line of JSON a message, over a socket in the mount's private folder."""
 
 import itertools
 import json

@@ -14,9 +14,10 @@ from pincerfs.approval.authorizer import Authorizer
 from pincerfs.approval.callers import Caller
 from pincerfs.approval.questions import Outcome
 from pincerfs.approval.refused import Refused
+from pincerfs.network.advice import UNSETTLED
 from pincerfs.network.link.lines import Message, TwoWayLine, link_address
 from pincerfs.network.standing.hosts import StandingHosts
-from pincerfs.network.terms import UNSETTLED, Permit
+from pincerfs.network.terms import Permit
 from twin.hosts.destination import EVERY_HOST, LOCALHOST, Act, Destination
 from twin.hosts.rules import request_for
 from twin.hosts.standing import FETCH_ONLY, Role
@@ -96,7 +97,9 @@ class NetworkVerdicts:
             authorizer.twin.record(request, False, decision.by)
             return Permit(False, decision.reason, lasts=True)
         if decision.verdict is Verdict.ASK:
-            outcome = await authorizer.outcome(request, 0, decision, Caller(program), lambda: destination in self._dropped)
+            outcome = await authorizer.outcome(
+                request, 0, decision, Caller(program), lambda: destination in self._dropped
+            )
         else:
             outcome = Outcome(decision.verdict is Verdict.ALLOW, decision.by, decision.reason)
         # A name that leads here is settled by a grant on this machine's port.
@@ -115,7 +118,9 @@ class NetworkVerdicts:
         # A rule on uploads alone leaves a push and a stranger's credential to be decided.
         open_as_a_whole = whole is not None and whole.effect == "allow" and "/" not in whole.path
         fetch_only = role in FETCH_ONLY and not open_as_a_whole
-        unchecked = open_as_a_whole and whole is not None and whole.path == EVERY_HOST and not rules.denies_any
+        unchecked = (
+            open_as_a_whole and whole is not None and whole.path == EVERY_HOST and not rules.denies_any
+        )
         return Permit(True, reason, role or "", fetch_only, unchecked, lasts=not once, once=once)
 
     async def recheck(self) -> None:

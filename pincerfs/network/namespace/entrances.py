@@ -5,11 +5,13 @@ from collections.abc import Collection
 from contextlib import suppress
 from ipaddress import IPv4Network
 
+from pincerfs.network.addresses import GATE_PORT, RESOLVER
 from pincerfs.network.namespace import netlink
 from pincerfs.network.namespace.listeners import listening
 from pincerfs.network.namespace.redirect import redirect
 from pincerfs.network.namespace.sockets import SandboxSockets
-from pincerfs.network.terms import GATE_PORT, RESOLVER, NetworkTerms
+from pincerfs.network.terms import NetworkTerms
+from twin.hosts.destination import EVERY_HOST, LOCALHOST
 
 USUAL_PORTS = (22, 80, 443)
 _MOST_HOST_PORTS = 500  # The rules must fit in one message.
@@ -18,6 +20,9 @@ _MOST_HOST_PORTS = 500  # The rules must fit in one message.
 class Entrances:
     def __init__(self, pid: int, terms: NetworkTerms) -> None:
         self.pid = pid
+        self._leads_to_host = bool(terms.mount) or any(
+            each.startswith((LOCALHOST, EVERY_HOST)) for each in terms.hosts
+        )
         self._own_address = IPv4Network(terms.address_block)[1].packed
         self.sockets = sockets = SandboxSockets(pid, self._own_address)
         self.resolver = sockets.make(socket.AF_INET, socket.SOCK_DGRAM)
@@ -37,7 +42,10 @@ class Entrances:
                 self.listeners.append(sockets.listener("::1", GATE_PORT))
                 self._families.append(socket.AF_INET6)
         self._own_ports = {listener.getsockname()[1] for listener in self.listeners}
-        self._on_host, self._inside = netlink.open_netlink(netlink.SOCK_DIAG), sockets.netlink(netlink.SOCK_DIAG)
+        self._on_host, self._inside = (
+            netlink.open_netlink(netlink.SOCK_DIAG),
+            sockets.netlink(netlink.SOCK_DIAG),
+        )
         self.lead_to_host(self.listening_on_host())
 
     @property
@@ -46,13 +54,13 @@ class Entrances:
         return self._rules is not None
 
     def listening_on_host(self) -> dict[int, str]:
-        return listening(self._on_host)
+        return listening(self._on_host) if self._leads_to_host else {}
 
     def listening_inside(self) -> dict[int, str]:
         return {port: at for port, at in listening(self._inside).items() if port not in self._own_ports}
 
     def lead_to_host(self, ports: Collection[int]) -> None:
-        """Connections to these loopback ports go to the gate. Nothing is bound, so servers inside still can."""
+        """Connections to these loopback ports go to the gate. A server inside can still take them."""
         wanted = frozenset(sorted(set(ports) - self._own_ports)[:_MOST_HOST_PORTS])
         if wanted != self.host_ports and self._rules:
             for family in list(self._families):

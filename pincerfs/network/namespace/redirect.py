@@ -4,9 +4,9 @@ import socket
 import struct
 from collections.abc import Iterable
 
+from pincerfs.network.addresses import GATE_PORT
 from pincerfs.network.namespace import netlink
 from pincerfs.network.namespace.netlink import attribute, nested
-from pincerfs.network.terms import GATE_PORT
 
 _NFTABLES, _BATCH_BEGIN, _BATCH_END = 10, 16, 17
 _NEW_TABLE, _NEW_CHAIN, _NEW_RULE, _DELETE_RULES = 0, 3, 6, 8
@@ -25,7 +25,9 @@ def redirect(line: socket.socket, family: int, own_address: bytes, host_ports: I
     tcp += _compare(_EQUAL, bytes([socket.IPPROTO_TCP]))
     rules = [_field(_TCP_HEADER, 2, _EQUAL, port.to_bytes(2)) for port in host_ports]
     if family == socket.AF_INET:
-        rules.append(_field(_IP_HEADER, 16, _DIFFERENT, b"\x7f") + _field(_IP_HEADER, 16, _DIFFERENT, own_address))
+        rules.append(
+            _field(_IP_HEADER, 16, _DIFFERENT, b"\x7f") + _field(_IP_HEADER, 16, _DIFFERENT, own_address)
+        )
     to_gate = _expression(b"immediate", _number(1, _REGISTER), nested(2, attribute(1, GATE_PORT.to_bytes(2))))
     to_gate += _expression(b"redir", _number(1, _REGISTER))
     hook = nested(4, _number(1, _OUTPUT_HOOK), _number(2, _NAT_PRIORITY))
@@ -53,10 +55,14 @@ def original_destination(accepted: socket.socket) -> tuple[str, int]:
     """Where the client meant to go."""
     ipv4 = accepted.family == socket.AF_INET
     try:
-        address = accepted.getsockopt(socket.SOL_IP if ipv4 else socket.IPPROTO_IPV6, _ORIGINAL_DESTINATION, 28)
+        address = accepted.getsockopt(
+            socket.SOL_IP if ipv4 else socket.IPPROTO_IPV6, _ORIGINAL_DESTINATION, 28
+        )
     except OSError:
         return accepted.getsockname()[:2]  # type: ignore[no-any-return]
-    return socket.inet_ntop(accepted.family, address[4:8] if ipv4 else address[8:24]), int.from_bytes(address[2:4])
+    return socket.inet_ntop(accepted.family, address[4:8] if ipv4 else address[8:24]), int.from_bytes(
+        address[2:4]
+    )
 
 
 def _number(kind: int, value: int) -> bytes:

@@ -1,6 +1,8 @@
 """The hosts that are open without a question in one run. The slow ones are looked for when first needed."""
 
-from collections.abc import Callable, Mapping
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
 
 import trio
@@ -42,11 +44,30 @@ class StandingHosts:
         self._remotes, self._roles, self._variables = None, {}, None
         self._hosts.set_standing({})
 
+    @contextmanager
+    def supposing(self, home: str) -> Iterator[None]:
+        """For a dry run: with no run going on, those that a run of a plain command would have."""
+        if self._remotes:
+            yield
+            return
+        self.begin(home, os.environ)
+        supposed = self._remotes
+        try:
+            yield
+        finally:
+            if self._remotes is supposed:
+                self.end()
+
     async def complete_for(self, destination: Destination) -> None:
         """Ask the tools for their registries, unless the answer cannot matter here."""
         rule = self._hosts.rules.ruling(destination)
         settled = rule and not rule.answered and not self._screened
-        if self._variables is None or settled or destination.act == Act.PUBLISH or self._hosts.role(destination):
+        if (
+            self._variables is None
+            or settled
+            or destination.act == Act.PUBLISH
+            or self._hosts.role(destination)
+        ):
             return
         async with self._looking:
             if (variables := self._variables) is not None:

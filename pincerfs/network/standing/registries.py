@@ -43,7 +43,9 @@ def _destinations(text: str) -> Iterator[Destination]:
 
 def _answer(variables: Mapping[str, str], tool: PackageTool) -> list[Destination]:
     folders = variables.get("PATH", os.defpath).split(os.pathsep)
-    candidates = (programs.find(os.path.join(folder, tool.program)) for folder in folders if os.path.isabs(folder))
+    candidates = (
+        programs.find(os.path.join(folder, tool.program)) for folder in folders if os.path.isabs(folder)
+    )
     program = tool.program if tool.program == sys.executable else next(filter(None, candidates), None)
     settings = [path for path in map(_place, tool.settings) if os.path.exists(path)]
     # An agent could have written its settings, or a file that a variable names.

@@ -45,7 +45,9 @@ class TrustedRemotes:
         known = dict(self._store.sql.execute("SELECT remote, trusted FROM remotes WHERE path = ?", (path,)))
         if new := dict.fromkeys(present - known.keys(), trust_new):
             with self._store.writing() as sql:
-                sql.executemany("INSERT OR IGNORE INTO remotes VALUES (?, ?, ?)", [(path, *each) for each in new.items()])
+                sql.executemany(
+                    "INSERT OR IGNORE INTO remotes VALUES (?, ?, ?)", [(path, *each) for each in new.items()]
+                )
         trusted = (remote.split() for remote in present if (known | new)[remote])
         return [(scheme, parse(destination)) for scheme, destination in trusted]
 

@@ -1,4 +1,4 @@
-"""How each package tool is asked where it fetches from. No registry is named here: the tools know their own."""
+"""How each package tool is asked where it fetches from. No registry is named here."""
 
 import json
 import mmap
@@ -52,17 +52,21 @@ class PackageTool(NamedTuple):
 
 def _output(variables: Mapping[str, str], *command: str) -> str:
     # From the root, where no project's settings apply: an agent can write those.
-    return str(programs.run(command, seconds=ANSWER_SECONDS, env={**variables, **_OFFLINE}, errors="replace").stdout)
+    return str(
+        programs.run(command, seconds=ANSWER_SECONDS, env={**variables, **_OFFLINE}, errors="replace").stdout
+    )
 
 
 def _says(*arguments: str, lines: str = "") -> Ask:
     """Its output, or the `lines` of it that match."""
     wanted = re.compile(lines).search
-    return lambda tool, variables: "\n".join(filter(wanted, _output(variables, tool, *arguments).splitlines()))
+    return lambda tool, variables: "\n".join(
+        filter(wanted, _output(variables, tool, *arguments).splitlines())
+    )
 
 
 def _pip(python: str, variables: Mapping[str, str]) -> str:
-    """pincerfs's own pip, since the user's often lies in the workspace. uv and Poetry have the same default."""
+    """pincerfs's own pip, since the user's often lies in the workspace. uv has the same default."""
     return _output(variables, python, "-ISc", _ASK_PIP, *library_folders())
 
 
@@ -85,16 +89,24 @@ def _cargo(cargo: str, variables: Mapping[str, str]) -> str:
 
 def _maven(mvn: str, variables: Mapping[str, str]) -> str:
     """Its default is in the POM from which all others inherit."""
-    texts = []
-    for library in glob(f"{os.path.dirname(os.path.dirname(os.path.realpath(mvn)))}/lib/maven-model-builder*.jar"):
+    texts: list[str] = []
+    for library in glob(
+        f"{os.path.dirname(os.path.dirname(os.path.realpath(mvn)))}/lib/maven-model-builder*.jar"
+    ):
         with zipfile.ZipFile(library) as jar:
-            texts += (jar.read(name).decode() for name in jar.namelist() if re.search(r"/pom-[\d.]+xml$", name))
+            texts += (
+                jar.read(name).decode() for name in jar.namelist() if re.search(r"/pom-[\d.]+xml$", name)
+            )
     return " ".join(re.findall(r"<url>([^<]*)", "".join(texts)))
 
 
 _CONDA = (".condarc", ".mambarc", ".config/conda/.condarc")
 TOOLS = (
-    PackageTool(sys.executable, _pip, (".config/pip/pip.conf", ".pip/pip.conf", "/etc/pip.conf", "/etc/xdg/pip/pip.conf")),
+    PackageTool(
+        sys.executable,
+        _pip,
+        (".config/pip/pip.conf", ".pip/pip.conf", "/etc/pip.conf", "/etc/xdg/pip/pip.conf"),
+    ),
     PackageTool("npm", _says("config", "list", "--json", lines=r'[":]registry"'), (".npmrc",)),
     PackageTool("yarn", _says("config", "get", "registry"), (".yarnrc", ".npmrc")),
     PackageTool("pnpm", _says("config", "get", "registry"), (".config/pnpm/rc", ".npmrc")),
@@ -102,10 +114,14 @@ TOOLS = (
     PackageTool("cargo", _cargo, (".cargo/registry/index",)),
     PackageTool("mvn", _maven),
     PackageTool("gem", _says("sources", "--list"), (".gemrc",)),
-    PackageTool("composer", _says("config", "--global", "--list", "--no-plugins", lines=r"^\[repositories\."), (".config/composer/config.json",)),
+    PackageTool(
+        "composer",
+        _says("config", "--global", "--list", "--no-plugins", lines=r"^\[repositories\."),
+        (".config/composer/config.json",),
+    ),
     PackageTool("dotnet", _says("nuget", "list", "source"), (".nuget/NuGet/NuGet.Config",)),
     PackageTool("conda", _says("config", "--show", "channel_alias", "channels", "default_channels"), _CONDA),
-    PackageTool("micromamba", _says("config", "list", "-a", lines=r"^channel_alias|^\s*- http"), _CONDA),
+    PackageTool("micromamba", _says("config", "list", "-a", lines=r"^channel_alias"), _CONDA),
 )
 
 # Tools that cannot be asked quickly: their file, from the home, and the addresses in it.
@@ -116,6 +132,7 @@ SETTINGS = {
     ".m2/settings.xml": r"<!--[\s\S]*?-->|<url>([^<]*)",
     ".gradle/init.gradle": r"\burl\b.*",
     ".gradle/init.gradle.kts": r"\b(?:url|maven)\b.*",
+    ".condarc": r"(?m)^\s*-\s*http.*",
     ".yarnrc.yml": r"(?m)^\s*npmRegistryServer.*",
     ".npmrc": r"(?m)^[^#;\n]*registry\s*=.*",
     ".bunfig.toml": r"(?m)^[^#\n]*(?:registry|url)\s*=.*",

@@ -39,6 +39,7 @@ class Island:
         self.listener = socket.socket(fileno=fd)
         as_root = ["--user", "--preserve-credentials", "unshare", "--mount"] if as_root else []
         self.enter = [] if already else ["nsenter", f"--target={self._holder.pid}", "--net", *as_root]
+        self.enter += ["env", "PINCERFS_NETWORK=gated"]
 
     def close(self):
         self.listener.close()

@@ -1,19 +1,10 @@
-"""What namespaces leave shared with the host: abstract sockets and the keyring."""
+"""Closing the kernel's keyring, which namespaces leave shared with the host."""
 
-import ctypes
 import errno
 import os
 import struct
 
 from twin.errors import Problem
-
-_libc = ctypes.CDLL(None, use_errno=True)
-# Landlock's calls have the same numbers on every architecture.
-_CREATE_RULESET, _RESTRICT_SELF = 444, 446
-_ASK_VERSION = 1
-_SCOPES_SINCE = 6
-_SCOPE_ABSTRACT_SOCKETS = 1
-_SET_NO_NEW_PRIVILEGES = 38
 
 # Machine -> each calling convention that runs on it -> add_key, request_key and keyctl.
 _X32 = 0x40000000
@@ -27,27 +18,6 @@ _KEYRING_CALLS: dict[str, dict[int, tuple[int, ...]]] = {
 _LOAD, _JUMP_IF_EQUAL, _RETURN = 0x20, 0x15, 0x06
 _CALL_NUMBER, _CONVENTION = 0, 4
 _ALLOW, _NO_SUCH_CALL = 0x7FFF0000, 0x00050000 | errno.ENOSYS
-
-
-def can_scope_sockets() -> bool:
-    """True from Linux 6.12, unless Landlock is switched off."""
-    return bool(_libc.syscall(_CREATE_RULESET, None, 0, _ASK_VERSION) >= _SCOPES_SINCE)
-
-
-def scope_sockets() -> None:
-    """Cut this process and its children off from the abstract sockets of all others.
-
-    The ruleset says nothing about files: one that did would forbid mounting, and so nested sandboxes.
-    """
-    scopes = struct.pack("QQQ", 0, 0, _SCOPE_ABSTRACT_SOCKETS)
-    ruleset = _libc.syscall(_CREATE_RULESET, scopes, len(scopes), 0)
-    if (
-        ruleset < 0
-        or _libc.prctl(_SET_NO_NEW_PRIVILEGES, 1, 0, 0, 0)
-        or _libc.syscall(_RESTRICT_SELF, ruleset, 0)
-    ):
-        raise OSError(ctypes.get_errno(), "Landlock refused")
-    os.close(ruleset)
 
 
 def keyring_filter() -> bytes:
