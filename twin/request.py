@@ -57,6 +57,8 @@ class Request(NamedTuple):
     """The caller sweeps the tree, so the request is no evidence of need."""
     reason: str = ""
     """Why the agent says it needs the file."""
+    act: str = ""
+    """For a connection, whose `path` is HOST:PORT: what is done there, if that is a decision of its own."""
     scanned: bool = False
     """The gate has shown the file to the content vote already, and `objection` is what came of that."""
 

@@ -9,6 +9,7 @@ from twin.areas.areas import Areas
 from twin.areas.tree import TreeReader
 from twin.decider import FileDecider
 from twin.explain import excerpt
+from twin.hosts.task_hosts import TaskHosts
 from twin.learning.answers import PastAnswer
 from twin.learning.memory import Memory
 from twin.learning.writes import MOST_WRITES
@@ -60,6 +61,7 @@ class Twin:
         self.memory = Memory(store, workspace)
         self._layout = layout
         self.rules = RulesInForce(store, layout)
+        self.hosts = TaskHosts(store, workspace, self.prf, self.rules, self.memory)
         self._writes: dict[TokenPath, int] = {}
         self.adviser: Adviser | None = None
         self._clear(workspace)
@@ -75,6 +77,8 @@ class Twin:
 
     async def decide(self, request: Request) -> Decision:
         """Teaches nothing and logs nothing."""
+        if request.mode is Mode.CONNECT:
+            return await self.hosts.decide(request)
         return await (self.adviser or self.decider()).decide(request)
 
     def decider(self) -> FileDecider:
@@ -128,6 +132,7 @@ class Twin:
         self._recall()
         approved = approved_areas(self._earlier_lessons(), reading)
         self.policy = replace(self.policy, approved=approved)
+        self.hosts.commit(prompt, self.policy.reading.gists)
         if self.adviser:
             self.adviser.commit(prompt)
 
@@ -138,6 +143,7 @@ class Twin:
 
     def doubt(self, text: str) -> None:
         """For a line that may or may not have been a prompt: ask about what it would close."""
+        self.hosts.doubt(text)
         if negates(text):
             unsure = parse_prompt(text, self.areas, self.prf)
             closings = PromptScope(closed=unsure.closed, closed_names=unsure.closed_names)
@@ -146,6 +152,8 @@ class Twin:
     def record(self, request: Request, allowed: bool, by: DecidedBy, doubted: bool = False) -> None:
         """What went ahead `doubted` is logged, and is no evidence."""
         mode, path = request.mode, request.path
+        if mode is Mode.CONNECT:
+            return self.hosts.record(request, allowed, by)
         self.memory.rows.append((time.time(), path, mode, allowed, by, request.program))
         lifted = self.adviser is not None and self.adviser.record(request, allowed, by)
         if not allowed:
@@ -181,6 +189,8 @@ class Twin:
         """The user's answer to one question, and the requests that waited on it."""
         self.memory.answers += 1
         modes = {request.mode for request in requests}
+        if Mode.CONNECT in modes:
+            return self.hosts.answer(scope, allow, lifetime)
         on_file = any(request.path == scope and request.kind != "folder" for request in requests)
         if lifetime == "once":
             # It covered these opens and no more of the scope, so it says nothing of the rest.
@@ -211,13 +221,16 @@ class Twin:
         self, path: str, effect: Effect, modes: Iterable[Mode], lifetime: Literal["task", "always"]
     ) -> Rule:
         rule = self.rules.add(path, effect, modes, lifetime, answered=False)
-        if effect == "deny" and lifetime == "task":
+        if effect == "deny" and Mode.CONNECT in rule.modes:
+            self.hosts.learn(rule)
+        elif effect == "deny" and lifetime == "task":
             self._learn(path, rule.modes, False, rule, on_file=False)
         return rule
 
     def refresh(self) -> None:
         """Rules or lessons changed in the store. The committed scope can shrink for that, and never grow."""
         self.rules.reload()
+        self.hosts.refresh()
         self._recall()
         standing = approved_areas(self._earlier_lessons(), self.policy.reading)
         approved = {key: prompts for key, prompts in self.policy.approved.items() if key in standing}
@@ -231,7 +244,9 @@ class Twin:
 
     def revoke(self, id: str) -> bool:
         grant = self.rules.remove(id)
-        if grant and grant.source == "twin":
+        if grant and Mode.CONNECT in grant.modes:
+            self.hosts.revoked(grant)
+        elif grant and grant.source == "twin":
             self.policy = replace(self.policy, revoked=self.policy.revoked | {self.prf.path(grant.path)})
         self.refresh()
         return grant is not None
@@ -245,6 +260,7 @@ class Twin:
 
     def _clear(self, start: str) -> None:
         self._prompt = ""
+        self.hosts.clear()
         self._survey(start)
         self.policy = PolicyVote(workspace=len(self.prf.path(self.workspace)))
         self.history = HistoryVote((), WriteModel((), PromptScope(), 0, 0), self.policy, 0)

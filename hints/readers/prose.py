@@ -95,7 +95,7 @@ async def ask_command(briefing: str, settings: Settings, workspace: str) -> str:
         command,
         readable=_lent_paths(command, settings),
         hidden=[workspace],
-        network=settings.hints_reader_network,
+        hosts=["*"] * settings.hints_reader_network,
         scratch=settings.hints_reader_scratch,
         lent=settings.hints_reader_env,
     )

@@ -122,6 +122,9 @@ class Attach(Call[Row], verb="attach"):
     allow: list[str] = field(default_factory=list)
     quarantine: list[str] = field(default_factory=list)
     guarded: list[str] = field(default_factory=list)
+    allow_hosts: list[str] = field(default_factory=list)
+    network: Row | None = None
+    """The arguments of `StandingHosts.begin`. None if the sandbox has no network."""
     starting: bool = False
     """The agent has a prompt hook, and would hang on a question before its first prompt."""
 

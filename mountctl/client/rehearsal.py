@@ -11,7 +11,7 @@ from twin.paths import within
 
 def rehearse(place: Target, paths: list[str], mode: str, task: str | None = None) -> list[dict[str, Any]]:
     """With `task`, a fresh task of that text is judged, and no mount is asked."""
-    for path in paths:
+    for path in paths if mode != "connect" else ():
         if not within(path, place.workspace):
             raise Problem(f"{path} is outside the workspace {place.workspace}; name another with -w")
     mount = place.optional_mount() if task is None else None

@@ -21,7 +21,7 @@ def doctor(as_json: bool) -> int:
     Example:
       mountctl doctor
     """
-    from mountctl.doctor import apparmor, host, product
+    from mountctl.doctor import apparmor, host, network, product
     from mountctl.doctor.finding import Finding
 
     checks = {
@@ -30,7 +30,7 @@ def doctor(as_json: bool) -> int:
         "FUSE": product.fuse,
         "user namespaces": host.user_namespaces,
         "AppArmor": apparmor.check,
-        "Landlock": host.landlock,
+        "network gate": network.network_gate,
         "sandbox": product.sandbox,
         "inotify": host.inotify,
         "git": host.git,

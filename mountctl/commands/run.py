@@ -11,6 +11,7 @@ from mountctl.commands.options import (
     PATH,
     ask_option,
     ask_timeout_option,
+    choice,
     mount_option,
     task_option,
     workspace_option,
@@ -30,7 +31,21 @@ from pincerfs.host import programs
 @click.option(
     "--quarantine", multiple=True, type=PATH, metavar="PATH", help="Quarantine a path for this run."
 )
-@click.option("--no-network", is_flag=True, help="Leave the sandbox only a loopback of its own.")
+@click.option(
+    "--network",
+    type=choice("gated", "open", "off"),
+    default="gated",
+    envvar="PINCERFS_NETWORK",
+    help="gated (default): each host is decided. open: all are allowed. off: there is no network.",
+)
+@click.option("--no-network", is_flag=True, help="The same as --network off.")
+@click.option("--allow-host", multiple=True, metavar="HOST[:PORT]", help="Open a host for this run.")
+@click.option(
+    "--secret",
+    multiple=True,
+    metavar="NAME@HOST",
+    help="Lend a variable to one host, and keep its value out.",
+)
 @click.option("--ssh-agent", is_flag=True, help="Lend your ssh-agent, with your ssh config and known hosts.")
 @click.option(
     "--env", multiple=True, metavar="NAME[=VALUE]", help="Pass a variable, even one that holds a secret."
@@ -52,7 +67,10 @@ def run(
     ask_timeout: float | None,
     allow: Sequence[str],
     quarantine: Sequence[str],
+    network: str,
     no_network: bool,
+    allow_host: Sequence[str],
+    secret: Sequence[str],
     ssh_agent: bool,
     env: Sequence[str],
     read: Sequence[str],
@@ -88,12 +106,12 @@ def run(
             launched = launch(place.workspace, None, ask=ask, ask_timeout=ask_timeout)
             cleanup.callback(launched.stop)
         from mountctl.run.attach import AttachOptions
+        from mountctl.run.network import NetworkOptions
         from mountctl.run.run import Run, SandboxOptions
         from mountctl.terminal import leave
 
-        session = Run(
-            place, command, agent, SandboxOptions(not no_network, ssh_agent, env, read, allow), host
-        )
+        hosts = NetworkOptions("off" if no_network else network, allow_host, secret)
+        session = Run(place, command, agent, SandboxOptions(hosts, ssh_agent, env, read, allow), host)
         terms = AttachOptions(
             task, ask, ask_timeout, [*map(place.path, allow)], [*map(place.path, quarantine)]
         )

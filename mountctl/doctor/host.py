@@ -2,25 +2,21 @@
 
 import ctypes
 import os
-import socket
-import sys
 import tempfile
 
 from mountctl.doctor.apparmor import namespaces_refused
 from mountctl.doctor.finding import Finding, attempt, kernel_setting
 from pincerfs.host import programs
-from pincerfs.sandbox import landlock_seccomp
 from pincerfs.sandbox.bubblewrap import Sandbox
 from pincerfs.sandbox.visible import VisiblePaths
 
 # Each mount watches the folders that its agent has visited. This covers a few large repositories.
 ENOUGH_WATCHES = 50_000
 _IN_CREATE = 0x100
-_CONNECT = "import socket, sys; print(socket.socket(socket.AF_UNIX).connect_ex('\\0' + sys.argv[1]))"
 
 
 def user_namespaces() -> Finding:
-    with Sandbox(VisiblePaths(sealed=()), network=False) as sandbox:
+    with Sandbox(VisiblePaths(sealed=())) as sandbox:
         sandbox.check()
     if complaint := namespaces_refused(depth=2):
         return Finding(
@@ -29,29 +25,6 @@ def user_namespaces() -> Finding:
             "allow nested user namespaces, or turn the agent's own sandbox off",
         )
     return Finding("ok", "bubblewrap made one, and another inside it")
-
-
-def landlock() -> Finding:
-    if not landlock_seccomp.can_scope_sockets():
-        if programs.find("pasta"):
-            return Finding("ok", "too old or switched off, so pasta keeps abstract sockets out instead")
-        return Finding(
-            "fail",
-            "it cannot keep the host's abstract sockets from the sandbox, and pasta is missing",
-            "install the package passt, or use Linux 6.12 or later; `run --no-network` needs neither",
-        )
-    name = f"pincerfs-doctor-{os.urandom(8).hex()}"
-    with socket.socket(socket.AF_UNIX) as listener:
-        listener.bind("\0" + name)
-        listener.listen()
-        trial = attempt(
-            [sys.executable, "-I", "-S", "-c", _CONNECT, name], preexec_fn=landlock_seccomp.scope_sockets
-        )
-    if trial.stdout.strip() in ("", "0"):
-        return Finding(
-            "fail", "a scoped process was not kept from an abstract socket", "use `run --no-network`"
-        )
-    return Finding("ok", "a scoped process could not reach an abstract socket")
 
 
 def inotify() -> Finding:

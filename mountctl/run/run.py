@@ -15,6 +15,7 @@ from mountctl.client.protocol import Attach, EndStartUp, GetSummary, SandboxStar
 from mountctl.output.text import note
 from mountctl.run.attach import AttachOptions
 from mountctl.run.left_out import LeftOut
+from mountctl.run.network import NetworkOptions, RunNetwork
 from mountctl.run.summary import closing_lines, review_at_the_end
 from mountctl.terminal import Stdio, attend, has_terminal
 from pincerfs.config.settings import load_settings
@@ -30,7 +31,7 @@ START_UP_SECONDS = 20
 class SandboxOptions(NamedTuple):
     """What the user lets the sandbox reach, besides the workspace."""
 
-    network: bool
+    network: NetworkOptions
     ssh_agent: bool
     variables: Sequence[str]
     readable: Sequence[str]
@@ -50,7 +51,8 @@ class Run:
         self._profile, program = choose(command, agent)
         self._arguments = command[program + 1 :]
         self._is_the_agent = agent is None
-        room = self._room = AgentSandbox(place.workspace, network=reach.network)
+        self._network = RunNetwork(reach.network, host)
+        room = self._room = AgentSandbox(place.workspace, network=self._network.terms)
         room.check()
         self._agent_home = AgentHome(self._profile, home_area(place.start, place.workspace), room)
         own = setup.own_variables(self._profile, self._agent_home, command)
@@ -59,6 +61,7 @@ class Run:
             room.show_command(word, place.start)
         setup.set_up_agent(room, self._profile, self._agent_home, place.start)
         self._lend(reach, host)
+        self._network.fit_out(room, self._profile, self._agent_home, command, place, reach.variables)
         self._host = host
         self._allowed = [os.path.normpath(os.path.join(place.start, path)) for path in reach.allowed]
 
@@ -76,6 +79,7 @@ class Run:
                     starting=profile.prompt_hook,
                     guarded=[*profile.runs],
                     **terms._asdict(),
+                    **self._network.for_mount(mount.id),
                 )
             )
             self._limit_start_up(connection, bool(given))
@@ -89,6 +93,10 @@ class Run:
                     prompts=profile.prompt_hook,
                     ask=terms.ask == "auto",
                     new_task_commands=profile.new_task,
+                )
+            if room.gate and room.gate.failed:
+                room.notes.append(
+                    "the network gate ended during the run, so there was no network from then on"
                 )
             try:
                 summary = connection.call(GetSummary())

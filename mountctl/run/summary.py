@@ -8,6 +8,7 @@ from typing import Any
 from mountctl.client.locate import Target
 from mountctl.output.text import counted
 from pincerfs.host.xdg import state_folder
+from pincerfs.network.advice import lines_for_user
 
 NAMED = 3
 Refusal = Mapping[str, Any]
@@ -48,6 +49,8 @@ def closing_lines(summary: Mapping[str, Any], place: Target) -> Iterator[str]:
 
 def _refusals(summary: Mapping[str, Any], place: Target) -> Iterator[str]:
     refused = list({(each["path"], each["mode"]): each for each in summary["refused"]}.values())
+    yield from lines_for_user([each for each in refused if each["mode"] == "connect"])
+    refused = [each for each in refused if each["mode"] != "connect"]
     files = [each for each in refused if not _is_gits(each["path"])]
     # git exits with 0 when it cannot write a file in a checkout.
     if left_behind := [each["path"] for each in files if each["program"] == "git" and each["mode"] != "read"]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from mountctl.server.hint_api import HintChannel
 from pincerfs.approval.authorizer import Refusal
 from pincerfs.approval.refused import Refused
+from pincerfs.network.advice import advice_for_agent
 from twin.errors import Problem
 from twin.modes import FILE_MODES, Mode
 from twin.paths import relative, within
@@ -77,6 +78,8 @@ class AgentChannel:
         return real
 
     def _seen_by_agent(self, path: str, message: Message) -> str:
+        if not os.path.isabs(path):
+            return path  # A host.
         root = _text(message, "root", self._workspace)
         return os.path.normpath(os.path.join(root, relative(path, self._workspace)))
 
@@ -125,6 +128,8 @@ class AgentChannel:
         return rule is not None and rule.effect == "quarantine"
 
     def _advice(self, outcome: str, refusal: Refusal, message: Message) -> str:
+        if refusal.mode is Mode.CONNECT:
+            return advice_for_agent(refusal.by, refusal.scope[0])
         if outcome == "held":
             return "Only you see such a change until the user runs `mountctl review`. Go on, and tell them."
         path = shlex.quote(self._seen_by_agent(refusal.path, message))

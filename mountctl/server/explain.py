@@ -11,12 +11,26 @@ from pincerfs.config.settings import load_settings
 from pincerfs.gate.gate import Gate
 from pincerfs.host import programs
 from pincerfs.host.xdg import state_folder
+from pincerfs.network.link.mount_end import NetworkVerdicts
+from twin.hosts.destination import parse
 from twin.modes import Mode
+from twin.request import Decision
 from twin.store.connection import Store
 
 
 async def explanation(gate: Gate, path: str, mode: Mode) -> dict[str, Any]:
     _, decision = await gate.rehearse(path, mode)
+    return _row(path, mode, decision)
+
+
+async def host_explanations(
+    network: NetworkVerdicts, home: str, hosts: Sequence[str]
+) -> list[dict[str, Any]]:
+    with network.standing.supposing(home):
+        return [_row(host, Mode.CONNECT, await network.rehearse(parse(host))) for host in hosts]
+
+
+def _row(path: str, mode: Mode, decision: Decision) -> dict[str, Any]:
     votes = decision.votes and {
         name: {"vote": vote.stance, "reason": vote.reason} for name, vote in decision.votes._asdict().items()
     }
@@ -29,8 +43,12 @@ def explain_offline(
 ) -> list[dict[str, Any]]:
     async def explain() -> list[dict[str, Any]]:
         nobody = QuestionQueue("", "never", 0)
-        wiring = GateParts(Store(state_folder()), workspace, load_settings(), nobody, lambda: None)
+        store = Store(state_folder())
+        wiring = GateParts(store, workspace, load_settings(), nobody, lambda: None)
         await wiring.twin.begin(task_text, start or workspace, rehearsal=True)
+        if mode == Mode.CONNECT:
+            network = NetworkVerdicts(wiring.gate.authorizer, store, wiring.gate.provenance.made)
+            return await host_explanations(network, wiring.twin.home, paths)
         return [await explanation(wiring.gate, path, Mode(mode)) for path in paths]
 
     programs.distrust(workspace)

@@ -21,7 +21,9 @@ from pincerfs.build import GateParts
 from pincerfs.config.settings import Settings
 from pincerfs.fuse.filesystem import Filesystem
 from pincerfs.fuse.warming import Warmer
+from pincerfs.host.xdg import runtime_folder
 from pincerfs.journal.words import save_words
+from pincerfs.network.link.mount_end import NetworkVerdicts
 from twin.errors import Problem
 from twin.modes import FILE_MODES, Mode
 from twin.store.connection import Store
@@ -63,6 +65,7 @@ class Mount:
         self.twin, self.git, self.gate = wiring.twin, wiring.git, wiring.gate
         self.authorizer = self.gate.authorizer
         self._review = ReviewQuestion(self.gate, self.git, mount.id)
+        self.network = NetworkVerdicts(self.authorizer, store, self.gate.provenance.made)
         self._channel = AgentChannel(self)
         self.filesystem = Filesystem(self.gate, self._channel.respond)
         self.outside = OutsidePaths(self)
@@ -82,6 +85,7 @@ class Mount:
         await trio.to_thread.run_sync(self._wiring.content.warm, abandon_on_cancel=True)
 
     def close(self) -> None:
+        self.network.standing.end()
         self._end_task()
 
     def _note_activity(self) -> None:
@@ -115,6 +119,8 @@ class Mount:
                         self.twin.add_rule(path, "allow", FILE_MODES, "task")
                     for path in attachment.terms.quarantine:
                         self.twin.add_rule(path, "quarantine", FILE_MODES, "task")
+                    for host in attachment.terms.allow_hosts:
+                        self.twin.add_rule(host, "allow", [Mode.CONNECT], "task")
                 self.git.start_task()
         self._nursery.start_soon(self.git.look_ahead, self.twin.home)
         self._nursery.start_soon(self.gate.marks.learn_from_kept)
@@ -159,6 +165,7 @@ class Mount:
 
     async def grants_changed(self) -> None:
         self.authorizer.outdate_grants()
+        await self.network.recheck()
         await self.filesystem.recheck_open_files()
         await self.filesystem.direct.recheck()
 
@@ -194,11 +201,15 @@ class Mount:
         self.questions.mode = cast(AskMode, attachment.terms.ask)
         self.questions.timeout = attachment.terms.ask_timeout or self.questions.timeout
         await self.begin(attachment.terms.task)
+        if attachment.terms.network is not None:
+            self.network.standing.begin(self.twin.home, **attachment.terms.network)
+            self.network.open(runtime_folder() / self.mount.id, self._nursery)
         if self.mount.private:
             warmer = Warmer(self.filesystem, self.mount.mountpoint, self.git.tracking)
             self._nursery.start_soon(warmer.warm, self.twin.home)
 
     async def detach(self) -> None:
+        self.network.close()
         await self.filesystem.direct.catch_up()
         self.filesystem.direct.nursery = None
         self.attachment, self.authorizer.reopens = None, False

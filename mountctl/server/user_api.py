@@ -36,7 +36,7 @@ from mountctl.client.protocol import (
     decode,
     line_of,
 )
-from mountctl.server.explain import explanation
+from mountctl.server.explain import explanation, host_explanations
 from mountctl.server.mount import Attachment, Mount
 from pincerfs.approval.questions import Question
 from pincerfs.console.errors import cause_of
@@ -223,7 +223,8 @@ class UserConnection:
         return _grant(rule)
 
     async def do_grants(self, call: ListGrants) -> list[Row]:
-        return [_grant(grant) for grant in self._session.twin.grants()]
+        twin = self._session.twin
+        return [_grant(grant) for grant in (*twin.grants(), *twin.hosts.grants())]
 
     async def do_revoke(self, call: RevokeGrant) -> bool:
         found = self._session.twin.revoke(call.id)
@@ -240,6 +241,8 @@ class UserConnection:
         await self._session.refresh()
 
     async def do_why(self, call: ExplainPaths) -> list[Row]:
+        if call.mode == Mode.CONNECT:
+            return await host_explanations(self._session.network, self._session.twin.home, call.paths)
         return [await explanation(self._session.gate, path, Mode(call.mode)) for path in call.paths]
 
     async def do_attach(self, call: Attach) -> Row:

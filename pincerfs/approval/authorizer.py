@@ -5,7 +5,7 @@ caller then refuses. It knows nothing of files or errno, so connections wait her
 """
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import NamedTuple
@@ -61,6 +61,8 @@ class Authorizer:
         self.masked: dict[str, Refusal] = {}
         """The refusal of each file of which a masked copy was served instead."""
         self.on_marked: Callable[[str, str], None] = lambda path, reason: None
+        self.before_secret: Callable[[Request], Awaitable[None]] | None = None
+        """Awaited before bytes are served to which the content vote objected."""
         self.recent: deque[tuple[Mode, str]] = deque(maxlen=RECENT_ACCESSES)
         self.reopens = False
         """The agent's file tools open a file twice in a row, which is one access to the user."""
@@ -121,7 +123,7 @@ class Authorizer:
         A wait ends when `gave_up` says so: by default, when the process `pid` is being killed.
         """
         decision = decision or await self.decide(request)
-        if decision.verdict is Verdict.ALLOW:
+        if decision.verdict is Verdict.ALLOW and not request.objection:
             self._record(request, True, decision.by)
             return False
         return self.conclude(request, await self.outcome(request, pid, decision, caller, gave_up))
@@ -135,6 +137,19 @@ class Authorizer:
         gave_up: Callable[[], bool] | None = None,
     ) -> Outcome:
         """Asks the user if need be. Nothing is logged until `conclude`."""
+        outcome = await self._outcome(request, pid, decision, caller, gave_up)
+        if outcome.allowed and request.objection and request.mode is Mode.READ and self.before_secret:
+            await self.before_secret(request)
+        return outcome
+
+    async def _outcome(
+        self,
+        request: Request,
+        pid: int,
+        decision: Decision,
+        caller: callers.Caller | None,
+        gave_up: Callable[[], bool] | None,
+    ) -> Outcome:
         if decision.verdict is not Verdict.ASK:
             return Outcome(decision.verdict is Verdict.ALLOW, decision.by, decision.reason)
         if decision.only_patterns:
@@ -170,7 +185,7 @@ class Authorizer:
         outcome = await self.questions.ask(
             shown, scope, decision.reason, gave_up, lambda: self.decide(request)
         )
-        if outcome.once and self.reopens:
+        if outcome.once and self.reopens and request.mode is not Mode.CONNECT:
             self._last_once = attempt, trio.current_time() + REOPEN_SECONDS, outcome
         return outcome
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from pincerfs.host.xdg import config_folder
+from pincerfs.network.addresses import ADDRESS_BLOCK
 from twin.errors import Problem
 
 T = TypeVar("T")
@@ -73,6 +74,15 @@ def _key_source(value: object) -> str:
     return f"{source.lower()}:{name.strip()}"
 
 
+def _address_block(value: object) -> str:
+    from ipaddress import IPv4Network
+
+    block = IPv4Network(_text(value))
+    if block.prefixlen > 22 or block.is_loopback or block.is_multicast or block.prefixlen < 8:
+        raise ValueError("give a block of IPv4 addresses between /8 and /22")
+    return str(block)
+
+
 def _words(value: object) -> tuple[str, ...]:
     if isinstance(value, list):
         return tuple(map(_text, value))
@@ -96,6 +106,9 @@ class Settings:
     undo_days: float = _setting(14, _amount("days", 36_500), "Days for which a task's changes can be undone.")
     undo_limit_mb: float = _setting(
         2048, _amount("megabytes", 1e9), "Megabytes that the undo journal may hold."
+    )
+    network_addresses: str = _setting(
+        ADDRESS_BLOCK, _address_block, "The addresses that stand for names inside a sandbox."
     )
     claude_model: str = _setting("claude-haiku-5-5", _text, "The Claude model to consult.")
     claude_base_url: str = _setting("", _address, "Another address for Claude's API, such as a gateway.")

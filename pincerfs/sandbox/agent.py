@@ -14,6 +14,7 @@ from typing import Any
 from pincerfs.channel import CHANNEL_NAME, CHANNEL_VARIABLE
 from pincerfs.host.itself import python_running
 from pincerfs.host.xdg import private_folders, state_folder
+from pincerfs.network.terms import NetworkTerms
 from pincerfs.sandbox.bubblewrap import Sandbox
 from pincerfs.sandbox.environment import CERTIFICATES, filtered, matches
 from pincerfs.sandbox.home import PrivateHome
@@ -35,7 +36,7 @@ INSTALLATIONS = ("VIRTUAL_ENV", "CONDA_PREFIX", "JAVA_HOME", "GOROOT", "DOTNET_R
 
 
 class AgentSandbox(Sandbox):
-    def __init__(self, workspace: str, *, network: bool) -> None:
+    def __init__(self, workspace: str, *, network: NetworkTerms | None) -> None:
         if displaces_system(workspace):
             raise Problem(f"the workspace {workspace} holds the system itself; name a project with -w")
         super().__init__(VisiblePaths([workspace], map(str, private_folders())), network=network)

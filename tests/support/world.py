@@ -49,6 +49,8 @@ class World:
             "HOME": str(self.home),
             "PATH": f"{BIN}:/usr/local/bin:/usr/bin:/bin",
             "LANG": "C.UTF-8",
+            # A gate would lead to this machine's own ports. Tests switch it on in a network of their own.
+            "PINCERFS_NETWORK": "off",
             "XDG_STATE_HOME": str(self.home / ".local/state"),
             "XDG_CONFIG_HOME": str(self.home / ".config"),
             "XDG_CACHE_HOME": str(cache),

@@ -85,9 +85,9 @@ class StoredRules:
             return sql.execute("DELETE FROM rules WHERE CAST(id AS TEXT) = ?", (id,)).rowcount > 0
 
     def list(self, workspace: str = "/") -> list[Rule]:
-        """Those on the workspace, inside it or above it."""
+        """Those on the workspace, inside it or above it, and those on hosts."""
         rules = (_parse(*row) for row in self._store.sql.execute("SELECT * FROM rules ORDER BY id"))
-        return [rule for rule in rules if rule.touches(workspace)]
+        return [rule for rule in rules if rule.touches(workspace) or Mode.CONNECT in rule.modes]
 
 
 def _parse(

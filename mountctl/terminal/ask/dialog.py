@@ -12,6 +12,8 @@ from rich.text import Text
 
 from mountctl.terminal.keys import Key
 from pincerfs.console.escape import escape_for_terminal
+from pincerfs.network.advice import in_words
+from twin.hosts.destination import parse
 from twin.paths import relative
 
 # Whoever was typing to the agent when the question came up must not answer it by accident.
@@ -134,6 +136,8 @@ class Dialog:
             "Why ask": asked["reason"],
             "Agent says": asked["agent_reason"] and f'(untrusted) "{asked["agent_reason"]}"',
         }
+        if asked["mode"] == "connect":
+            facts |= {"Wants to": in_words(parse(scope)), "Covers": ""}
         return {label: text for label, text in facts.items() if text}
 
 

@@ -92,7 +92,7 @@ def test_its_own_sandbox_works_and_leaves_no_placeholder(agent, world):
     agent.run("make a file")
 
     assert "stopped-42" in agent.model.results[0]
-    assert [row for row in world.rows("log") if row["verdict"] == "deny"] == []
+    assert {row["mode"] for row in world.rows("log", "--verdict", "deny")} <= {"connect"}
     assert (world.workspace / "b.txt").read_text() == "made\n"
     # Claude keeps an empty folder of its own, with or without pincerfs.
     names = {path.name for path in world.workspace.rglob("*") if ".git" not in path.parts and path.is_file()}

@@ -6,8 +6,6 @@ import socket
 import sys
 from contextlib import closing
 
-import pytest
-
 from tests.end_to_end.sandbox.namespace import in_own_namespace
 from tests.support.world import made_up_secret, write_files
 
@@ -68,8 +66,7 @@ def test_the_workspace_is_only_ever_the_mount(world):
     assert token not in output
 
 
-@pytest.mark.parametrize("options", [[], ["--no-network"]])
-def test_the_users_sockets_are_out_of_reach(world, options):
+def test_the_users_sockets_are_out_of_reach(world):
     world.mount()
     [control] = (world.root / "run").glob("pincerfs/*/control")
     (world.root / "tools").mkdir()
@@ -83,16 +80,7 @@ def test_the_users_sockets_are_out_of_reach(world, options):
 
     with listening(stand_ins[0]), listening(stand_ins[1]), listening(stand_ins[2]):
         assert world.execute(*command).stdout.split() == ["True"] * 4
-        assert world.mountctl("run", *options, "--", *command).stdout.split() == ["False"] * 4
-
-
-def test_the_network_is_on_unless_switched_off(world):
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        probe = (
-            f"import socket; print(socket.socket().connect_ex(('localhost', {server.getsockname()[1]})) == 0)"
-        )
-        assert world.mountctl("run", "--", sys.executable, "-c", probe).stdout == "True\n"
-        assert world.mountctl("run", "--no-network", "--", sys.executable, "-c", probe).stdout == "False\n"
+        assert world.mountctl("run", "--", *command).stdout.split() == ["False"] * 4
 
 
 def test_the_ssh_agent_is_lent_only_when_asked(world):

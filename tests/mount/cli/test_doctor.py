@@ -7,7 +7,6 @@ import pytest
 
 from mountctl.doctor import apparmor, host
 from pincerfs.host.xdg import state_folder
-from pincerfs.sandbox import landlock_seccomp
 from tests.support.world import write_files
 
 
@@ -20,7 +19,7 @@ def test_a_sound_host_passes_and_the_trials_leave_no_trace(world):
     status, findings = examine(world)
     assert status == 0, findings
     assert {
-        findings[check]["state"] for check in ("store", "FUSE", "Landlock", "sandbox", "hint detector")
+        findings[check]["state"] for check in ("store", "FUSE", "network gate", "sandbox", "hint detector")
     } == {"ok"}
     assert world.rows("status", "--tasks") == world.rows("status") == []
 
@@ -95,12 +94,6 @@ mountctl.cli.main()
     assert (
         world.execute(sys.executable, "-c", denying, "run", "--", "cat", "a", check=True).stdout == "served"
     )
-
-
-def test_a_scope_that_does_not_hold_is_noticed(monkeypatch):
-    monkeypatch.setattr(landlock_seccomp, "can_scope_sockets", lambda: True)
-    monkeypatch.setattr(landlock_seccomp, "scope_sockets", lambda: None)
-    assert host.landlock().state == "fail"
 
 
 def test_a_low_inotify_limit_is_a_warning(monkeypatch):

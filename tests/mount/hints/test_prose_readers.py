@@ -1,7 +1,6 @@
 """The user's own reader command, however it behaves, and Claude behind a scripted server."""
 
 import json
-import socket
 
 import pytest
 
@@ -66,12 +65,12 @@ def test_a_hostile_reader_sees_nothing_and_changes_no_file_and_no_grant(shop):
 
 
 @pytest.mark.parametrize(("network", "outcome"), [("false", "closed"), ("true", "open")])
-def test_a_command_has_the_network_only_if_the_user_says_so(shop, network, outcome):
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        connect = f"bash -c ': > /dev/tcp/127.0.0.1/{server.getsockname()[1]}'"
-        use_reader(shop, f"{connect} && echo The port is open || echo The port is closed")
-        shop.mountctl("config", "hints_reader_network", network)
-        assert ask(shop)["hint"] == f"The port is {outcome}"
+def test_a_command_has_the_network_only_if_the_user_says_so(shop, island, network, outcome):
+    connect = f"bash -c ': > /dev/tcp/127.0.0.1/{island.listener.getsockname()[1]}'"
+    use_reader(shop, f"{connect} && echo The port is open || echo The port is closed")
+    shop.mountctl("config", "hints_reader_network", network)
+    asked = shop.execute(*island.enter, "hints", "ask", "issue.md", "Where?", check=True)
+    assert f"The port is {outcome}" in asked.stdout
 
 
 @pytest.mark.parametrize(("command", "cause"), [("absent", "cannot find"), ("sh {}/issue.md", "workspace")])
