@@ -31,3 +31,7 @@ def try_to_lock(fd: int) -> bool:
     except (BlockingIOError, PermissionError):
         return False
     return True
+
+
+def wait_for_lock(fd: int) -> None:
+    fcntl.fcntl(fd, fcntl.F_OFD_SETLKW, _EXCLUSIVE)
