@@ -5,6 +5,7 @@ from itertools import takewhile
 
 from pincerfs.approval.authorizer import Authorizer
 from pincerfs.gate.requests import Git
+from pincerfs.git.other_worktrees import OtherWorktrees
 from pincerfs.journal.hooks import Unsaved
 from pincerfs.journal.recorder import Journal
 from twin.modes import Mode
@@ -13,7 +14,10 @@ from twin.request import Request
 
 
 class SaveBeforeChange:
-    def __init__(self, journal: Journal, authorizer: Authorizer, git: Git) -> None:
+    def __init__(
+        self, journal: Journal, authorizer: Authorizer, git: Git, serves: Callable[[str], bool]
+    ) -> None:
+        self.other_worktrees = OtherWorktrees(authorizer, serves)
         self._git = git
         self._journal = journal
         self._authorizer = authorizer
@@ -23,6 +27,7 @@ class SaveBeforeChange:
     async def changing(self, path: str, fd: int, data: bool, pid: int) -> None:
         await self._git.changing(path)
         self.check(path)
+        self.other_worktrees.before_change(path, Mode.WRITE, pid)
         try:
             await self._journal.changing(path, fd, data)
         except Unsaved as unsaved:
@@ -31,6 +36,7 @@ class SaveBeforeChange:
 
     async def removing(self, path: str, folder_fd: int, name: str, pid: int) -> None:
         await self._git.removing(path, pid)
+        self.other_worktrees.before_change(path, Mode.DELETE, pid)
         try:
             await self._journal.removing(path, folder_fd, name)
         except Unsaved as unsaved:
@@ -39,6 +45,8 @@ class SaveBeforeChange:
 
     async def moving(self, old: str, new: str, exchange: bool, pid: int) -> None:
         await self._git.moving(old, new)
+        self.other_worktrees.before_change(old, Mode.DELETE, pid)
+        self.other_worktrees.before_change(new, Mode.WRITE, pid, old)
         try:
             self._journal.moving(old, new, exchange)
         except Unsaved as unsaved:

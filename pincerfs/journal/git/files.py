@@ -2,10 +2,11 @@
 
 import os
 import re
+import stat
 from contextlib import suppress
 from functools import lru_cache
 
-from pincerfs.host.disk import stamp, status_of
+from pincerfs.host.disk import READING, opened, stamp, status_of
 from pincerfs.journal.copies import open_regular
 
 SYMBOLIC = "ref: "
@@ -22,11 +23,15 @@ def is_object_id(value: str) -> bool:
 
 def is_git_dir(folder: str) -> bool:
     if folder.endswith("/.git"):
-        return os.path.isdir(folder)
-    return os.path.lexists(f"{folder}/HEAD") and (
-        os.path.isfile(f"{folder}/commondir")
-        or all(os.path.isdir(f"{folder}/{n}") for n in ("objects", "refs"))
-    )
+        return _kind(folder) == stat.S_IFDIR
+    has_history = _kind(f"{folder}/commondir") or (_kind(f"{folder}/objects") and _kind(f"{folder}/refs"))
+    return bool(has_history and _kind(f"{folder}/HEAD"))
+
+
+def _kind(path: str) -> int:
+    with suppress(OSError):
+        return stat.S_IFMT(status_of(path).st_mode)
+    return 0
 
 
 def shared_dir(git_dir: str) -> str:
@@ -38,8 +43,8 @@ def shared_dir(git_dir: str) -> str:
 
 def worktree_dirs(shared: str) -> list[str]:
     """Each directory that holds a HEAD and an index for this history."""
-    with suppress(OSError):
-        return [shared, *(f"{shared}/worktrees/{name}" for name in sorted(os.listdir(f"{shared}/worktrees")))]
+    with suppress(OSError), opened(f"{shared}/worktrees", READING | os.O_DIRECTORY) as fd:
+        return [shared, *(f"{shared}/worktrees/{name}" for name in sorted(os.listdir(fd)))]
     return [shared]
 
 
@@ -59,7 +64,11 @@ def packed_refs(git_dir: str) -> dict[str, str]:
 
 @lru_cache(maxsize=4)
 def _parsed(path: str, _version: object) -> dict[str, str]:
-    lines = (line.partition(" ") for line in read_text(path).split("\n"))
+    return refs_in(read_text(path))
+
+
+def refs_in(packed: str) -> dict[str, str]:
+    lines = (line.partition(" ") for line in packed.split("\n"))
     return {name: value for value, _, name in lines if is_object_id(value) and _is_ref_name(name)}
 
 

@@ -87,7 +87,8 @@ class RefPlan:
     def head(self, git_dir: str) -> str:
         """The commit that will be checked out."""
         value = self._head_value(git_dir)
-        return self._after().get(value.removeprefix(SYMBOLIC), "") if value.startswith(SYMBOLIC) else value
+        moved = (move.back for move in self.going() if SYMBOLIC + move.ref == value)
+        return files.resolved(git_dir, next(moved, value))
 
     def is_held_back(self, git_dir: str) -> bool:
         """Does this worktree's HEAD or branch stay where the prompt left it?"""

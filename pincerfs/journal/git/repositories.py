@@ -1,17 +1,18 @@
 """Finding the repositories that a prompt touched, and which of their files a plain undo must leave alone."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
+from pincerfs.journal.copies import same_bytes
 from pincerfs.journal.format import State
 from pincerfs.journal.git import files
 from pincerfs.journal.git.kinds import is_bookkeeping, kind_of
 from pincerfs.journal.undo.compare import DiskComparison, files_below
 from pincerfs.journal.undo.net_effect import Name, NetEffect, look
+from pincerfs.journal.undo.plan import GITS_OWN
 from twin.paths import within
 
-GITS_OWN = "git's own"
-"""Not shown: what becomes of these files is said in git's words."""
 GIT_USED = "git has used this repository since"
 _SIGNS = frozenset({"HEAD", "index", "objects", "refs", "packed-refs", "logs", "reftable"})
 _UNDER_WAY = ("rebase-merge", "rebase-apply", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD")
@@ -65,6 +66,7 @@ class GitFiles:
             elif tree.follows_git and not look(f"{each.path}/reftable"):
                 self.by_meaning.append(each)
                 self._leave(each, "object", "cache", "ref", "log")
+                self._leave_unchanged_config(each)
             else:
                 # With no record of single refs, all goes back or nothing does.
                 self._leave(each, "object")
@@ -92,6 +94,14 @@ class GitFiles:
                 leave = True
             if leave:
                 self.left_alone[name] = GITS_OWN
+
+    def _leave_unchanged_config(self, directory: GitDirectory) -> None:
+        """Deleting a branch makes git write its settings anew, mostly with the same bytes."""
+        versions = [name for name, inner in directory.contents.items() if inner == "config"]
+        blobs = [name.file.blob for name in versions if name.was]
+        with suppress(OSError):
+            if blobs and all(blob and same_bytes(blob, f"{directory.path}/config") for blob in blobs):
+                self.left_alone |= dict.fromkeys(versions, GITS_OWN)
 
     def _made(self, directory: GitDirectory) -> None:
         found = {path: look(path) for path, _ in files_below(directory.path)}

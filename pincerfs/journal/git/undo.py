@@ -11,10 +11,11 @@ from pincerfs.journal.git.files import STASH, STASH_LOG, SYMBOLIC
 from pincerfs.journal.git.index import IndexUndo, index_bytes
 from pincerfs.journal.git.objects import History
 from pincerfs.journal.git.ref_plan import BUSY, RefMove, RefPlan
-from pincerfs.journal.git.repositories import GITS_OWN, GitDirectory, GitFiles
+from pincerfs.journal.git.repositories import GitDirectory, GitFiles
 from pincerfs.journal.git.writing import GitWriter
 from pincerfs.journal.hooks import Unsaved
 from pincerfs.journal.undo.net_effect import Name, NetEffect
+from pincerfs.journal.undo.plan import GITS_OWN
 
 _REF_KINDS = {"refs/heads/": "branch ", "refs/tags/": "tag ", "refs/remotes/": "remote-tracking branch "}
 
@@ -117,7 +118,12 @@ class RepositoryUndo:
 
         def write(writer: GitWriter) -> None:
             writer.set_text(f"{shared}/{STASH_LOG}", now, log)
-            writer.set_ref(shared, STASH, files.value_of(shared, STASH), new[-1] if new else "")
+            top = files.value_of(shared, STASH)
+            # A stash whose log has expired is a bare ref.
+            bare = next((step.old for step in self._stash_steps if step.ref == STASH), top)
+            listed = any(bare in step.old for step in self._stash_steps if step.ref == STASH_LOG)
+            kept = bare if files.is_object_id(bare) and (bare == top or not listed) and is_whole(bare) else ""
+            writer.set_ref(shared, STASH, top, new[-1] if new else kept)
 
         return _attempted(result, partial(write, writer)) if writer else result
 

@@ -36,7 +36,7 @@ class IndexStep(NamedTuple):
     new: str
     """The same. It is replaced at each write of the run."""
     head: str
-    """The commit that was checked out when the run began."""
+    """The commit that was checked out before the prompt's own commits and switches."""
 
 
 class GitWatch:
@@ -44,6 +44,8 @@ class GitWatch:
         self._log, self._new_name = log, new_name
         self.expected: dict[str, Callable[[], None]] = {}
         self._left: dict[str, tuple[object, IndexStep]] = {}
+        self._heads: dict[str, tuple[str, str]] = {}
+        """For each worktree: the commit to which the prompt has moved it, and from which."""
 
     def before(self, path: str) -> None:
         if ("/refs/" not in path and not path.endswith(_WATCHED_NAMES)) or not (found := _split(path)):
@@ -72,6 +74,12 @@ class GitWatch:
             commits = [files.resolved(git_dir, value) for value in (old, new)]
             users = files.users_of(git_dir, ref) if ref.startswith("refs/heads/") else []
             self._note(format.REF_MOVED, git_dir, RefStep(ref, old, new, commits, users))
+            for moved in [git_dir] if ref == "HEAD" else [git_dir + user for user in users]:
+                self._heads[moved] = commits[1], self._origin(moved, commits[0])
+
+    def _origin(self, git_dir: str, head: str) -> str:
+        moved_to, origin = self._heads.get(git_dir, (None, ""))
+        return origin if head == moved_to else head
 
     def _repacked(self, git_dir: str, old: dict[str, str]) -> None:
         for ref in {ref for ref, _ in old.items() ^ files.packed_refs(git_dir).items()}:
@@ -86,7 +94,7 @@ class GitWatch:
         version, step = self._left.get(git_dir, (None, None))
         if not step or version != _version(f"{git_dir}/index"):
             old = self._new_name()
-            head = files.resolved(git_dir, files.value_of(git_dir, "HEAD"))
+            head = self._origin(git_dir, files.resolved(git_dir, files.value_of(git_dir, "HEAD")))
             step = IndexStep(old if self._copy_index(git_dir, old) else "", "", head)
             self._left[git_dir] = _version(f"{git_dir}/index"), step
         return step

@@ -23,6 +23,8 @@ FOLDER_GONE = "its folder is gone"
 NOT_EMPTY = "it holds files that stay"
 NOT_SAVED = "it was not saved"
 NEEDS_ANOTHER = "it depends on a path that stays"
+GITS_OWN = "git's own"
+"""Never shown: what becomes of these files is said in git's words."""
 
 
 class UndoPlan:
@@ -115,7 +117,7 @@ class UndoPlan:
         self.moves -= self.skipped.keys()
 
     def _consequence(self, name: Name, cause: Name) -> str:
-        if name.now == cause.was or name.was == cause.now:
+        if self.skipped[cause] == GITS_OWN or name.now == cause.was or name.was == cause.now:
             return self.skipped[cause]
         return NOT_EMPTY if cause.now and cause.now.folder is name else NEEDS_ANOTHER
 

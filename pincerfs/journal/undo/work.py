@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from pincerfs.journal.format import fingerprint
 from pincerfs.journal.git.files import shared_dir
-from pincerfs.journal.git.repositories import GITS_OWN, GitDirectory, GitFiles
+from pincerfs.journal.git.repositories import GitDirectory, GitFiles
 from pincerfs.journal.git.writing import GitWriter
 from pincerfs.journal.storage import JournalEntry, JournalStore, next_users_id
 from pincerfs.journal.undo.changes import Change, changes_in, matters
 from pincerfs.journal.undo.compare import DiskComparison
 from pincerfs.journal.undo.databases import databases_to_leave
 from pincerfs.journal.undo.net_effect import Name
-from pincerfs.journal.undo.plan import CHANGED_DURING, UndoPlan
+from pincerfs.journal.undo.plan import CHANGED_DURING, GITS_OWN, UndoPlan
 from pincerfs.journal.undo.replay import replay
 from pincerfs.journal.undo.restore import OnMove, Restoration
 from pincerfs.journal.user_edits import journalled
