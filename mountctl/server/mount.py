@@ -68,6 +68,7 @@ class Mount:
         self.network = NetworkVerdicts(self.authorizer, store, self.gate.provenance.made)
         self._channel = AgentChannel(self)
         self.filesystem = Filesystem(self.gate, self._channel.respond)
+        self.filesystem.databases.mountpoint = mount.mountpoint
         self.outside = OutsidePaths(self)
 
     async def start(self, nursery: trio.Nursery) -> None:

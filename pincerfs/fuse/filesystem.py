@@ -54,7 +54,9 @@ class Filesystem(Attributes, pyfuse3.Operations):
     def virtual(self, name: bytes) -> pyfuse3.EntryAttributes | None:
         if name == CHANNEL_NAME.encode():
             return self.backed_entry(self.table.root, name, self._channel)[1]
-        if (root := self._root_nodes.get(name)) is None:
+        if database := self.databases.aliases.get(name):
+            database.lookups += 1
+        if (root := database or self._root_nodes.get(name)) is None:
             return None
         entry = self.attributes(root, self.status(root, 0))
         entry.entry_timeout = 0  # It may be withdrawn.

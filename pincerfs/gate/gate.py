@@ -69,7 +69,8 @@ class Gate:
         self.marks = marks = Marks(store, twin, journal, git)
         authorizer.on_marked = marks.mark
         self.hold_rule = HoldRule(authorizer, facts.guarded, held, git)
-        self.saver = SaveBeforeChange(journal, authorizer, git)
+        self.saver = SaveBeforeChange(journal, authorizer, git, self.serves)
+        self.overlays.append(self.saver.other_worktrees)
         self.scanner = scanner = WindowScanner(content, roots, git.tracking)
         self.files = FileGate(
             authorizer,

@@ -34,7 +34,7 @@ class NameGate:
         self._guarded = facts.guarded
         self._provenance = provenance
         self._git = git
-        self._mass_deletes = MassDeletes(authorizer, git, workspace)
+        self._mass_deletes = MassDeletes(authorizer, facts, git, workspace)
         self._hidden = hidden
         self._leads_to_hidden = {*hidden, *ways_to_private_folders()}
         self._removed: set[str] = set()

@@ -14,6 +14,7 @@ import pyfuse3
 from pincerfs.approval.refused import GaveUp, Refused
 from pincerfs.direct.folders import DirectFolders
 from pincerfs.fuse.coherence import OutsideChanges, drop_names
+from pincerfs.fuse.databases.sides import DatabaseSides
 from pincerfs.fuse.handlers.estale_retry import StaleRetries
 from pincerfs.gate.gate import Gate
 from pincerfs.held.holder import Holder
@@ -69,6 +70,7 @@ class Handlers:
         self.direct = DirectFolders(gate, self._drop_name, self._follow_new_folder)
         self.holder = Holder(gate, self.table, self.done)
         self.held_names = HeldNames(gate, self.holder, self.node_at)
+        self.databases = DatabaseSides()
         self._varying_names = {name for overlay in gate.overlays for name in overlay.varying_names}
         for overlay in gate.overlays:
             overlay.outdated = self.outdate
@@ -218,6 +220,8 @@ class Handlers:
             handle.backing.release(handle)
             if handle.backing != node.backing:
                 self.table.expire_attributes(node)
+        if self.databases.claims:
+            self.databases.closing(handle)
         os.close(fd)
 
 

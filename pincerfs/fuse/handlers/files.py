@@ -10,6 +10,7 @@ import pyfuse3
 import trio
 
 from pincerfs.fuse.coherence import expire_attributes
+from pincerfs.fuse.databases.sides import DATABASE_FLAGS, is_database
 from pincerfs.fuse.handlers.base import handler
 from pincerfs.fuse.handlers.lookups import cache_is_good
 from pincerfs.fuse.handlers.moves import Moves
@@ -53,7 +54,7 @@ class Files(Moves):
     async def open(self, inode: int, flags: int, ctx: pyfuse3.RequestContext) -> pyfuse3.FileInfo:
         """The real file is opened first, so the verdict and the bytes are about the same one."""
         node, gate, pid = self.node(inode), self.gate, ctx.pid
-        if pid == self.repeater.pid:
+        if pid == self.repeater.pid or pid in self.databases.blockers:
             return self.helper_answers.opened()
         backing = node.backing
         if backing and flags & _CHANGES and not (backing.writable or backing.stream):
@@ -68,6 +69,7 @@ class Files(Moves):
             not flags & _CHANGES
             and node.epoch == gate.authorizer.epoch
             and node.scanned == disk.stamp(status)
+            and not (flags & DATABASE_FLAGS and is_database(handle, flags, status))
         ):
             handle.epoch, handle.task = node.epoch, gate.authorizer.task
             return pyfuse3.FileInfo(pyfuse3.FileHandleT(fd), False, cache_is_good(node, status))
@@ -78,8 +80,10 @@ class Files(Moves):
                 node.cached = 0
                 expire_attributes(node)
                 return pyfuse3.FileInfo(pyfuse3.FileHandleT(fd), direct_io=True, keep_cache=False)
-            if flags & _CHANGES:
-                disk.refuse_if_locked(fd)
+            if flags & DATABASE_FLAGS and is_database(handle, flags, status):
+                await self.databases.opening(handle, flags)
+            elif flags & _CHANGES:
+                self.databases.refuse_if_locked(handle)
                 if flags & os.O_TRUNC:
                     await self.resize(handle, 0)
                     handle.flags &= ~os.O_TRUNC
@@ -145,6 +149,8 @@ class Files(Moves):
             )
         self.gate.files.admit_created(handle, guarded, once)
         self.remember(handle)
+        if flags & os.O_NOFOLLOW and is_database(handle, flags, os.fstat(fd)):
+            self.databases.claim(handle)
         return _file_info(handle, False), attributes
 
     def _create_real(self, entry: OpenDirEntry, flags: int, mode: int, pid: int) -> int:
@@ -186,7 +192,7 @@ class Files(Moves):
         if handle.backing and handle.backing.stream:
             return handle.backing.write(handle, data)
         if handle.reads:
-            disk.refuse_if_locked(fd)
+            self.databases.refuse_if_locked(handle)
         appends = handle.flags & os.O_APPEND
         if handle.path.endswith(b"/gitdir") and gate.before_linking:
             await gate.before_linking(os.fsdecode(handle.path), data, handle.pid)

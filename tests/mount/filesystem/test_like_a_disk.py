@@ -91,7 +91,8 @@ def test_a_database_locked_from_outside_is_busy(world, mounted):
     with pytest.raises(OSError) as refused:
         os.open(mounted / "data.db", os.O_RDWR)
     assert refused.value.errno == errno.EBUSY
-    assert world.execute(sys.executable, "-c", WAL_WRITER, cwd=mounted).returncode != 0
+    writer = WAL_WRITER.replace("timeout=60", "timeout=0")
+    assert "database is locked" in world.execute(sys.executable, "-c", writer, cwd=mounted).stderr
     assert db.execute("SELECT * FROM pragma_integrity_check, t").fetchall() == [("ok", 1)]
     db.close()
 

@@ -18,10 +18,18 @@ def read_sqlite(file: IO[bytes]) -> Parts:
     with closing(_connected(file)) as database:
         database.text_factory = lambda text: text.decode(errors="replace")
         database.execute("PRAGMA trusted_schema = OFF")
+        # While a transaction or a checkpoint is written, the header counts pages that are not there yet.
+        database.execute("PRAGMA writable_schema = ON")
         # A view or a virtual table would run whatever the file says.
         tables = "SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0"
         for (table,) in database.execute(tables).fetchall():
-            yield from (Text(encoded(text)) for text in _excerpts(database, table))
+            names = [name for (name,) in database.execute("SELECT name FROM pragma_table_info(?)", (table,))]
+            try:
+                yield from (Text(encoded(text)) for text in _excerpts(database, table, names))
+            except sqlite3.DatabaseError:
+                # Tables are torn while they are written. That hides something only under a telling heading.
+                if any(map(is_telling_heading, names)):
+                    raise
 
 
 def _connected(file: IO[bytes]) -> sqlite3.Connection:
@@ -34,8 +42,7 @@ def _connected(file: IO[bytes]) -> sqlite3.Connection:
     return database
 
 
-def _excerpts(database: sqlite3.Connection, table: str) -> Iterator[str]:
-    names = [name for (name,) in database.execute("SELECT name FROM pragma_table_info(?)", (table,))]
+def _excerpts(database: sqlite3.Connection, table: str, names: list[str]) -> Iterator[str]:
     cells = ", ".join(
         f"iif(typeof({name}) = 'blob', '', substr({name}, 1, {_LONGEST_CELL}))"
         for name in map(_quoted, names)
