@@ -32,6 +32,18 @@ class Target(NamedTuple):
         folder, name = os.path.split(typed)
         return self.path(typed) if name in ("", ".", "..") else os.path.join(self.path(folder or "."), name)
 
+    def existing(self, typed: str) -> str:
+        """As `path`, where a misspelling would leave the file that was meant unprotected."""
+        if os.path.lexists(path := self.path(typed)):
+            return path
+        from difflib import get_close_matches
+
+        folder, name = os.path.split(path)
+        beside = {each.casefold(): each for each in (os.listdir(folder) if os.path.isdir(folder) else ())}
+        meant = [beside[each] for each in get_close_matches(name.casefold(), beside, n=1)]
+        fix = f"did you mean {os.path.join(os.path.dirname(typed), *meant)}?" if meant else "create it first"
+        raise Problem(f"{typed} does not exist; {fix}")
+
     def covers(self, mount: LiveMount) -> bool:
         """Are this mount's questions of interest here? A folder above several workspaces covers them all."""
         if self.mount_id:

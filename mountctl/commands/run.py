@@ -113,7 +113,7 @@ def run(
         hosts = NetworkOptions("off" if no_network else network, allow_host, secret)
         session = Run(place, command, agent, SandboxOptions(hosts, ssh_agent, env, read, allow), host)
         terms = AttachOptions(
-            task, ask, ask_timeout, [*map(place.path, allow)], [*map(place.path, quarantine)]
+            task, ask, ask_timeout, [*map(place.path, allow)], [*map(place.existing, quarantine)]
         )
         if save:
             saved.save()

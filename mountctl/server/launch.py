@@ -5,21 +5,13 @@ import os
 import socket
 from collections.abc import Callable
 from contextlib import suppress
-from typing import NamedTuple, NoReturn
+from typing import NoReturn
 
 from mountctl.client.connection import REPLY_SECONDS, LiveMount, MountGone, live_mounts
 from mountctl.client.protocol import Stop
+from mountctl.server.options import MountOptions
 from pincerfs.host.mounts import pincerfs_mountpoints
 from twin.errors import Problem
-
-
-class MountOptions(NamedTuple):
-    workspace: str
-    mountpoint: str | None
-    """None for a private mount, which lives in the runtime folder and ends with its parent."""
-    task: str = ""
-    ask: str = "auto"
-    ask_timeout: float | None = None
 
 
 class Launch:

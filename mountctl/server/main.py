@@ -14,8 +14,8 @@ import trio
 
 from mountctl.client.connection import LiveMount
 from mountctl.server import registry
-from mountctl.server.launch import MountOptions
 from mountctl.server.mount import Mount
+from mountctl.server.options import MountOptions
 from mountctl.server.user_api import ControlSocket
 from pincerfs.config.settings import load_settings
 from pincerfs.fuse import mounting

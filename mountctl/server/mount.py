@@ -12,7 +12,7 @@ import trio
 from mountctl.client.connection import LiveMount
 from mountctl.client.protocol import Attach
 from mountctl.server.agent_api import AgentChannel
-from mountctl.server.launch import MountOptions
+from mountctl.server.options import MountOptions
 from mountctl.server.outside import OutsidePaths
 from mountctl.server.review import ReviewQuestion
 from pincerfs.approval.authorizer import Refusal

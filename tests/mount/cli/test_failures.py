@@ -4,6 +4,7 @@ import pytest
 
 from pincerfs.config.settings import settings_file
 from pincerfs.host.xdg import state_folder
+from tests.support.world import write_files
 
 
 def one_line(result, status=1):
@@ -91,3 +92,15 @@ def test_the_users_commands_are_refused_in_the_sandbox(world, prefix):
     assert result.stdout.split() == ["1"] * 3
     assert result.stderr.count("is for the user, outside the sandbox") == 3
     assert world.rows("grants") == []
+
+
+def test_a_misspelt_quarantine_refuses_to_start_and_names_the_file(world):
+    world.write({"issue.md": "text"})
+    done = world.run("cat issue.md", "--quarantine", "Issue.md")
+    assert (done.returncode, done.stdout) == (125, "")
+    assert done.stderr == "mountctl: Issue.md does not exist; did you mean issue.md?\n"
+
+
+def test_deeply_nested_settings_get_one_line(world):
+    write_files(world.home, {".config/pincerfs/config.toml": "ask_timeout = " + "[" * 5000 + "]" * 5000})
+    assert "nested too deeply" in world.mountctl("config", check=False).stderr
