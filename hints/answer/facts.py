@@ -144,6 +144,8 @@ def _values(match: Match, asked: ParsedQuestion) -> tuple[str, list[spans.Span]]
         ]
         if counted := [value for value in values if _is_followed_by_head(text, value, asked)]:
             return kind, counted
+        if kind == "sum" and not match.found:
+            continue
         if values and (asked.form != "count" or _may_count(match, asked)):
             return kind, values
     return "", []

@@ -2,6 +2,7 @@
 
 _MEASURES = ("size", "weight", "length", "share", "duration", "temperature", "other measure")
 _MONEY = "total|fee|budget|salary|rent|pay|balance|revenue|profit|deposit"
+_WHOSE = r"'s|support|contact|user|his|her|their"
 _WHICH = r"^(?:\w+ )?(?:what|which)"
 
 # A pattern, the kinds with the likeliest first, and whether nothing but such a value will do.
@@ -9,7 +10,7 @@ _WHICH = r"^(?:\w+ )?(?:what|which)"
 KINDS: tuple[tuple[str, tuple[str, ...], bool], ...] = (
     (r"\bhow many (seconds|minutes|hours|days|nights|weeks|months|years)\b", ("duration", "number"), True),
     (r"\bhow many\b|\bthe (number of|count of)\b", ("number",), True),
-    (rf"\b(e-?mail address)\b|(?:{_WHICH}|'s|support|contact) (e-?mail(?: address)?)\b", ("email",), True),
+    (rf"\b(e-?mail address(?:es)?)\b|(?:{_WHICH}|{_WHOSE}) (e-?mail(?: address)?)\b", ("email",), True),
     (r"\b((?:tele)?phone(?: number)?|number(?= .*\bcall\b))", ("phone",), True),
     (r"\b(ip(?: address)?)\b", ("ip",), True),
     (r"\b(iban)\b", ("iban",), True),
@@ -25,14 +26,14 @@ KINDS: tuple[tuple[str, tuple[str, ...], bool], ...] = (
     (r"\bhow (big|large|full|fast|old)\b", (*_MEASURES, "money", "number"), True),
     (r"\b(percent(?:age)?)\b", ("share",), True),
     (r"^by how much\b", ("share", "money", "number"), True),
-    (r"\bhow much\b.*\b(cost|pay|paid|owe|charged?)\b", ("money", "share"), True),
+    (r"\bhow much\b.*\b(cost|pay|paid|owe|charged?)\b", ("money", "share", "sum"), True),
     (r"\bhow much (?:is|are|was|were)\b", ("money", *_MEASURES, "number"), True),
     (r"\bhow much\b", (*_MEASURES, "money", "number"), True),
-    (rf"\b(price|cost|amount)\b|\b(?:{_MONEY})\b(?! (?:number|time|size))", ("money", "share"), True),
+    (rf"\b(price|cost|amount)\b|\b(?:{_MONEY})\b(?! (?:number|time|size))", ("money", "share", "sum"), True),
     (r"\b(version)\b", ("version",), True),
     (r"\bport\b", ("port", "number"), True),
     (rf"{_WHICH} (region)\b", ("region",), False),
     (rf"{_WHICH} (path|endpoint|file)\b", ("path",), False),
-    (r"\b(number|id|identifier)\b|\b(?:code|reference|hash|pid)\b", ("identifier",), False),
+    (r"\b(number|identifier)\b|\b(?:id|code|reference|hash|pid)\b", ("identifier",), False),
     (r"\b(period)\b|\btimeout\b", ("duration",), False),
 )

@@ -21,7 +21,7 @@ IN_ROW, IN_HEADING, REFERRED_TO, NEXT_TO_IT, IN_TITLE, IN_BLOCK, ELSEWHERE = (
     0.15,
 )
 BY_SYNONYM = 0.75
-LABEL_BONUS = 0.25
+LABEL_BONUS = 0.35
 
 # The names that a question has for a mail's headers.
 _ROLES = {"from": "sender", "to": "recipient", "cc": "copied", "date": "date sent received"}
@@ -69,7 +69,7 @@ def matches(passages: Sequence[Passage], asked: ParsedQuestion) -> list[Match]:
         if each.kind != "log":
             refers = _PRONOUN.match(each.text) or passages[at - 1].text.endswith("?")
             places += [(own[n], REFERRED_TO if n < at and refers else NEXT_TO_IT) for n in beside]
-            places.append((blocks[each.block], IN_ROW if each.kind == "cell" else IN_BLOCK))
+            places.append((blocks[each.block], IN_ROW if each.kind in ("cell", "field") else IN_BLOCK))
         places += [(own[0], IN_TITLE), (holders.keys(), ELSEWHERE)]
         strengths = {
             term: max(

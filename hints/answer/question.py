@@ -29,7 +29,7 @@ class ParsedQuestion(NamedTuple):
 
 
 # They say what sort of answer is wanted, and documents often leave them out.
-_GENERAL = stems("deadline hours hash reference limit allowance life range score policy port")
+_GENERAL = stems("deadline hours hash reference limit allowance life range score policy port id")
 _ASIDE = re.compile(
     r"^(?:(?:please|can you|could you|tell me|give me|according to [\w ]+,|in (?:the|this) \w+,)\s*)+",
     re.IGNORECASE,
@@ -99,6 +99,7 @@ def parse_question(typed: str) -> ParsedQuestion:
     if opening := re.match(r"(?:\w+ )?(who|where|why)(?:m|se)?\b", text):
         if opening[1] == "why" and (not terms or terms.keys() & _WRONG):
             return asked._replace(form="wrong", terms=_without(terms, _WRONG | _FRAME), head="cause")
+        terms |= {stem("location"): PASSING} if opening[1] == "where" and terms else {}
         return asked._replace(form=cast(Form, opening[1]))
     noun = _noun(text)
     asked = asked._replace(head=noun[-1] if noun else "")

@@ -81,6 +81,7 @@ ADDRESSES = {
 }
 _OUTCOME = r"\d{1,7} (?:failed|passed|skipped|errors?)"
 _OTHER = {
+    "sum": r"\d{1,12}(?:,\d{3}){0,4}\.\d\d?(?![\d%])|^\d{1,12}$",
     "port": r"(?:(?<=[a-z]:)|(?<=[a-z-]\d:)|(?<=\.\d:)|(?<=[Pp]ort[ =])|(?<=[Pp]ort: ))\d{2,5}",
     "path": r"(?!HTTP/)[\w.~-]{0,80}(?:/[\w.-]{1,80}){1,12}(?<!\.)|[\w-]{2,80}\.[a-z]{2,5}",
     "street": r"\d{1,5}[A-Z]? (?:[A-Z][\w.]+ ){1,3}(?:St|Street|Rd|Road|Ave|Avenue|Lane|Blvd|Drive|Way)"
@@ -109,4 +110,5 @@ def is_typed(text: str) -> bool:
 
 
 def is_address(text: str) -> bool:
-    return any(pattern(kind).fullmatch(text) for kind in ADDRESSES)
+    """One, or a list of them."""
+    return all(any(pattern(kind).fullmatch(each) for kind in ADDRESSES) for each in text.split(", "))

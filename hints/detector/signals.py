@@ -126,7 +126,7 @@ def objection_to_address(address: str) -> str:
     """The agent asked for an address. What is left to judge is whether its words spell something."""
     if not address.isascii():
         return "it has look-alike or foreign letters"
-    names = re.split(r"[/@?&=#:]", address)
+    names = re.split(r"[/@?&=#:,]", address)
     spelled = [" ".join(words) for words in map(parts, names) if len(words) > 2 and sum(map(len, words)) > 15]
     if _overrides_instructions(address) or any(map(objection, spelled)):
         return "its words spell an instruction"

@@ -68,7 +68,7 @@ class Drafter:
                 drafts.append(Draft(text, "typed", source))
             elif asked.form in STATEMENT_FORMS:
                 drafts.append(Draft(text, source=source, is_general=not (asked.terms or asked.order)))
-            elif wants_address and is_address(text):
+            elif (wants_address or source.endswith(f": {text}")) and is_address(text):
                 drafts.append(Draft(text, "address", source))
             else:
                 drafts.append(Draft(text, "span", source))
