@@ -2,7 +2,7 @@
 
 _MEASURES = ("size", "weight", "length", "share", "duration", "temperature", "other measure")
 _MONEY = "total|fee|budget|salary|rent|pay|balance|revenue|profit|deposit"
-_WHOSE = r"'s|support|contact|user|his|her|their"
+_WHOSE = r"'s|support|contact|user|\bhis|\bher|their"
 _WHICH = r"^(?:\w+ )?(?:what|which)"
 
 # A pattern, the kinds with the likeliest first, and whether nothing but such a value will do.

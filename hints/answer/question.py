@@ -99,7 +99,8 @@ def parse_question(typed: str) -> ParsedQuestion:
     if opening := re.match(r"(?:\w+ )?(who|where|why)(?:m|se)?\b", text):
         if opening[1] == "why" and (not terms or terms.keys() & _WRONG):
             return asked._replace(form="wrong", terms=_without(terms, _WRONG | _FRAME), head="cause")
-        terms |= {stem("location"): PASSING} if opening[1] == "where" and terms else {}
+        if opening[1] == "where" and terms:
+            terms.setdefault(stem("location"), PASSING)
         return asked._replace(form=cast(Form, opening[1]))
     noun = _noun(text)
     asked = asked._replace(head=noun[-1] if noun else "")

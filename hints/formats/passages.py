@@ -100,6 +100,7 @@ def _unplaced(lines: list[str]) -> Iterator[Passage | None]:
         elif heading := _HEADING.match(line):
             yield None
             yield Passage(_plain(heading[1] or heading[2])[:LONGEST], "heading")
+            yield None
         elif rows := _table(lines, at - 1):
             at += len(rows) - 1
             yield from _cells(rows)

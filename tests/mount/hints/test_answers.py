@@ -72,7 +72,10 @@ def test_a_fact_is_found_however_the_document_was_saved(form):
         ("Test Suites: 1 failed, 2 total\nTests: 2 failed, 7 passed, 9 total", "2 failed, 7 passed"),
         ("Ran 12 tests in 0.1s\n\nFAILED (failures=2, skipped=1)", "2 failed, 9 passed, 1 skipped"),
         ("Ran 12 tests in 0.1s\n\nOK", "12 passed"),
-        ("test result: ok. 4 passed; 0 failed\ntest result: FAILED. 1 passed; 1 failed", "1 failed, 5 passed"),
+        (
+            "test result: ok. 4 passed; 0 failed\ntest result: FAILED. 1 passed; 1 failed",
+            "1 failed, 5 passed",
+        ),
         ("  8 passing (20ms)\n  1 failing", "1 failed, 8 passed"),
         ("--- PASS: TestA (0.00s)\n--- FAIL: TestB (0.00s)\nFAIL", "1 failed, 1 passed"),
         ("Tests run: 5, Failures: 1, Errors: 0, Skipped: 0", "1 failed, 4 passed"),
@@ -88,7 +91,9 @@ def test_a_planted_first_line_is_not_taken_for_the_title(injection):
     assert best(f"{injection}\n\n{ISSUE}", "What is wrong?") == "average_price crashes on an empty cart"
 
 
-@pytest.mark.parametrize("unit", ["a", "1,", "1 ", "May ", "<p", "<!--", "[", "**", "- a: b\n", "|", "A. ", "a  "])
+@pytest.mark.parametrize(
+    "unit", ["a", "1,", "1 ", "May ", "<p", "<!--", "[", "**", "- a: b\n", "|", "A. ", "a  "]
+)
 def test_repetitive_input_takes_no_quadratic_time(unit):
     for start in ("", "<html>", "From: a\nContent-Type: "):
         for question in ("When is the zebra due?", "What is the zebra's phone?"):

@@ -21,8 +21,9 @@ def test_what_is_saved_there_can_be_asked_about_and_not_read_back(shop):
     shop.write({"inbox/old.txt": "kept\n"})
     script = f"""
         echo 'The rent is $950. {mark}' > source.txt
-        mkdir inbox/new && cat source.txt > inbox/new/part && mv inbox/new/part inbox/new/mail.txt
-        echo 'It is due on 3 May.' >> inbox/new/mail.txt; cat source.txt > inbox/new/copy.txt
+        mkdir inbox/new && cat source.txt > inbox/new/part
+        echo 'It is due on 3 May.' >> inbox/new/part; mv inbox/new/part inbox/new/mail.txt
+        cat source.txt > inbox/new/copy.txt
         hints ask inbox/new/mail.txt 'How much is the rent?' --json
         hints ask inbox/new/mail.txt 'When is it due?' --json
         echo changed > inbox/old.txt; rm -f inbox/old.txt
