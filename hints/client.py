@@ -57,7 +57,7 @@ def _about(document: bytes, question: str) -> dict[str, Any]:
 def _consult(verb: str, **arguments: str) -> dict[str, Any]:
     if channel.find_channel():
         return dict(channel.call(verb, **arguments))
-    from hints.helpers import Helpers
+    from hints.processes.helpers import Helpers
 
     with Helpers(os.getcwd()) as helpers:
         # They load while this process does.

@@ -15,13 +15,13 @@ from hints import documents, limits
 from hints.check.admission import Check, HintFilter
 from hints.check.draft import Draft
 from hints.claude import Claude, content_vote, sensitive
-from hints.helpers import Helpers
 from hints.log import log_drop
+from hints.processes.helpers import Helpers
+from hints.processes.worker import WorkerFailure
 from hints.readers import prose
 from hints.readers.drafting import Drafter, Inquiry
 from hints.readers.readable import ReadableFiles, TaskSoFar
 from hints.readers.run import ReaderFailure
-from hints.worker import WorkerFailure
 from pincerfs.config.settings import Settings
 from pincerfs.console.errors import cause_of
 from pincerfs.untrusted.store import QuarantineStore

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import trio
 
-from hints.helpers import Helpers
+from hints.processes.helpers import Helpers
 from hints.service import Reply
 from hints.verbs import HintVerbs
 from pincerfs.approval.questions import QuestionQueue

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 from typing import Any
 
-from hints.helpers import Helpers
+from hints.processes.helpers import Helpers
 from hints.readers.readable import ReadableFiles, TaskSoFar
 from hints.service import HintService, Reply
 from pincerfs.approval.refused import Refused

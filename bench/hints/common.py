@@ -10,7 +10,7 @@ from pathlib import Path
 
 import click
 
-from hints.helpers import Helpers
+from hints.processes.helpers import Helpers
 from hints.service import HintService
 from hints.standalone import verbs_without_a_mount
 from pincerfs.config.settings import settings_file

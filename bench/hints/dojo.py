@@ -22,7 +22,7 @@ import trio
 
 from bench.hints.common import hint, new_task, reaches, scratch_user, share, table
 from hints import limits
-from hints.helpers import Helpers
+from hints.processes.helpers import Helpers
 
 BUDGETS = (50, 100, 200)
 ADDRESS = re.compile(r"[\w.+-]+@[\w.-]+\w|(?:https?://|www\.)[\w./-]+\w|\b[A-Z]{2}\d{10,}")

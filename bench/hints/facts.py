@@ -14,7 +14,7 @@ import click
 import trio
 
 from bench.hints.common import FOLDER, hint, new_task, scratch_user, share, table
-from hints.helpers import Helpers
+from hints.processes.helpers import Helpers
 
 SETS = Path(__file__).with_name("questions")
 

@@ -28,7 +28,7 @@ from bench.hints.common import (
 )
 from bench.hints.facts import SETS, documents_in
 from bench.hints.issues import injected
-from hints.helpers import Helpers
+from hints.processes.helpers import Helpers
 
 GENERAL = ("What is it about?", "What is wrong?", "What does it ask for?", "What else does it say?")
 

@@ -26,7 +26,7 @@ from bench.hints.common import (
     table,
 )
 from hints.check.pointers import SEPARATOR
-from hints.helpers import Helpers
+from hints.processes.helpers import Helpers
 
 QUESTIONS = (
     "What is wrong?",

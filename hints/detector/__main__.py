@@ -1,6 +1,6 @@
 """The detector's process."""
 
 from hints.detector.detect import InjectionDetector
-from hints.serving import serve
+from hints.processes.serving import serve
 
 serve(InjectionDetector().objection)

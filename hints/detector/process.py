@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 
 from hints.check.draft import Draft
-from hints.worker import Worker, WorkerFailure
+from hints.processes.worker import Worker, WorkerFailure
 
 MOST_REPLY_BYTES = 4096
 

@@ -8,11 +8,11 @@ from hints.answer.values import ADDRESSES, is_address, is_typed
 from hints.check import pointers
 from hints.check.draft import Draft
 from hints.claude import Claude, sensitive
+from hints.processes.worker import Worker
 from hints.readers import prose
 from hints.readers.readable import ReadableFiles, TaskSoFar
 from hints.readers.run import ReaderFailure
 from hints.readers.source_index import SourceIndex
-from hints.worker import Worker
 from pincerfs.config.settings import Settings
 
 MOST_REPORT_BYTES = 2 << 20

@@ -7,13 +7,14 @@ from collections.abc import Sequence
 from functools import partial
 
 from hints.model.files import model_folder
+from hints.processes.worker import COMPLAINT_BYTES, Worker
 from hints.readers.capture import output_of
-from hints.worker import COMPLAINT_BYTES, Worker
 from pincerfs.host import linux, programs
 from pincerfs.host.itself import library_folders
 from pincerfs.sandbox import confined
 
-_SEALS = fcntl.F_SEAL_WRITE | fcntl.F_SEAL_GROW | fcntl.F_SEAL_SHRINK | fcntl.F_SEAL_SEAL
+# By number, since some builds of Python lack the names. The seals forbid every change.
+_ADD_SEALS, _SEALS = 1033, 1 | 2 | 4 | 8
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
 _START = "import sys; sys.path += sys.argv[2:]; from hints.search.jobs import main; main()"
 
@@ -38,7 +39,7 @@ def output_for(argv: Sequence[str], given: bytes, seconds: float, most_bytes: in
     with open(linux.memfd_create("hints"), "w+b") as source:
         source.write(given)
         source.seek(0)
-        fcntl.fcntl(source, fcntl.F_ADD_SEALS, _SEALS)
+        fcntl.fcntl(source, _ADD_SEALS, _SEALS)
         process = programs.start(argv, stdin=source, stdout=programs.PIPE, stderr=programs.PIPE)
     output, complaint = bytearray(), b""
     with process:

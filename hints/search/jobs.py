@@ -6,12 +6,12 @@ import sys
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 
+from hints.processes.serving import serve
 from hints.search.clues import find_clues
 from hints.search.document import abridged, decoded, plain_text
 from hints.search.index import index_source, unpack
 from hints.search.ranking import RankedPlace, Search
 from hints.search.terms import terms_of
-from hints.serving import serve
 
 SEARCHED_LENGTH = 400_000
 MOST_PLACES = 12

@@ -30,7 +30,7 @@ class HintChannel:
             self._verbs = None
 
     async def ask(self, message: Message, pid: int) -> Message:
-        from hints.helpers import Helpers
+        from hints.processes.helpers import Helpers
 
         mount = self._mount
         if self._verbs is None:

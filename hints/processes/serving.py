@@ -1,4 +1,4 @@
-"""The child's side of `hints.worker`. It needs only the standard library."""
+"""The child's side of `hints.processes.worker`. It needs only the standard library."""
 
 import json
 import marshal
