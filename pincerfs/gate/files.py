@@ -76,6 +76,11 @@ class FileGate:
                 return  # It moved while we waited, so the first use judges it again.
         handle.epoch = epoch
 
+    def before_readable_create(self, path: str) -> None:
+        """The kernel would serve what is written back through this handle, from its own pages."""
+        if (rule := self._authorizer.twin.ruling(path, Mode.READ)) and rule.effect == "quarantine":
+            raise Refused("a file in a quarantined folder can only be opened for writing")
+
     def admit_created(self, handle: Handle, guarded: bool, once: bool) -> None:
         handle.epoch, handle.task = self._authorizer.epoch, self._authorizer.task
         handle.once = ((Mode.WRITE, False),) if once else ()

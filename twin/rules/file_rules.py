@@ -31,6 +31,8 @@ class FileRules:
     def refusal(self, request: Request) -> str:
         for place in (request.path, *request.origins):
             rule = self.rules.book.ruling(place, request.mode)
+            while rule and _takes_in(rule, request, place):
+                rule = self.rules.book.ruling(parent(rule.path), request.mode) if rule.path != "/" else None
             if rule and rule.effect != "allow":
                 came = "" if place == request.path else f"it came from {self._shown(place)}, and "
                 return came + self._said(rule)
@@ -76,3 +78,9 @@ class FileRules:
 
     def _shown(self, path: str) -> str:
         return relative(path, self.areas.workspace)
+
+
+def _takes_in(rule: Rule, request: Request, place: str) -> bool:
+    """A task may save new files into a quarantined folder. What was there stays as it is."""
+    is_new = request.mode is not Mode.READ and (request.creates or request.own)
+    return rule.effect == "quarantine" and is_new and place == request.path != rule.path

@@ -125,6 +125,8 @@ class Files(Moves):
         self, inode: int, name: bytes, mode: int, flags: int, ctx: pyfuse3.RequestContext
     ) -> tuple[pyfuse3.FileInfo, pyfuse3.EntryAttributes]:
         with OpenDirEntry(self.node(inode), name) as entry:
+            if flags & os.O_RDWR:
+                self.gate.files.before_readable_create(entry.path)
             once = await self.gate.names.create(entry, stat.S_IFREG, ctx.pid)
             real_flags = flags & _PASSED_FLAGS
             if (guarded := self.holder.concerns(entry.path)) and entry.path in self.holder.store.files:
