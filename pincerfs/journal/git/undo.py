@@ -16,6 +16,7 @@ from pincerfs.journal.git.writing import GitWriter
 from pincerfs.journal.hooks import Unsaved
 from pincerfs.journal.undo.net_effect import Name, NetEffect
 from pincerfs.journal.undo.plan import GITS_OWN
+from pincerfs.journal.undo.steps import reason_of
 
 _REF_KINDS = {"refs/heads/": "branch ", "refs/tags/": "tag ", "refs/remotes/": "remote-tracking branch "}
 
@@ -160,7 +161,7 @@ def _attempted(result: GitResult, step: Callable[[], None]) -> GitResult:
     try:
         step()
     except (OSError, Unsaved) as error:
-        return result._replace(result="failed", reason=getattr(error, "strerror", None) or str(error))
+        return result._replace(result="failed", reason=reason_of(error))
     return result
 
 

@@ -9,7 +9,7 @@ from pincerfs.journal.hooks import Unsaved
 from pincerfs.journal.undo.compare import is_original
 from pincerfs.journal.undo.net_effect import File, Name, NetEffect, Slot, look
 from pincerfs.journal.undo.plan import NEEDS_ANOTHER, UndoPlan
-from pincerfs.journal.undo.steps import Edits, spare_name
+from pincerfs.journal.undo.steps import Edits, reason_of, spare_name
 from twin.paths import within
 
 OnMove = Callable[[str, str, bool], None]
@@ -47,7 +47,7 @@ class Restoration:
         try:
             yield
         except (OSError, Unsaved) as error:
-            self.failed.update(dict.fromkeys(names, getattr(error, "strerror", None) or str(error)))
+            self.failed.update(dict.fromkeys(names, reason_of(error)))
 
     def _path(self, place: Name | Slot) -> str:
         path = self._tree.path(place) if isinstance(place, Name) else self._tree.path_of(place)

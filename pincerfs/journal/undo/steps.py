@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from pincerfs.host.disk import RENAME_NOREPLACE, by_descriptor, opened, parent_of, rename, status_if_present
+from pincerfs.host.xdg import state_folder
 from pincerfs.journal.copies import (
     attributes_of,
     copy_bytes,
@@ -28,6 +29,14 @@ _NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
 
 def spare_name() -> str:
     return f".pincerfs-undo-{os.urandom(6).hex()}"
+
+
+def reason_of(error: OSError | Unsaved) -> str:
+    if isinstance(error, Unsaved):
+        return f"{error}; free space in {state_folder()}, or pass --force"
+    if error.errno in _NO_ROOM and error.strerror == os.strerror(error.errno):
+        return "no room; free some space on the disk that holds it, and undo again"
+    return error.strerror or str(error)
 
 
 class Edits:

@@ -143,8 +143,10 @@ def test_a_full_disk_loses_nothing(world, full):
         mountctl unmount $mnt >&2
         cat /dev/zero >> {world.root}/small/filler || echo filled
         test "$before" != "$(picture)"
-        {"rm ../filler" if full == "work" else ""}
-        mountctl undo --yes >&2
+        if [ "{full}" = work ]; then
+            mountctl undo --yes | grep -q 'free 1 MB on the disk'
+            truncate -s -1M ../filler; mountctl undo 1 --yes >&2
+        else mountctl undo --yes >&2; fi
         test "$before" = "$(picture)" && echo restored
     """
     result = world.execute("unshare", "-Urm", "sh", "-c", script)
