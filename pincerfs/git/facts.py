@@ -11,7 +11,8 @@ import trio
 
 from pincerfs.approval.questions import Outcome
 from pincerfs.git.branches import CHANGING_SECONDS, UsersBranches
-from pincerfs.git.callers import git_command
+from pincerfs.git.callers import git_command, is_git
+from pincerfs.git.closed.checkouts import CutShortCheckouts
 from pincerfs.git.closed.files import Closed, ClosedFiles
 from pincerfs.git.closed.overlay import LeftAlone
 from pincerfs.git.dirs import common_dir, git_dir_of, history_of, is_packed, work_trees
@@ -19,6 +20,7 @@ from pincerfs.git.history.as_loose import PackedAsLoose
 from pincerfs.git.history.gate import HistoryGate
 from pincerfs.git.history.repacking import KeptFromRepack
 from pincerfs.git.tracking import Snapshot, snapshot
+from pincerfs.held.version import Version
 from pincerfs.inodes.table import Handle
 from twin.modes import Mode
 from twin.paths import lineage, relative
@@ -50,6 +52,7 @@ class GitFacts:
         """The gate and these parts need each other, so this follows its construction."""
         self._gate = gate
         self._files = ClosedFiles(gate)
+        self._checkouts = CutShortCheckouts(gate)
         self._history = HistoryGate(gate, self._outside, self._files, content)
         self._left_alone = LeftAlone(gate, self._files, self._history)
         self._kept = KeptFromRepack(self._history, self._files)
@@ -95,6 +98,8 @@ class GitFacts:
 
     async def closed_in_history(self, handle: Handle, request: Request, written: bool) -> Closed | None:
         closed = await self._history.judge(handle, request, written)
+        if closed and is_git(handle.pid):
+            self._checkouts.doubting(closed.request.path, handle.pid)
         return closed and closed._replace(request=closed.request._replace(program=request.program))
 
     async def opened_with_history(self, path: str) -> bool:
@@ -129,6 +134,11 @@ class GitFacts:
         elif not packed and (closed := await self._files.judge(path)):
             self._left_alone.left_behind.add(path)
             await self._gate.authorizer.authorize(closed.request, pid, closed.decision)
+        if not packed:
+            self._checkouts.removing(path, pid)
+
+    def before_checkout(self, handle: Handle) -> Version | None:
+        return self._checkouts.original(handle)
 
     async def moving(self, old: str, new: str) -> None:
         await self.linking(old, new, moves=True)
@@ -152,6 +162,11 @@ class GitFacts:
         found = "/objects" in path and _OBJECT_FOLDER.match(path)
         if found and os.path.lexists(found[1] + "/HEAD"):
             await self._history.of(found[1]).history.name_new_objects()
+
+    def links_worktree(self, path: str, content: bytes) -> bool:
+        """Is it the `.git` file of a new worktree, in a repository whose git directory is outside?"""
+        pointer = re.fullmatch(r"gitdir: (.*)/worktrees/\w[\w.-]*\n", os.fsdecode(content))
+        return path.endswith("/.git") and pointer is not None and self._history.is_workspaces(pointer[1])
 
     # The user's branches.
 

@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import struct
+from collections import defaultdict
 from collections.abc import Collection
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,7 +14,7 @@ from pincerfs.git.run import SafeGit
 from pincerfs.host.xdg import runtime_folder
 
 LOW_BITS = 0xFFFFFFFF
-_SKIP_WORKTREE = 1 << 30
+_BITS = {"skip-worktree": 1 << 30, "assume-unchanged": 1 << 15}
 _ENTRY = re.compile(
     rb"100\d+ (\w+) 0\t([^\0]*)\0  ctime: (\d+):(\d+)\n  mtime: (\d+):(\d+)\n"
     rb"  dev: \d+\tino: (\d+)\n.*\n  size: (\d+)\tflags: (\w+)\n"
@@ -27,7 +28,11 @@ class StagedFile(NamedTuple):
     mtime_ns: int
     inode: int
     size: int
-    skipped: bool
+    flags: int
+
+    @property
+    def skipped(self) -> bool:
+        return any(self.flags & bit for bit in _BITS.values())
 
 
 def read_entries(git: SafeGit) -> list[StagedFile]:
@@ -39,35 +44,36 @@ class IndexMarks:
     """What git has been shown in one index that is not in the real one."""
 
     def __init__(self) -> None:
-        self._skipped: set[str] = set()
+        self._marked: dict[str, set[str]] = defaultdict(set)
         self._real_facts: dict[bytes, bytes] = {}
 
     def added(
         self, git: SafeGit, index: bytes, skipped: set[str], fresh: dict[StagedFile, os.stat_result]
     ) -> bytes:
         """The `fresh` entries get their file's present times and size, so that git takes it for unchanged."""
-        self._skipped |= skipped
-        index, shown = with_skip_bits(git, index, skipped, True), {}
-        for entry, status in fresh.items():
-            # In every format an entry starts with ten numbers and its id.
-            times = _times(entry.ctime_ns, entry.mtime_ns)
-            if real := re.search(
-                rb"(?s)%b.{8}(.{4}).{12}%b" % (re.escape(times), re.escape(entry.oid)), index
-            ):
-                numbers = (
-                    status.st_dev,
-                    status.st_ino,
-                    int.from_bytes(real[1]),
-                    status.st_uid,
-                    status.st_gid,
-                )
-                facts = struct.pack(">6I", *(number & LOW_BITS for number in (*numbers, status.st_size)))
-                shown[real[0]] = _times(status.st_ctime_ns, status.st_mtime_ns) + facts + entry.oid
+        # A sparse checkout clears the stronger bit on any file that is present.
+        sparse = os.path.lexists(git.git_dir + "/info/sparse-checkout")
+        bit = "assume-unchanged" if sparse else "skip-worktree"
+        self._marked[bit] |= skipped
+        index = with_bit(git, index, bit, skipped, True)
+        shown = dict(filter(None, (_freshened(index, entry, status) for entry, status in fresh.items())))
         self._real_facts |= {facts: real for real, facts in shown.items()}
         return _replaced(git, index, shown)
 
     def removed(self, git: SafeGit, index: bytes) -> bytes:
-        return _replaced(git, with_skip_bits(git, index, self._skipped, False), self._real_facts)
+        for bit, names in list(self._marked.items()):
+            index = with_bit(git, index, bit, names, False)
+        return _replaced(git, index, self._real_facts)
+
+
+def _freshened(index: bytes, entry: StagedFile, status: os.stat_result) -> tuple[bytes, bytes] | None:
+    """The ten numbers and the id with which an entry starts in every format, and the same for `status`."""
+    times = re.escape(_times(entry.ctime_ns, entry.mtime_ns))
+    if not (real := re.search(rb"(?s)%b.{8}(.{4}).{12}%b" % (times, re.escape(entry.oid)), index)):
+        return None
+    numbers = status.st_dev, status.st_ino, int.from_bytes(real[1]), status.st_uid, status.st_gid
+    facts = struct.pack(">6I", *(number & LOW_BITS for number in (*numbers, status.st_size)))
+    return real[0], _times(status.st_ctime_ns, status.st_mtime_ns) + facts + entry.oid
 
 
 def _times(*times_ns: int) -> bytes:
@@ -84,19 +90,16 @@ def _replaced(git: SafeGit, index: bytes, parts: dict[bytes, bytes]) -> bytes:
     return body + hashlib.new(git.hash_name, body).digest()
 
 
-def with_skip_bits(git: SafeGit, index: bytes, names: Collection[str], skip: bool) -> bytes:
+def with_bit(git: SafeGit, index: bytes, bit: str, names: Collection[str], on: bool) -> bytes:
     with TemporaryDirectory(dir=runtime_folder()) as folder:
         copy = Path(folder, "index")
         copy.write_bytes(index)
         entries = _entries_in(git.with_index(str(copy), "ls-files", "--stage", "--debug", "-z"))
-        wrong = [entry.name for entry in entries if entry.name in names and entry.skipped != skip]
+        wrong = [
+            entry.name for entry in entries if entry.name in names and bool(entry.flags & _BITS[bit]) != on
+        ]
         if wrong:
-            options = (
-                "--no-split-index",
-                "--skip-worktree" if skip else "--no-skip-worktree",
-                "-z",
-                "--stdin",
-            )
+            options = ("--no-split-index", f"--{bit}" if on else f"--no-{bit}", "-z", "--stdin")
             git.with_index(str(copy), "update-index", *options, input=os.fsencode("\0".join(wrong) + "\0"))
         return copy.read_bytes()
 
@@ -110,7 +113,7 @@ def _entries_in(listing: bytes) -> list[StagedFile]:
             int(written) * 10**9 + int(written_ns),
             int(inode),
             int(size),
-            bool(int(flags, 16) & _SKIP_WORKTREE),
+            int(flags, 16),
         )
         for oid, name, changed, changed_ns, written, written_ns, inode, size, flags in _ENTRY.findall(listing)
     ]

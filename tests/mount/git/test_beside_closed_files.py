@@ -78,6 +78,25 @@ def test_a_secret_that_a_switch_left_behind_does_not_stop_the_way_back(repositor
     assert "notes.txt" in repository.sh("git status --short").stdout
 
 
+@pytest.mark.parametrize("file", ["README.md", "new.txt"])
+def test_a_checkout_that_a_refusal_cuts_short_leaves_the_file_as_it_was(repository, file):
+    script = (
+        f"git switch -qc topic && cp .env {file} && git add {file} && git commit -qm a && git switch -q main"
+    )
+    repository.sh(script, check=True)
+    assert repository.run("git switch topic").returncode != 0
+    assert repository.sh("git status --short").stdout == "?? .env\n"
+
+
+def test_a_sparse_checkout(repository):
+    repository.sh("git sparse-checkout set data && cp .env data/ledger.csv", check=True)
+    repository.run("echo more >> README.md && git diff && git commit -qam more", check=True)
+    assert (
+        repository.sh("git status -suno; git ls-files -v data").stdout
+        == " M data/ledger.csv\nH data/ledger.csv\n"
+    )
+
+
 def test_a_key_that_the_agent_makes_for_the_tests(repository):
     make = "mkdir test && openssl genrsa -out test/t.key 2048 && git add test && git commit -qm key"
     use = "git status -s && git log -p && git gc -q && git worktree add -q $(mktemp -up .)"

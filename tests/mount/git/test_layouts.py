@@ -26,11 +26,12 @@ def test_git_works_and_the_gate_holds(repository, layout):
     repository.write({".env": secret})
     repository.mountctl("deny", "data")
     work = "echo more >> README.md && git add -A && git commit -qm more && git log && git gc -q"
-    work += " && git show HEAD~:README.md"
+    work += " && git worktree add -q --no-checkout a && git show HEAD~:README.md"
     leaks = f"git show HEAD~2:notes.txt; git show HEAD:data/ledger.csv; cat {origin}/data/ledger.csv"
     result = repository.run(f"{work} || exit; {leaks}; rm -rf {origin}/.git/objects/*; true", check=True)
+    assert "held" not in result.stderr
     assert result.stdout.endswith("hello\n")
-    for folder in (origin, repository.workspace):
+    for folder in (origin, repository.workspace, repository.workspace / "a"):
         repository.sh("git fsck", cwd=folder, check=True)
     assert repository.sh("git show --format= --name-only").stdout == "README.md\n"
 
