@@ -64,6 +64,7 @@ class Gate:
         """May refuse a write that would link a git worktree, or bring that worktree in."""
         self.provenance = provenance
         self.journal = journal
+        self.git = git
         self.authorizer = authorizer = Authorizer(twin, questions, on_activity)
         self.facts = facts = RequestBuilder(authorizer, provenance, git, self.identify)
         self.marks = marks = Marks(store, twin, journal, git)

@@ -30,7 +30,7 @@ class HoldRule:
             return ""
         if path in self._store.masked and self._replaces_secrets(path, old, new):
             return OVER_SECRETS
-        if not self._autorun.covers(path):
+        if not self._autorun.covers(path) or (new.is_file and self._git.links_worktree(path, new.content)):
             return ""
         if new.is_link or new.content.strip():
             reason = await self.objection(path, new, old)

@@ -184,6 +184,8 @@ class Files(Moves):
         try:
             if handle.backing and handle.guarded:
                 await self.holder.after_close(handle)
+            elif (original := self.gate.git.before_checkout(handle)) is not None:
+                await self.holder.real.set(os.fsdecode(handle.path), original, 0)
         finally:
             self.close(fd)
 
