@@ -37,9 +37,9 @@ async def _consult(helpers: Helpers, message: Mapping[str, str]) -> Reply:
     verbs = await verbs_without_a_mount(helpers)
 
     async def settle(path: str) -> None:
-        """The caller named the file, which answers any question about it."""
+        """The caller named the file, which answers any question about it, wherever it lies."""
         _, decision = await verbs.gate.rehearse(path, Mode.READ, with_bytes=False)
-        if decision.verdict is Verdict.DENY:
+        if decision.verdict is Verdict.DENY and decision.by == "rule":
             raise Refused(decision.reason)
 
     return await verbs.answer(message, lambda: message["path"], settle)
