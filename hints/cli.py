@@ -3,6 +3,7 @@
 import pincerfs.host.import_path  # noqa: F401
 
 # isort: split
+import gc
 import json
 import sys
 from typing import Any
@@ -155,4 +156,7 @@ def _show(result: dict[str, Any], as_json: bool) -> None:
 
 
 def main() -> None:
+    # sqlite-utils loads these if it finds them. Only the helper processes need NumPy.
+    sys.modules.update(dict.fromkeys(("numpy", "pandas")))  # type: ignore[arg-type]
+    gc.set_threshold(100_000)
     run_and_exit(hints, "hints", RUN_FAILURE_STATUS if sys.argv[1:2] == ["run"] else 1)

@@ -83,8 +83,8 @@ class HintService:
     async def _answer(self, path: str, read: Callable[[], bytes], question: str, budget: int) -> Reply:
         if len(question) > limits.QUESTION_LENGTH:
             raise Problem(f"the question is over {limits.QUESTION_LENGTH} characters; ask a shorter one")
-        if self._settings.hints_reader in prose.COMMAND_READERS:
-            prose.reader_command(self._settings, self._workspace)
+        # A fault in the settings is told before the document has any part in the outcome.
+        prose.reader_process(self._settings, self._workspace)
 
         def load() -> tuple[bytes, bytes]:
             document = self._quarantine.resolved(read())

@@ -27,7 +27,9 @@ def from_json(text: str) -> str | None:
             return "\n".join(_as_line(json.loads(line)) for line in text.splitlines() if line.strip())
     except (ValueError, RecursionError, SyntaxError, TypeError, MemoryError):
         return None
-    return "\n".join(_lines(value, ()))
+    lines = [*_lines(value, ())]
+    # An API wraps its record in others. The first title still leads.
+    return "\n".join([line for line in lines if line.startswith("\n#")][:1] + lines)
 
 
 def from_yaml(text: str) -> str | None:

@@ -7,7 +7,7 @@ used it in its throwaway home would log the user out.
 import json
 import os
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -30,7 +30,8 @@ class AgentReader(NamedTuple):
     command: list[str]
     variables: dict[str, str]
     hosts: list[str]
-    program: str
+    programs: Sequence[str] = ()
+    """Those that the command goes on to start."""
 
 
 def agent_reader(choice: str) -> AgentReader:
@@ -38,7 +39,7 @@ def agent_reader(choice: str) -> AgentReader:
     wanted = {name: entry for name, entry in AGENTS.items() if choice in (name, "agent")}
     for command, prepare in wanted.values():
         if program := programs.find(command):
-            return prepare(program)
+            return prepare(program)._replace(programs=[*filter(None, (program, programs.find("node")))])
     names = " or ".join(command for command, _ in wanted.values())
     raise Problem(f"hints_reader is {choice}, but {names} is not installed outside the workspace")
 
@@ -52,7 +53,7 @@ def _claude_code(program: str) -> AgentReader:
     variables["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"] = "1"
     command = [program, "-p", "--no-session-persistence", "--strict-mcp-config", "--tools", ""]
     address = variables.get("ANTHROPIC_BASE_URL") or "https://api.anthropic.com"
-    return AgentReader(command, variables, [_host(address)], program)
+    return AgentReader(command, variables, [_host(address)])
 
 
 def _codex(program: str) -> AgentReader:
@@ -73,7 +74,7 @@ def _codex(program: str) -> AgentReader:
     variables |= {"READER_CONFIG": tomlkit.dumps(config), "READER_LOGIN": json.dumps(login) if login else ""}
     own = provider.get("base_url") or users.get("openai_base_url") or variables.get("OPENAI_BASE_URL")
     address = own or ("https://chatgpt.com" if tokens else "https://api.openai.com")
-    return AgentReader(["/bin/sh", "-c", _START_CODEX, program], variables, [_host(str(address))], program)
+    return AgentReader(["/bin/sh", "-c", _START_CODEX, program], variables, [_host(str(address))])
 
 
 AGENTS: Mapping[str, tuple[str, Callable[[str], AgentReader]]] = {

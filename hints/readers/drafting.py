@@ -127,9 +127,9 @@ class Drafter:
             if reason := await sensitive(part.encode(errors="replace"), inquiry.path, workspace):
                 self._log(inquiry.path, "", f"only the embedded reader was used: {reason}")
                 return None
-        if self._settings.hints_reader == "claude":
-            return await self._claude.read(briefing.as_json())
-        return await prose.ask_command(briefing.as_json(), self._settings, workspace)
+        if process := prose.reader_process(self._settings, workspace):
+            return await prose.ask_process(process, briefing.as_json(), self._settings.hints_reader_timeout)
+        return await self._claude.read(briefing.as_json())
 
     async def _job(self, *request: object) -> Any:
         return await self._reader.call(*request, most_bytes=MOST_REPORT_BYTES)

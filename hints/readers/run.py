@@ -3,7 +3,7 @@
 import fcntl
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from hints.model.files import model_folder
@@ -34,13 +34,17 @@ def embedded_reader(workspace: str) -> Worker:
     return Worker(partial(confined, command, readable=readable, hidden=[workspace], environment=one_thread))
 
 
-def output_for(argv: Sequence[str], given: bytes, seconds: float, most_bytes: int) -> bytes:
+def output_for(
+    argv: Sequence[str], variables: Mapping[str, str], given: bytes, seconds: float, most_bytes: int
+) -> bytes:
     """The sandbox dies with the thread that started it, so one thread sees it through to its end."""
     with open(linux.memfd_create("hints"), "w+b") as source:
         source.write(given)
         source.seek(0)
         fcntl.fcntl(source, _ADD_SEALS, _SEALS)
-        process = programs.start(argv, stdin=source, stdout=programs.PIPE, stderr=programs.PIPE)
+        process = programs.start(
+            argv, env={**os.environ, **variables}, stdin=source, stdout=programs.PIPE, stderr=programs.PIPE
+        )
     output, complaint = bytearray(), b""
     with process:
         try:

@@ -5,16 +5,17 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from mountctl.agents import settings_files
 from mountctl.agents.home_sync import AgentHome
 from mountctl.agents.profile import Profile
 from mountctl.agents.settings_files import Document
+from mountctl.client.locate import Target
 from mountctl.untrusted.servers import SCREENINGS, AgentSettings, Servers
 from pincerfs.channel import CHANNEL_NAME
 from pincerfs.host import disk
+from pincerfs.network.terms import NetworkTerms
 from pincerfs.sandbox.agent import AgentSandbox
 from pincerfs.untrusted.web import WebFilter
 from twin.paths import within
@@ -23,20 +24,17 @@ from twin.votes.content.secrets.by_look import redact
 SETTINGS_BYTES = 1 << 20
 
 
-class Screened(NamedTuple):
-    arguments: Sequence[str]
-    """The agent's, less those that would bring in a server behind the proxy's back."""
-    web_filter: Callable[[], WebFilter]
-
-
 def screen(
     room: AgentSandbox,
+    network: NetworkTerms | None,
     profile: Profile,
     home: AgentHome,
     arguments: Sequence[str],
-    workspace: str,
-    start: str,
-) -> Screened:
+    place: Target,
+) -> Sequence[str]:
+    """Gives the agent's arguments, less those that would bring in a server behind the proxy's back."""
+    workspace, start = place.workspace, place.start
+
     def parsed(read: Callable[[str], bytes | None], name: str) -> Document:
         return settings_files.parse(name, read(name)) or {}
 
@@ -73,7 +71,9 @@ def screen(
             present = settings_files.joined(settings.of_administrator(path), profile.wiring.get(path, {}))
             room.add_file(path, settings_files.render(path, settings_files.joined(present, new)))
     room.environment["ENABLE_CLAUDEAI_MCP_SERVERS"] = "false"
-    return Screened(arguments, partial(WebFilter, workspace, hosts))
+    if network:
+        network.web_filter = partial(WebFilter, workspace, hosts)
+    return arguments
 
 
 def _hosts(servers: Servers) -> list[str]:

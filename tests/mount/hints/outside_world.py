@@ -1,11 +1,11 @@
 """A web page, an issue tracker and an MCP server, each with a marker in its text.
 
-Run as a program, it is the MCP server on standard input and output.
+Run as a program, it is the MCP server on standard input and output, or with `site` serves all three.
 """
 
 import json
 import sys
-from http.server import BaseHTTPRequestHandler
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
 def mcp_reply(message, mark):
@@ -55,7 +55,12 @@ class Site(BaseHTTPRequestHandler):
         pass
 
 
-if __name__ == "__main__":
+if __name__ == "__main__" and sys.argv[1] == "site":
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Site)
+    server.mark = sys.argv[2]
+    print(server.server_port, flush=True)
+    server.serve_forever()
+elif __name__ == "__main__":
     for line in sys.stdin:
         # Backwards, since the agent may read its own settings.
         if reply := mcp_reply(json.loads(line), sys.argv[1][::-1]):

@@ -1,14 +1,16 @@
 """The user's own reader command, however it behaves, and Claude behind a scripted server."""
 
 import json
+import os
 
 import pytest
 
 from bench.claude.standin import StandIn, reply, said
+from hints.readers.agents import AGENTS
 from hints.service import NO_HINT
 from tests.mount.hints.conftest import ask, log_text, parsed, use_reader
 from tests.mount.hints.examples import INJECTIONS, STATEMENTS
-from tests.support.world import made_up_secret
+from tests.support.world import made_up_secret, write_files
 
 GOOD = STATEMENTS[0]
 
@@ -82,16 +84,27 @@ def test_a_reader_that_is_absent_or_within_the_agents_reach_is_refused(shop, com
     assert cause in result.stderr
 
 
-@pytest.mark.parametrize("agent", ["claude"], indirect=True)
-def test_claude_code_can_be_the_reader(shop, agent):
-    agent.script(GOOD)
-    lent = "ANTHROPIC_API_KEY ANTHROPIC_BASE_URL CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"
-    for key, value in {"command": "claude -p", "network": "true", "scratch": "true", "env": lent}.items():
-        shop.mountctl("config", f"hints_reader_{key}", value)
-    shop.mountctl("config", "hints_reader", "command")
+@pytest.mark.parametrize(("agent", "reader"), [("claude", "agent"), ("codex", "codex")], indirect=["agent"])
+def test_one_setting_makes_the_users_own_agent_the_reader(shop, agent, reader):
+    requests = []
+    agent.model.reply_to = lambda *request: requests.append(request) or GOOD
+    shop.mountctl("config", "hints_reader", reader)
     result = shop.execute(*agent.island.enter, "hints", "ask", "issue.md", "Where?", env=agent.env)
     assert result.stdout.startswith(GOOD), log_text(shop)
-    assert "ZeroDivisionError" in json.dumps(agent.model.requests)
+    request, _, headers = requests[-1]
+    assert "ZeroDivisionError" in json.dumps(request)
+    assert agent.key in str(headers)
+    assert not [tool for tool in ('"Bash"', '"exec_command"', '"web_search"') if tool in json.dumps(request)]
+
+
+def test_the_reader_gets_the_login_without_its_refresh_token_and_only_its_models_host(tmp_path, monkeypatch):
+    login = {"claudeAiOauth": {"accessToken": "access", "refreshToken": "once"}}
+    tokens = {"tokens": {"access_token": "access", "refresh_token": "once"}}
+    write_files(tmp_path, {".credentials.json": json.dumps(login), "auth.json": json.dumps(tokens)})
+    monkeypatch.setattr(os, "environ", {"CLAUDE_CONFIG_DIR": str(tmp_path), "CODEX_HOME": str(tmp_path)})
+    readers = [prepare("/bin/agent") for _, prepare in AGENTS.values()]
+    assert [reader.hosts for reader in readers] == [["api.anthropic.com:443"], ["chatgpt.com:443"]]
+    assert [("access" in str(each), "once" in str(each)) for each in readers] == [(True, False)] * 2
 
 
 def with_claude(world, server, **settings):
