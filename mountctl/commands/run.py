@@ -32,6 +32,9 @@ from pincerfs.host import programs
     "--quarantine", multiple=True, type=PATH, metavar="PATH", help="Quarantine a path for this run."
 )
 @click.option(
+    "--untrusted", is_flag=True, help="Let text from the web and from MCP servers in only as hints."
+)
+@click.option(
     "--network",
     type=choice("gated", "open", "off"),
     default="gated",
@@ -67,6 +70,7 @@ def run(
     ask_timeout: float | None,
     allow: Sequence[str],
     quarantine: Sequence[str],
+    untrusted: bool,
     network: str,
     no_network: bool,
     allow_host: Sequence[str],
@@ -111,7 +115,8 @@ def run(
         from mountctl.terminal import leave
 
         hosts = NetworkOptions("off" if no_network else network, allow_host, secret)
-        session = Run(place, command, agent, SandboxOptions(hosts, ssh_agent, env, read, allow), host)
+        reach = SandboxOptions(hosts, ssh_agent, env, read, allow, untrusted)
+        session = Run(place, command, agent, reach, host)
         terms = AttachOptions(
             task, ask, ask_timeout, [*map(place.path, allow)], [*map(place.existing, quarantine)]
         )

@@ -36,6 +36,7 @@ class SandboxOptions(NamedTuple):
     variables: Sequence[str]
     readable: Sequence[str]
     allowed: Sequence[str] = ()
+    untrusted: bool = False
 
 
 class Run:
@@ -62,6 +63,11 @@ class Run:
         setup.set_up_agent(room, self._profile, self._agent_home, place.start)
         self._lend(reach, host)
         self._network.fit_out(room, self._profile, self._agent_home, command, place, reach.variables)
+        if reach.untrusted:
+            from mountctl.untrusted.screen import screen
+
+            kept = screen(room, self._network.terms, self._profile, self._agent_home, self._arguments, place)
+            self._command = [*command[: program + 1], *kept]
         self._host = host
         self._allowed = [os.path.normpath(os.path.join(place.start, path)) for path in reach.allowed]
 

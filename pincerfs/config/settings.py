@@ -131,7 +131,7 @@ class Settings:
     )
     hints_reader: str = _setting(
         "embedded",
-        _one_of("embedded", "pointers", "claude", "command"),
+        _one_of("embedded", "pointers", "agent", "claude-code", "codex", "claude", "command"),
         "Who reads untrusted text and writes hints.",
     )
     hints_reader_command: tuple[str, ...] = _setting(

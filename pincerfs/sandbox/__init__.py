@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 def confined(
     command: Sequence[str],
     *,
+    programs: Sequence[str] = (),
     readable: Sequence[str] = (),
     hidden: Sequence[str] = (),
     hosts: Sequence[str] = (),
@@ -17,7 +18,8 @@ def confined(
 ) -> list[str]:
     """The argv that runs `command` with nothing writable and no home. Killing it ends all that it started.
 
-    It sees the system and its own installation, less the folders `hidden`, and then `readable`.
+    It sees the system, its own installation and those of `programs`, less the folders `hidden`,
+    and then `readable`.
     `environment` shows in the process list, so a secret is `lent` by name from the inherited environment.
     It can connect only to `hosts`, written as for `--allow-host`.
     With `scratch` it gets a private /tmp, which is also its home.
@@ -26,6 +28,7 @@ def confined(
     from pincerfs.host.itself import python_running
 
     terms = {
+        "programs": [*programs],
         "readable": [*map(os.path.abspath, readable)],
         "hidden": [*map(os.path.realpath, hidden)],
         "hosts": [*hosts],

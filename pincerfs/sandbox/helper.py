@@ -22,6 +22,7 @@ DEFAULTS = {"PATH": "/usr/local/bin:/usr/bin:/bin", "LANG": "C.UTF-8", "HOME": "
 
 def run(
     command: list[str],
+    programs: list[str],
     readable: list[str],
     hidden: list[str],
     hosts: list[str],
@@ -34,7 +35,9 @@ def run(
     view = VisiblePaths(sealed=map(str, private_folders()))
     show_system(view, homes, hidden)
     program = shutil.which(command[0], path=environment["PATH"]) or command[0]
-    Toolchains(view, [*homes, *hidden]).show_command(os.path.abspath(program))
+    toolchains = Toolchains(view, [*homes, *hidden])
+    for path in (program, *programs):
+        toolchains.show_command(os.path.abspath(path))
     for path in readable:
         view.show(path)
     proxies = {
