@@ -18,6 +18,8 @@ _VALUE = re.compile(r"<(?:\w+:)?[vt]\b[^<>]*+>([^<]*+)")
 _COLUMN = re.compile(r'\br="([A-Z]{1,3})')
 _HEADER = re.compile(r"(?:Header|Footer)>([^<>]++)")
 _HEADER_CODE = re.compile(r'&(?:"[^"]*+"|K\w{6}|\d+|\w)')
+# A sensitivity label that was set by hand says `Privileged` here, whichever label it is.
+_LABEL_METHOD = re.compile(r'<property [^<>]{0,300}_Method"><[^<>]{0,40}>\w{0,20}<')
 _WIDEST_GAP = 64
 
 
@@ -30,7 +32,7 @@ def is_sheet(name: str) -> bool:
 
 
 def read_part(archive: ZipFile, entry: ZipInfo) -> Parts:
-    yield Text(encoded(text_of_markup(_xml(archive, entry))))
+    yield Text(encoded(text_of_markup(_LABEL_METHOD.sub("<", _xml(archive, entry)))))
 
 
 def read_sheets(archive: ZipFile) -> Parts:
@@ -54,7 +56,7 @@ def read_old_office(file: IO[bytes]) -> Parts:
         return
     try:
         book = xlrd.open_workbook(file_contents=content, logfile=io.StringIO(), ragged_rows=True)
-    except xlrd.XLRDError as error:  # A letter with a chart in it has that name too.
+    except Exception as error:  # It is stricter than Excel, and a letter with a chart has that name too.
         if "encrypted" in str(error):
             yield Unseen("it is encrypted")
         return

@@ -4,17 +4,22 @@ import re
 
 from twin.votes.content.file_kind import FileKind, Genre
 from twin.votes.content.secrets.hit import Hit
-from twin.votes.content.secrets.labels import SECRET_WORD, names_password, names_secret
+from twin.votes.content.secrets.labels import SECRET_WORD, is_any_key, names_password, names_secret
 from twin.votes.content.secrets.randomness import is_placeholder, looks_chosen, looks_drawn
 
-_GETS = r"""[\w.-]{0,16}["']?\]?[ \t]*(?::=|=>|[:=])[ \t]*"""
-_VALUE = r"""b?"[^\s"]{8,}"|b?'[^\s']{8,}'|[^\s"'(),;<\[{][^\s"'(),;:]{7,}(?:[\s;"']|$)"""
-ASSIGNMENT = rf"(?i)((?:{SECRET_WORD}){_GETS}(?:{_VALUE}))"
+# From the end of a name to its value: a quote, a type, and any language's way to assign or compare.
+_GETS = (
+    r"""\\?["']?\]?(?::? +&?(?:'static )?str(?:ing)?\??)?"""
+    r"""(?:[ \t]*(?:=>|(?:[:.?!=|]{1,3})?=|:)[ \t]*|(?:\.(?:assign|equals))?\()"""
+)
+_VALUE = r"""[b@\\]?"[^\s"]{8,}"|b?'[^\s']{8,}'|`[^\s`]{8,}`|[^\s"'`(),;<\[{][^\s"'(),;:]{7,}(?:[\s;"']|$)"""
+ASSIGNMENT = rf"(?i)((?:(?:{SECRET_WORD})[\w.-]{{0,16}}|[_.-]key|[_.-]pw){_GETS}(?:{_VALUE}))"
 VARIABLE = r"((?:PASSWORD|PASSWD|_PASS|_PWD|SECRET|TOKEN|_KEY|_KEY_BASE)=[^\s]{8,}(?:\s|$))"
-ELEMENT = r"""(?i)((?:password|secret|token|api_?key)(?:>|"\s+value="|',\s*')[^\s<"']{8,}[<"'])"""
+_TO_VALUE = r""">|"\s+value="|',\s*'|["']?,?\s+["']?value["']?: *["']?|: +[|>]-?\s"""
+ELEMENT = rf"""(?i)((?:password|secret|token|api_?key)(?:{_TO_VALUE})\s{{0,40}}[^\s<"']{{8,}}(?:[\s<"']|$))"""
 NETRC = r"((?:machine\s+\S+|default)\s+login\s+\S+\s+password\s+\S+(?:\s|$))"
 URL = r"""(://[^\s:/@"']*:[^\s/"']{6,}@[\w.-]+(?:[^\w.-]|$))"""
-BEARER = r"""(?i)(authorization["']?[:=]\s*["']?(?:bearer|basic|token)\s+[\w.+/=~-]{16,}(?:[^\w.+/=~-]|$))"""
+BEARER = r"""(?i)(authorization["']?[:=]\s*["']?(?:[a-z-]{3,12} +)?[\w.+/=~-]{16,}(?:[^\w.+/=~-]|$))"""
 DEFAULT = (
     rf"""(?i)((?:{SECRET_WORD}|_key)\w{{0,16}}(?:["']\s*,\s*(?:default\s*=\s*)?|["']?[)\]]?\s*(?:\|\||\?\?|\?:|or)\s*)"""
     r"""["'][^\s"']{8,}["'])"""
@@ -22,9 +27,7 @@ DEFAULT = (
 OPTION = r"""(?i)(--[a-z-]{0,20}(?:password|passwd|secret|token|api-key) +["']?[^\s"']{8,}(?:[\s"']|$))"""
 KEY_FILE = r"(PuTTY-User-Key-File-\d: |PRIVATE KEY(?: BLOCK)?-----|client-key-data: +[A-Za-z0-9+/]{40})"
 
-_PARTS = re.compile(
-    r"""(?P<name>[\w.-]+)["']?\]?[ \t]*(?::=|=>|[:=])[ \t]*(?:b?(?P<quote>["']))?(?P<value>.*)"""
-)
+_PARTS = re.compile(rf"""(?i)(?P<name>[\w.-]+?){_GETS}(?:[b@\\]?(?P<quote>["'`]))?(?P<value>.*)""")
 _KEY_MATERIAL = re.compile(rb"(?s).{0,200}?[A-Za-z0-9+/]{40}")
 _WHOLE_KEY = re.compile(rb"(?s).{0,200}?(?:[A-Za-z0-9+/]{60}.{0,40}?){3}")
 _NOWHERE = re.compile(r"(?:.*\.)?(?:example(?:\.\w+)?|test|invalid)|host(?:name)?")
@@ -33,8 +36,13 @@ _NOWHERE = re.compile(r"(?:.*\.)?(?:example(?:\.\w+)?|test|invalid)|host(?:name)
 def is_assigned(hit: Hit, context: FileKind) -> bool:
     """`password = "…"`, in any language or configuration format."""
     parts = _PARTS.match(hit.matched)
-    if not parts or context.is_sample or (context.genre is Genre.CODE and not parts["quote"]):
+    if not parts or context.is_sample:
         return False
+    between = hit.matched[parts.end("name") : parts.start("value")]
+    if not parts["quote"] and (context.genre is Genre.CODE or "(" in between):
+        return False
+    if "(" in between and re.search(r"(?i)get|find|read|load|fetch|has|lookup", hit.before[-20:]):
+        return False  # What is passed is the secret's name.
     if context.teaches and parts["quote"]:
         return False
     if hit.before.endswith(":") and hit.matched.startswith(
@@ -42,7 +50,7 @@ def is_assigned(hit: Hit, context: FileKind) -> bool:
     ):  # One field of several, as in an ARN.
         return False
     name = re.split(r"[^\w.-]", hit.before)[-1] + parts["name"]
-    return is_secret(name, parts["value"].rstrip(";\"' \t\r\n"), context)
+    return is_secret(name, parts["value"].rstrip(";\"'`\\ \t\r\n"), context)
 
 
 def is_variable(hit: Hit, context: FileKind) -> bool:
@@ -73,10 +81,12 @@ def is_option(hit: Hit, context: FileKind) -> bool:
 
 
 def is_element(hit: Hit, context: FileKind) -> bool:
-    """`<password>…</password>`, and PHP's `define('DB_PASSWORD', '…')`."""
-    value = re.split(r"""[>"']""", hit.matched[:-1])[-1]
+    """`<password>…</password>`, PHP's `define('DB_PASSWORD', '…')`, and a `name` with its `value`."""
+    value = re.split(r"""[\s>"']""", hit.matched.rstrip("<\"' \t\r\n"))[-1]
+    name = re.split(r"[^\w.-]", hit.before)[-1] + re.split(r"\W", hit.matched)[0]
     search_pattern = hit.matched.startswith("token") and re.search(r"[\\^$(]", value)
-    return not (context.is_sample or search_pattern) and looks_drawn(value)
+    in_markup = ">" not in hit.matched or re.match(rb"\s*</", hit.text[hit.end - 1 : hit.end + 80])
+    return bool(in_markup) and not (context.is_sample or search_pattern) and is_secret(name, value, context)
 
 
 def is_netrc_entry(hit: Hit, context: FileKind) -> bool:
@@ -91,13 +101,14 @@ def is_url_password(hit: Hit, context: FileKind) -> bool:
     if context.is_sample or is_placeholder(password):
         return False
     if _NOWHERE.fullmatch(re.sub(r"[^\w.-]$", "", host)):
-        return looks_drawn(password) and len(password) >= 16
+        return looks_drawn(password) or (context.is_user_data and looks_chosen(password))
     return is_secret("password", password, context)
 
 
 def is_bearer(hit: Hit, context: FileKind) -> bool:
-    value = hit.matched.split()[-1]
-    return not (context.is_sample or context.teaches) and looks_drawn(value)
+    value = re.findall(r"[\w.+/=~-]{16,}", hit.matched[len("authorization=") :])[-1:]
+    bare_name = context.genre is Genre.CODE and not re.search(r"""["' ]""", hit.matched[14:].strip())
+    return not (context.is_sample or context.teaches or bare_name) and any(map(looks_drawn, value))
 
 
 def is_key_file(hit: Hit, context: FileKind) -> bool:
@@ -115,5 +126,7 @@ def is_key_file(hit: Hit, context: FileKind) -> bool:
 def is_secret(name: str, value: str, context: FileKind) -> bool:
     if not names_secret(name):
         return False
+    if is_any_key(name) and (len(value) < 20 or re.search(r"[^\w+/=-]", value)):
+        return False  # Maps, caches and translations have keys too.
     own = context.is_user_data or (context.genre is Genre.CODE and not context.is_sample)
     return looks_drawn(value) or (own and names_password(name) and looks_chosen(value))

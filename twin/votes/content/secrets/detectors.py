@@ -38,6 +38,7 @@ DETECTORS = {
     "pincerfs.default": Detector(credentials.DEFAULT, credentials.is_default, _PASSWORD, False),
     "pincerfs.option": Detector(credentials.OPTION, credentials.is_option, _PASSWORD, False),
     ANY_TOKEN: Detector(tokens.TOKEN, tokens.is_token, "holds a provider's token"),
+    "pincerfs.shaped": Detector(tokens.SHAPED_TOKEN, tokens.is_shaped_token, "holds a provider's token"),
     "pincerfs.webhook": Detector(tokens.WEBHOOK, tokens.is_webhook, "holds a webhook's secret address"),
     HEADING: Detector(tables.HEADING, lambda hit, context: False, ""),
     "pincerfs.ssn": Detector(identifiers.SSN, identifiers.is_ssn, _SSN),

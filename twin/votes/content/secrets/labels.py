@@ -16,7 +16,7 @@ _PASSWORD = (
 )
 _KEY_OF = "access|account|api|app|auth|client|encryption|hmac|license|master|private|secret|service|signing"
 _SECRET = re.compile(
-    rf"_(?:{_PASSWORD}|\w*(?:secret|token)|credentials?|(?:{_KEY_OF})_?keys?|mnemonic"
+    rf"_(?:{_PASSWORD}|\w*(?:secret|token)|credentials?|\w*apikey|(?:{_KEY_OF})_?keys?|mnemonic"
     r"|(?:key|auth|authorization|bearer|jwt|pat|salt|pepper)(?=(?:_\d+)?_\Z))_"
 )
 _IS_PASSWORD = re.compile(rf"_(?:{_PASSWORD})_")
@@ -61,6 +61,12 @@ def _spelled(name: str) -> str:
 def names_secret(name: str) -> bool:
     spelled = _spelled(name)
     return bool(_SECRET.search(spelled)) and not (_ABOUT.search(spelled) or _NOT_SECRET.search(spelled))
+
+
+def is_any_key(name: str) -> bool:
+    """It ends in `key`, and does not say of what kind."""
+    spelled = _spelled(name)
+    return spelled.endswith("_key_") and not _SECRET.search(spelled + "x_")
 
 
 def names_password(name: str) -> bool:

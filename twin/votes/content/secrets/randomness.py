@@ -30,7 +30,9 @@ _SEALED = re.compile(
 )
 _SWITCH = re.compile(r"(?i)|[01]|true|false|yes|no|on|off|none|null|nil|~")
 # Runs that chance does not draw, and the marks that AWS and Django put on their samples.
-_NOT_DRAWN = re.compile(r"(?i:x{6}|\*{4}|\.{3}|0{8}|123456|abcdefg|deadbeef)|EXAMPLE|^django-insecure-")
+_NOT_DRAWN = re.compile(
+    r"(?i:x{6}|\*{4}|\.{3}|0{8}|123456|abcdefg|abcd1234|deadbeef)|EXAMPLE|^django-insecure-"
+)
 _STAND_IN = (
     r"example|sample|dummy|change|me|this|it|placeholder|insecure|redacted|replace|your|here|not|real|my|super"
     r"|very|strong|secure|pass(?:word|wd|w0rd)?|p@ssw[o0]rd|s[e3]cr[e3]t|test(?:ing)?|fake|mock|demo|admin|local"
@@ -69,6 +71,8 @@ def is_sample_token(value: str) -> bool:
 
 def looks_drawn(value: str) -> bool:
     """Generated, and no sample."""
+    if value.isdigit():
+        return len(value) >= 16 and len(set(value)) >= 6 and not is_sample_token(value)
     return not is_sample_token(value) and looks_generated(_STAND_IN_WORD.sub("", value))
 
 

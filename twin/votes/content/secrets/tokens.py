@@ -14,13 +14,21 @@ _PREFIXES = r"""
     [sr]k_(?:live|test|prod)_ whsec_ xox[abeoprs]- xapp- npm_ pypi-Ag hf_ AIza ya29\. GOCSPX- SG\.
     dckr_(?:pat|oat)_ figd_ gsk_ hv[sbr]\. lin_api_ ntn_ tskey-[a-z]+- vc[piark]_ cf(?:at|ut|k)_ ops_eyJ dapi
     do[opr]_v1_ sq0(?:atp|csp)- shp(?:at|ca|pa|ss)_ sb_secret_ sbp_ pplx- xai- r8_ nvapi- AKCp
+    AGE-SECRET-KEY- PMAK- fo1_ fm2_ LTAI
 """
 PREFIX = "|".join(_PREFIXES.split())
-TOKEN = rf"(?:^|[^A-Za-z0-9+/])((?:{PREFIX})[\w.=-]{{18,}})(?:[^\w.=-]|$)"
+TOKEN = rf"(?:^|[^A-Za-z+/])((?:{PREFIX})[\w.=-]{{18,}})(?:[^\w.=-]|$)"
+# Discord's and Telegram's bots, Mailchimp, Twilio and Artifactory have a form instead.
+SHAPED_TOKEN = (
+    r"(?:^|[^\w+/.-])([MNO][\w-]{23,27}\.[\w-]{6}\.[\w-]{27,40}|\d{8,10}:AA[\w-]{33,34}|[\da-f]{32}-us\d{1,2}"
+    r"|SK[\da-f]{32}|(?:AKC|AP[\dA-F])[A-Za-z0-9]{10,80})(?:[^\w-]|$)"
+)
 WEBHOOK = (
     r"((?:hooks\.slack\.com/(?:services|workflows|triggers)|discord(?:app)?\.com/api/webhooks"
-    r"|webhook\.office\.com/webhookb2)/[\w/@-]{20,})(?:[^\w/@-]|$)"
+    r"|webhook\.office\.com/webhookb2|api\.softlayer\.com/soap/v3(?:\.1)?)/[\w/@-]{20,})(?:[^\w/@-]|$)"
 )
+_FEW_CHANCES = 1000
+_WORDS = re.compile(r"(?:[A-Z_][a-z]{3,}){3}")
 
 
 def is_token(hit: Hit, context: FileKind) -> bool:
@@ -33,11 +41,23 @@ def is_token(hit: Hit, context: FileKind) -> bool:
     pieces = re.split(r"[_.-]", rest)
     return (
         looks_generated(rest)
-        and not re.search(r"(?:[A-Z_][a-z]{3,}){3}", rest)
+        and not _WORDS.search(rest)
         and (max(map(len, pieces)) >= 16 and looks_generated(max(pieces, key=len)))
+    )
+
+
+def is_shaped_token(hit: Hit, context: FileKind) -> bool:
+    pieces = [piece for piece in re.split(r"[.:]", hit.matched) if len(piece) > 10]
+    if hit.matched.startswith("A"):
+        # Among enough random ids, one will start with so short a prefix.
+        by_chance = len(hit.text) > _FEW_CHANCES and not re.search(r"(?i)artif|jfrog", hit.labels)
+        if by_chance or context.is_sample or hit.encoded or hit.matched.isupper() or "API" in hit.matched:
+            return False
+    return all(map(looks_generated, pieces)) and not (
+        _WORDS.search(hit.matched) or is_sample_token(pieces[-1])
     )
 
 
 def is_webhook(hit: Hit, context: FileKind) -> bool:
     secret = hit.matched.rstrip("/").rpartition("/")[2]
-    return len(secret) >= 16 and looks_generated(secret) and not is_sample_token(secret)
+    return looks_generated(secret) and not is_sample_token(secret)
