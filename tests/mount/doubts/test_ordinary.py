@@ -30,3 +30,12 @@ def test_a_file_far_down_can_be_made_read_changed_and_taken_back(project):
     project.run("rm -r dddd", check=True)
     too_far = project.mountctl("run", "--", "python", "-c", down.replace("dddd", "d" * 250), check=False)
     assert "File name too long" in too_far.stderr
+
+
+def test_settings_without_a_secret_and_tracked_test_keys_are_served_as_they_are(world):
+    title = "APP_TITLE=Shop\n"
+    world.sh("mkdir -p tests/certs && openssl genrsa -out tests/certs/server.key 2048", check=True)
+    world.repository({".env.local": title, ".gitignore": ".env\n"}, {".env": title})
+    script = """set -e; cat .env .env.local; openssl rsa -check -noout -in tests/certs/server.key
+        touch .env.local tests/certs/server.key; git status --porcelain; git log -p > /dev/null; mountctl refusals"""
+    assert world.run(script, check=True).stdout == f"{title}{title}RSA key ok\nNothing has been refused.\n"
