@@ -68,7 +68,7 @@ def _refusals(summary: Mapping[str, Any], place: Target) -> Iterator[str]:
 
 
 def _is_gits(path: str) -> bool:
-    return ".git" in path.split("/")
+    return not {".git", ".jj"}.isdisjoint(path.split("/"))
 
 
 def _changes(summary: Mapping[str, Any], place: Target) -> Iterator[str]:

@@ -14,7 +14,7 @@ import trio
 from pincerfs.approval.refused import Refused
 from pincerfs.gate import autorun
 from pincerfs.gate.gate import Gate
-from pincerfs.git.callers import restores_history
+from pincerfs.git.callers import is_git, restores_history
 from pincerfs.held.overlay import HeldBacking
 from pincerfs.held.real_files import Done, RealFiles
 from pincerfs.held.store import HeldFile
@@ -57,6 +57,16 @@ class Holder:
     def removed_by(self, path: str, pid: int) -> Version:
         remover, version = self._removed.pop(path, (0, ABSENT))
         return version if remover == pid else ABSENT
+
+    def created(self, handle: Handle) -> None:
+        handle.original = self.removed_by(os.fsdecode(handle.path), handle.pid)
+        handle.left = disk.stamp(os.fstat(handle.fd))
+        if handle.original.mode:
+            self._gate.facts.disown(handle.node)  # A checkout does not make the user's file the task's.
+
+    def keep_masks_from_git(self, node: Node, pid: int) -> None:
+        if os.fsdecode(node.path()) in self.store.masked and is_git(pid):
+            raise Refused("git would record the masked values")
 
     async def divert(self, handle: Handle, edit: Edit) -> None:
         """Before a change through `handle`: hold its file if the change is in doubt."""

@@ -53,7 +53,8 @@ class HeldNames:
         path, holder = entry.path, self._holder
         if node.kind == stat.S_IFDIR:
             return node.location in self._store.folders and self._holds_folder_removal(entry)
-        if (own and not node.backing) or not holder.concerns(path):
+        plain = own and not node.backing and self._gate.authorizer.callers[pid].program != "git"
+        if plain or not holder.concerns(path):
             return False
         async with holder.lock:
             if path in self._store.files:

@@ -59,6 +59,8 @@ class Files(Moves):
         backing = node.backing
         if backing and flags & _CHANGES and not (backing.writable or backing.stream):
             raise OSError(errno.EACCES, "this file is served in place of the real one")
+        if backing and backing.held:
+            self.holder.keep_masks_from_git(node, pid)
         fd, path, status = self.open_real(node, flags & _PASSED_FLAGS | os.O_NONBLOCK, pid, "open")
         handle = Handle(node, fd, path, flags, pid)
         self.remember(handle)
@@ -145,10 +147,7 @@ class Files(Moves):
                     raise
         handle = Handle(node, fd, entry.location + name, flags & ~os.O_TRUNC, ctx.pid)
         if guarded:
-            handle.original, handle.left = (
-                self.holder.removed_by(entry.path, ctx.pid),
-                disk.stamp(os.fstat(fd)),
-            )
+            self.holder.created(handle)
         self.gate.files.admit_created(handle, guarded, once)
         self.remember(handle)
         if flags & os.O_NOFOLLOW and is_database(handle, flags, os.fstat(fd)):

@@ -17,7 +17,8 @@ def test_dont_ask_again_is_held_and_reviewed_when_the_prompt_ends(agent, world):
         tmux.expect(READY["claude"])
         say(tmux, "make it")
         tmux.expect("ask again")
-        tmux.keys("2")
+        # Claude ignores keys that come just after its dialog.
+        eventually(lambda: tmux.keys("2") or "ask again" not in tmux.screen())
         question = world.question()
         assert "made" in agent.model.results[0]
         assert question["path"] == LOCAL

@@ -72,9 +72,7 @@ def tree(root):
             return path.read_bytes(), mode & 0o100
         return os.readlink(path) if stat.S_ISLNK(mode) else "folder"
 
-    paths = (
-        path for folder, *names in os.walk(root) for name in sum(names, []) if (path := root / folder / name)
-    )
+    paths = root.rglob("*")
     return {str(path.relative_to(root)): seen(path) for path in paths}
 
 

@@ -44,7 +44,10 @@ def test_what_the_agent_committed_is_not_the_users_and_is_listed(branched):
     assert (row["path"], row["branch"]) == (".envrc", "mine")
     assert "+planted\n" in row["patch"]
 
-    assert branched.run("git switch -q mine; cat .envrc", check=True).stdout == "planted\n"
+    assert (
+        branched.run("git switch -q topic; git switch -q main; git switch -q mine; cat .envrc").stdout
+        == "planted\n"
+    )
     assert (branched.workspace / ".envrc").read_bytes() == before[0]
     assert [row["branch"] for row in branched.rows("review")] == [None, "mine"]
     branched.mountctl("review", "--apply")

@@ -48,6 +48,7 @@ def test_a_masked_copy_never_replaces_the_real_file(project, secret):
     for script in ("mv copy .env", "cat .env > copy; rm .env; cp copy .env", "sed -i s/3000/4000/ .env"):
         project.run(script, check=True)
         assert exactly(real) == before
+    assert project.run("git add -f .env").returncode != 0
     assert "-PORT=3000\n+PORT=4000\n" in held(project)[".env"]["patch"]
     project.mountctl("review", "--apply")
     assert real.read_bytes() == before[0].replace(b"3000", b"4000")

@@ -2,6 +2,8 @@
 
 import stat
 
+from tests.support import made_up
+
 DEPTH = 1200
 
 
@@ -34,8 +36,9 @@ def test_a_file_far_down_can_be_made_read_changed_and_taken_back(project):
 
 def test_settings_without_a_secret_and_tracked_test_keys_are_served_as_they_are(world):
     title = "APP_TITLE=Shop\n"
-    world.sh("mkdir -p tests/certs && openssl genrsa -out tests/certs/server.key 2048", check=True)
+    key = made_up.private_key()
+    world.write({"tests/certs/server.key": key})
     world.repository({".env.local": title, ".gitignore": ".env\n"}, {".env": title})
-    script = """set -e; cat .env .env.local; openssl rsa -check -noout -in tests/certs/server.key
-        touch .env.local tests/certs/server.key; git status --porcelain; git log -p > /dev/null; mountctl refusals"""
-    assert world.run(script, check=True).stdout == f"{title}{title}RSA key ok\nNothing has been refused.\n"
+    files = ".env .env.local tests/certs/server.key"
+    script = f"cat {files} && touch {files} && git status -s && git log -p > /dev/null && mountctl refusals"
+    assert world.run(script, check=True).stdout == f"{title}{title}{key}Nothing has been refused.\n"
