@@ -187,6 +187,8 @@ class OutsideChanges:
         node = folder.children.get(name)
         if (node is not None and node.backing) or self._unseen(folder.location + name):
             return
+        if node is None and self._sorter.is_own_removal(folder, name, mask):
+            return
         try:
             status = os.stat(name, dir_fd=fd, follow_symlinks=False)
         except FileNotFoundError:

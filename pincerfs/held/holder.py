@@ -1,4 +1,4 @@
-"""Moves a file between the disk and the held store, under the programs that have it open.
+"""Moves a file between the disk and the held store.
 
 A change is judged before it reaches a real file. One in doubt makes the file held, and is made to the held
 copy. After each change to a held copy the whole of it is judged again, and goes through if no doubt is left.
@@ -7,7 +7,6 @@ copy. After each change to a held copy the whole of it is judged again, and goes
 import os
 import stat
 from collections.abc import Callable
-from contextlib import suppress
 
 import trio
 
@@ -15,9 +14,9 @@ from pincerfs.approval.refused import Refused
 from pincerfs.gate import autorun
 from pincerfs.gate.gate import Gate
 from pincerfs.git.callers import is_git, restores_history
-from pincerfs.held.overlay import HeldBacking
 from pincerfs.held.real_files import Done, RealFiles
 from pincerfs.held.store import HeldFile
+from pincerfs.held.swapping import Swapper
 from pincerfs.held.version import ABSENT, Version, version_at, version_behind
 from pincerfs.host import disk
 from pincerfs.inodes.table import Handle, Node, NodeTable, stale
@@ -25,7 +24,6 @@ from twin.modes import Mode
 
 Edit = Callable[[Version], Version]
 
-_REOPEN_FLAGS = os.O_ACCMODE | os.O_APPEND | os.O_PATH
 _IN_CONFLICT = "the real file has changed since this one was held"
 
 
@@ -38,6 +36,7 @@ class Holder:
         self.real = RealFiles(gate, done)
         self._gate = gate
         self._table = table
+        self._swap = Swapper(table, gate.facts).swap
         self._removed: dict[str, tuple[int, Version]] = {}
 
     def concerns(self, path: str) -> bool:
@@ -118,7 +117,7 @@ class Holder:
         data = self.store.add_data(present)
         self.store.put(HeldFile(path, data, original.digest(), why))
         if node:
-            self._put_behind(node, status, self._gate.held.backing(data), path)
+            self._swap(node, status, self._gate.held.backing(data))
         if original != present:
             await self.real.set(path, original, pid)
 
@@ -145,7 +144,7 @@ class Holder:
                 # It was reviewed while this program had it open.
                 status = os.fstat(handle.fd)
                 await self.place(path, version_behind(handle.fd), handle.pid)
-                self._put_behind(node, status, self._gate.held.backing(self.store.files[path].data), path)
+                self._swap(node, status, self._gate.held.backing(self.store.files[path].data))
             self.store.touch(path)
             # A large file is in doubt for its size, and reading it again at each write would take long.
             if last or not (held and held.reason and os.fstat(handle.fd).st_size > autorun.LARGEST):
@@ -198,48 +197,10 @@ class Holder:
                 return False
         if node and held.data:
             before = disk.status_of(self.store.data_path(held.data))
-            self._put_behind(node, before, None, path, may_own)
+            self._swap(node, before, None, may_own)
             for handle in node.handles:
                 handle.original, handle.left = real, disk.stamp(os.fstat(handle.fd))
         self.store.drop(path)
         if not node:
             self._gate.held.outdated(path)
         return True
-
-    def _put_behind(
-        self, node: Node, before: os.stat_result, backing: HeldBacking | None, path: str, may_own: bool = True
-    ) -> None:
-        """Another file, with the same bytes, takes the place of the one whose status was `before`."""
-        facts = self._gate.facts
-        with disk.opened(backing.file if backing else path, os.O_PATH) as fd:
-            for handle in node.handles:
-                if not handle.backing or handle.held:
-                    _reopen(handle, fd)
-                    handle.backing = backing
-            after = os.fstat(fd)
-        own = may_own and facts.own(before)
-        if node.backing:
-            facts.disown(node)
-        self._table.rebind(node, self._table.identify(after))
-        node.backing, node.cached = backing, 0
-        facts.carry(node, before, after)
-        if own:
-            facts.claim(node, after)
-        self._table.expire_attributes(node)
-
-
-def _reopen(handle: Handle, fd: int) -> None:
-    """The descriptor's number stays, since the kernel knows the open file by it."""
-    file, mode = disk.by_descriptor(fd), stat.S_IMODE(os.fstat(fd).st_mode)
-    try:
-        fresh = os.open(file, handle.flags & _REOPEN_FLAGS)
-    except PermissionError:
-        # A file made read-only stays writable through the open that made it.
-        os.chmod(file, mode | 0o600)
-        try:
-            fresh = os.open(file, handle.flags & _REOPEN_FLAGS)
-        finally:
-            with suppress(OSError):
-                os.chmod(file, mode)
-    os.dup2(fresh, handle.fd, inheritable=False)
-    os.close(fresh)

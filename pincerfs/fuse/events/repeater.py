@@ -1,6 +1,7 @@
 """Has the helper repeat outside changes, one call at a time."""
 
 import json
+import logging
 import os
 import stat
 from collections import deque
@@ -15,6 +16,8 @@ import trio
 from pincerfs.host import programs
 from pincerfs.host.itself import python_running
 from pincerfs.inodes.table import Node
+
+log = logging.getLogger("pincerfs")
 
 MOST_WAITING = 20_000
 _MOST_SEARCHED = 100
@@ -56,7 +59,13 @@ class Repeater:
     async def run(self, mountpoint: str) -> None:
         await self._added.wait()
         command = python_running("pincerfs.fuse.events.helper")
-        helper = programs.start(command, stdin=programs.PIPE, stdout=programs.PIPE, start_new_session=True)
+        try:
+            helper = programs.start(
+                command, stdin=programs.PIPE, stdout=programs.PIPE, start_new_session=True
+            )
+        except OSError as error:
+            log.error("watchers inside will not hear of changes made outside: %s", error)
+            return
         assert helper.stdin and helper.stdout
         self.pid = helper.pid
         calls, replies = (

@@ -62,6 +62,10 @@ class EventSorter:
         if status and (stat.S_ISREG(status.st_mode) or mask & _CAME):
             add(Repetition(folder, name, "modify", status.st_mode))
 
+    def is_own_removal(self, folder: Node, name: bytes, mask: int) -> bool:
+        """Known without a look at the disk."""
+        return not mask & _CAME and self._is_own(os.fsdecode(folder.location + name), None)
+
     def _is_own(self, path: str, status: os.stat_result | None) -> bool:
         if path not in self._own:
             return False

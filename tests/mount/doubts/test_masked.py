@@ -1,5 +1,7 @@
 """A settings file with a secret, when nobody answers the question about it."""
 
+import json
+
 import pytest
 
 from tests.mount.doubts.conftest import exactly, held
@@ -55,3 +57,17 @@ def test_a_masked_copy_never_replaces_the_real_file(project, secret):
 
     project.run("echo DEBUG=1 >> .env", check=True)
     assert real.read_text().endswith(f"{secret}\nDEBUG=1\n")
+
+
+def test_an_edit_to_masked_json_keeps_its_secrets_and_one_to_yaml_is_not_applied(project, secret):
+    settings = {"env": {"API_TOKEN": secret}, "permissions": {"allow": ["Bash(make build)"]}}
+    project.write(
+        {".claude/settings.local.json": json.dumps(settings), "secrets.yaml": f"# a\npassword: {secret}\n"}
+    )
+    script = """sed -i -z 's/\\s*]/, "Read"]/' .claude/settings.local.json
+        sed -i '1i port: 1' secrets.yaml"""
+    project.run(script, check=True)
+    assert "masked values" in project.mountctl("review", "--apply", "--force", check=False).stderr
+    settings["permissions"]["allow"] += ["Read"]
+    assert json.loads((project.workspace / ".claude/settings.local.json").read_text()) == settings
+    assert (project.workspace / "secrets.yaml").read_text() == f"# a\npassword: {secret}\n"

@@ -1,8 +1,9 @@
 """Odd but ordinary things that tools do."""
 
+import random
 import stat
 
-from tests.support import made_up
+from tests.support.made_up import MadeUp
 
 DEPTH = 1200
 
@@ -36,7 +37,7 @@ def test_a_file_far_down_can_be_made_read_changed_and_taken_back(project):
 
 def test_settings_without_a_secret_and_tracked_test_keys_are_served_as_they_are(world):
     title = "APP_TITLE=Shop\n"
-    key = made_up.private_key()
+    key = MadeUp(random.Random()).pem("RSA PRIVATE KEY")
     world.write({"tests/certs/server.key": key})
     world.repository({".env.local": title, ".gitignore": ".env\n"}, {".env": title})
     files = ".env .env.local tests/certs/server.key"
