@@ -193,6 +193,8 @@ class UserConnection:
 
     async def do_task(self, call: SetTask) -> None:
         await (self._session.extend(call.text) if call.extend else self._session.begin(call.text))
+        if self._session.attachment is None:
+            await self._session.prompt_ended()  # On a bare mount, only the next prompt tells of that.
 
     async def do_doubt(self, call: DoubtLine) -> None:
         await self._session.doubt(call.text)
