@@ -174,3 +174,13 @@ def test_a_pack_with_parts_missing_is_not_copied(world):
     result = world.run("git log -1 --format=%s; git clone -q . copy || echo no; cp -r .git backup || echo no")
     assert result.stdout == "gone\nno\nno\n"
     assert "mountctl allow a.txt" in result.stderr
+
+
+def test_a_secret_behind_padding_and_a_large_open_file(world):
+    large = random.Random(0).randbytes(1 << 20)
+    padded = b"\n" * ((4 << 20) - 20) + made_up_secret().encode() + b"\n" * (1 << 20)
+    world.repository({"large.bin": large, "padded.txt": padded})
+    world.sh("git gc -q", check=True)
+    assert (
+        raw(world, "mountctl", "run", "--", "sh", "-c", "git show :padded.txt; git show :large.bin") == large
+    )

@@ -1,5 +1,6 @@
 """Finds out what an object or a part of a pack holds, once: each result goes into the ledger."""
 
+import io
 import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -13,13 +14,12 @@ from pincerfs.git.history.objects import LARGEST, Damaged, Pack, Unpacked, objec
 from pincerfs.git.history.scan.ledger import ANY_EDITION, UNNAMED, ledger_file, open_ledger, writing
 from pincerfs.git.history.scan.naming import name_new_objects
 from pincerfs.git.run import SafeGit
-from twin.modes import Mode
-from twin.request import Request
 from twin.votes.content.effort import Unscanned
-from twin.votes.content.vote import ContentVote
+from twin.votes.content.vote import ContentVote, unchecked
 
 STRETCH = 64 << 10
 _PACKS_KEPT = 4
+_WINDOW, _OVERLAP = 4 << 20, 16 << 10
 # The blobs that have a byte in a range, and those that they are deltas on.
 _BLOBS_IN_RANGE = """
 WITH RECURSIVE needed(start, stop, oid, base) AS (
@@ -66,6 +66,7 @@ class HistoryChecker:
         self._content = content
         self._sql = open_ledger(ledger_file(cache, git_dir))
         self._packs: dict[int, Pack] = {}
+        self._failed: dict[tuple[bytes, bytes], str] = {}  # Or each read of a large blob would try again.
 
     def name_new_objects(self, patience: float) -> None:
         name_new_objects(self._sql, self._git, patience)
@@ -81,11 +82,13 @@ class HistoryChecker:
         found, edition = [], self._content.edition
         rows = self._sql.execute("SELECT path, objection, edition FROM versions WHERE oid = ?", (oid,))
         for path, objection, judged_by in rows.fetchall():
-            if judged_by not in (edition, ANY_EDITION):
+            if (oid, path) in self._failed:
+                objection = self._failed[oid, path]
+            elif judged_by not in (edition, ANY_EDITION):
                 try:
                     objection = self._objection(os.fsdecode(path), body())
                 except Unscanned as failure:
-                    objection = f"it could not be checked for secrets: {failure}"
+                    objection = self._failed[oid, path] = unchecked(failure)
                 else:
                     update = "UPDATE versions SET objection = ?, edition = ? WHERE oid = ? AND path = ?"
                     self._sql.execute(update, (objection, edition, oid, path))
@@ -104,8 +107,14 @@ class HistoryChecker:
         return found
 
     def _objection(self, name: str, body: bytes) -> str:
-        request = Request(Mode.READ, f"{self._root}/{name or 'blob'}", content=body)
-        return self._content.objection_to_reading(request, self._root, tracked=True)
+        """A window at a time, since each has a time limit."""
+        kinds = self._content.kinds_at([f"{self._root}/{name or 'blob'}"], self._root, tracked=True)
+        rest = (io.BytesIO(body), len(body)) if len(body) > _WINDOW + _OVERLAP else None
+        for start in range(0, len(body), _WINDOW):
+            window = body[start : start + _WINDOW + _OVERLAP]
+            if objection := self._content.objection(window, kinds, starts_file=not start, rest=rest):
+                return objection
+        return ""
 
     def verify(self, file: PackFile) -> None:
         """Raises `Damaged` unless the pack has an index that is its own."""
