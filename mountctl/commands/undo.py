@@ -12,7 +12,7 @@ from mountctl.client.locate import locate
 from mountctl.commands.options import PATH, json_option, mount_option, workspace_option
 from mountctl.output.folding import bulk_folders, how_it_runs
 from mountctl.output.text import Span, Table, brief, counted, note, print_json, progress, say
-from mountctl.output.undo_report import clock, introduce, result_lines, result_rows, row
+from mountctl.output.undo_report import clock, introduce, ref_lines, result_lines, result_rows, row
 from pincerfs.host.xdg import state_folder
 from pincerfs.journal.pruning import sentences
 from pincerfs.journal.undo.origins import OriginCarrier
@@ -64,6 +64,8 @@ def diff(
     for change, folder in pairs:
         if not folder:
             print_patch(patch_lines(change, root))
+    for line in () if paths else ref_lines(work):
+        say(line)
     for folder, number in Counter(folder for _, folder in pairs if folder).items():
         say(Span(f"# {relative(folder, root)}/: {counted(number, 'change')}; name it to see them", "faint"))
     for change, folder in pairs:

@@ -8,6 +8,7 @@ from typing import Any
 from mountctl.client.journal import words_of
 from mountctl.output.folding import bulk_folders
 from mountctl.output.text import Span, brief, counted, note
+from pincerfs.journal.git.wording import what_happened
 from pincerfs.journal.undo.changes import Change
 from pincerfs.journal.undo.work import JournalledWork, UndoReport
 from twin.paths import relative
@@ -22,6 +23,7 @@ _STYLES = {
     "fail": "bad",
 }
 _REMEDIES = {"created": "remove", "deleted": "restore", "changed": "revert", "renamed": "move back"}
+_MOST_REFS_SHOWN = 20
 _SETBACKS = {"skipped": "skip", "failed": "fail"}
 
 
@@ -54,6 +56,22 @@ def row(work: JournalledWork, change: Change, **more: str) -> dict[str, Any]:
     }
 
 
+def ref_lines(work: JournalledWork) -> Iterator[Span]:
+    moves = work.ref_moves()
+    for move in moves[:_MOST_REFS_SHOWN]:
+        where = _where(f"{move.git_dir}/{move.ref}", work.entry.workspace)
+        yield Span(f"# git: {what_happened(move)}{where}", "name")
+    if len(moves) > _MOST_REFS_SHOWN:
+        yield Span(f"# git: {counted(len(moves) - _MOST_REFS_SHOWN, 'more ref')} changed", "name")
+
+
+def _where(path: str, root: str) -> str:
+    """Nothing for the workspace's own repository."""
+    place = relative(path, root)
+    usual = place.startswith(".git/") and not place.startswith((".git/worktrees/", ".git/modules/"))
+    return "" if usual else f" [{place}]"
+
+
 def result_rows(work: JournalledWork, report: UndoReport) -> Iterator[dict[str, Any]]:
     for change, result, reason in report.files:
         yield row(work, change, result=result, reason=reason)
@@ -73,9 +91,7 @@ def result_lines(work: JournalledWork, report: UndoReport, paths: Sequence[str])
             shown += f" -> {relative(change.old_path, root)}"
         lines[_SETBACKS.get(result) or _REMEDIES[change.kind], shown, reason] += 1
     for path, _, words, result, reason in report.git:
-        place = relative(path, root)
-        usual = place.startswith(".git/") and not place.startswith((".git/worktrees/", ".git/modules/"))
-        lines[_SETBACKS.get(result, "git"), words if usual else f"{words} [{place}]", reason] += 1
+        lines[_SETBACKS.get(result, "git"), words + _where(path, root), reason] += 1
     for (action, shown, reason), number in lines.items():
         remarks = ", ".join(filter(None, (counted(number, "path") * (number > 1), reason)))
         yield [

@@ -15,13 +15,13 @@ from pincerfs.git.memory_file import GitMemoryFile
 from pincerfs.host.mounts import pincerfs_mountpoints
 from pincerfs.inodes.backing import Backing, Overlay
 from pincerfs.journal.git import files
+from pincerfs.journal.git.kinds import kind_of
 from twin.modes import Mode
 from twin.paths import within
 from twin.request import Request
 
 _LINKED = re.compile(r"(?s)(.*?(?:\.git|\.bare)(?:/modules/.+?)?/worktrees/[^/]+)(?:/(.*))?")
-_OF_THE_MAIN_ONE = ("/.git/HEAD", "/.git/index")
-_WATCHED_NAMES = ("/packed-refs", *_OF_THE_MAIN_ONE)
+_OF_THE_MAIN_ONE = ("index", "config.worktree", "info/sparse-checkout", "logs/HEAD", "HEAD")
 
 
 class OtherWorktrees(Overlay):
@@ -43,26 +43,30 @@ class OtherWorktrees(Overlay):
 
     def before_change(self, path: str, mode: Mode, pid: int, source: str = "") -> None:
         """`source` is the file that is about to be renamed to `path`."""
-        if "/worktrees" in path or "/refs/heads" in path or path.endswith(_WATCHED_NAMES):
-            tree = self._owner(path, mode) or self._branch_owner(path, mode, source)
+        if ".git/" in path or "/.bare/" in path:
+            tree = self._owner(path) or self._branch_owner(path, mode, source)
             rule = tree and self._authorizer.twin.ruling(path, mode)
             if tree and not (rule and (rule.effect, rule.path) == ("allow", path)):
                 request = Request(mode, path, program=self._authorizer.callers[pid].program)
                 reason = f"this would change the worktree {tree}, which lies outside the workspace"
                 self._authorizer.conclude(request, Outcome(False, "twin", reason))
 
-    def _owner(self, path: str, mode: Mode) -> str:
-        if path.endswith(_OF_THE_MAIN_ONE):
-            return self._unseen_tree(os.path.dirname(path))
+    def _owner(self, path: str) -> str:
         if path.endswith("/worktrees"):
             linked = files.worktree_dirs(os.path.dirname(path))[1:]
             return next(filter(None, map(self._unseen_tree, linked)), "")
-        if not (found := _LINKED.fullmatch(path)):
-            return ""
-        name = found[2] or ""
+        if "/worktrees/" in path and (found := _LINKED.fullmatch(path)):
+            git_dir, name = found[1], found[2] or ""
+        else:
+            top, _, name = path.partition("/.git/")
+            git_dir = f"{top}/.git"
+            if not name or self._serves(top):
+                return ""
+            if not (name in _OF_THE_MAIN_ONE or name.startswith("modules/") or kind_of(name) == "operation"):
+                return ""
         # `git gc` expires the logs of every worktree, under a lock file as usual.
         expiring = name.startswith("logs/") and os.path.lexists(f"{path}.lock")
-        return "" if expiring or name.endswith(".lock") else self._unseen_tree(found[1])
+        return "" if expiring or name.endswith(".lock") else self._unseen_tree(git_dir)
 
     def _branch_owner(self, path: str, mode: Mode, source: str) -> str:
         shared, _, branch = path.partition("/refs/heads/")

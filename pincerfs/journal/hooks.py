@@ -18,6 +18,7 @@ from pincerfs.journal.format import fingerprint
 from pincerfs.journal.git.watch import GitWatch
 from pincerfs.journal.saving import FileKeeper
 from pincerfs.journal.writer import LogWriter
+from twin.paths import lineage
 
 Inode = tuple[int, int]
 
@@ -31,7 +32,9 @@ class ChangeHooks:
         self._keeper = keeper
         self._group = ""
         self._saving: dict[Inode, list[Callable[[], None]]] = {}
+        # What the task's earlier prompts wrote, and from when to when each new folder was handed over.
         self._earlier: dict[Inode, tuple[int, ...]] = {}
+        self._filled: dict[str, tuple[int, int]] = {}
         self._write_to(log)
 
     def _write_to(self, log: LogWriter) -> None:
@@ -151,6 +154,10 @@ class ChangeHooks:
             return False
         return self._known.get(inode) == fingerprint(status)
 
+    def _was_filled_in(self, path: str, status: os.stat_result) -> bool:
+        times = (self._filled.get(folder) for folder in lineage(path)) if self._filled else ()
+        return any(each and each[0] <= status.st_ctime_ns <= each[1] for each in times)
+
     async def _save(self, kind: int, path: str, fd: int, data: bool, anyway: bool) -> str | None:
         """Returns the saved file, if that is a link to the original."""
         status = os.fstat(fd)
@@ -163,6 +170,8 @@ class ChangeHooks:
             self._log.note(kind, status, path)
             return None
         writer, link = self._log, None
+        bulk = self._was_filled_in(path, status)
+        again = bulk or self._earlier.get(inode) == fingerprint(status)
         self._saving[inode] = []
         try:
             # The name goes first: a folder above it may be renamed while the bytes are copied.
@@ -171,6 +180,8 @@ class ChangeHooks:
             if stat.S_ISLNK(status.st_mode):
                 saved["target"] = os.readlink("", dir_fd=fd)
             elif data and stat.S_ISREG(status.st_mode):
+                if again:
+                    self._keeper.allow_again(copies.space_used(status), bulk)
                 saved["blob"] = name = self._keeper.new_name()
                 last_name = kind == format.REMOVING and status.st_nlink == 1
                 if await self._keeper.keep(writer, self._group, fd, name, last_name):
@@ -181,8 +192,8 @@ class ChangeHooks:
             if link:
                 os.unlink(link)
                 link = None
-            # What an earlier prompt of this task wrote is no reason to stop: the task can still be undone.
-            if not anyway and self._earlier.get(inode) != fingerprint(status):
+            # What the task itself wrote is no reason to stop: the whole of it can still be undone.
+            if not (anyway or again):
                 raise _unsaved(error) from error
             self._log.note(format.SAVED, status, json.dumps({"lost": data}))
         finally:

@@ -23,7 +23,7 @@ class Journal(ChangeHooks):
         self._pruner = Pruner(self._store, workspace, days, limit_bytes)
         self._task, self._prompt = 0, 1
         self._finished: list[LogWriter] = []
-        self._handed_over: set[str] = set()
+        self._handed_over: dict[str, int] = {}
         self._marked: set[str] = set()
         self._summarized: tuple[object, dict[str, list[str]]] = (), {}
         super().__init__(self._store.new_log(workspace, id="0.1"), FileKeeper(self._pruner))
@@ -66,7 +66,7 @@ class Journal(ChangeHooks):
     def end(self) -> None:
         self._take_all_back()
         self._close(self._log)
-        self._earlier = {}
+        self._earlier, self._filled = {}, {}
         self._write_to(self._new_log())
 
     def _new_log(self) -> LogWriter:
@@ -92,13 +92,13 @@ class Journal(ChangeHooks):
 
     def hand_over(self, folder: str) -> None:
         """Whatever appears in this new folder of the prompt's is the prompt's too, until `take_back`."""
-        self._handed_over.add(folder)
+        self._handed_over[folder] = time.time_ns()
         self._log.note(format.HANDED_OVER, None, folder)
 
     def take_back(self, folder: str) -> None:
         """Nothing writes there behind the journal's back any more. The end of the prompt implies this."""
         if folder in self._handed_over:
-            self._handed_over.remove(folder)
+            self._filled[folder] = self._handed_over.pop(folder), time.time_ns()
             self._log.note(format.TAKEN_BACK, None, f"{time.time_ns()}\0{folder}")
 
     def _take_all_back(self) -> None:

@@ -24,14 +24,25 @@ class FileKeeper:
 
     def __init__(self, pruner: Pruner | None) -> None:
         self._pruner = pruner
-        self._room = 0
+        self._room = self._saved_again = 0
         self._serials = count(1)
 
     def new_name(self) -> str:
         return str(next(self._serials))
 
     def start_task(self) -> None:
-        self._room = 0
+        self._room = self._saved_again = 0
+
+    def allow_again(self, size: int, bulk: bool) -> None:
+        """For a file that the task itself wrote, which only the undo of one prompt needs.
+
+        Builds and installs must leave room for the user's own files, and small edits outlast both.
+        """
+        if pruner := self._pruner:
+            share = 4 if bulk or size > MOST_BYTES_ON_THE_LOOP else 2
+            if self._saved_again + size > pruner.limit // share:
+                raise OSError(errno.EDQUOT, "the task's own files have had their share")
+            self._saved_again += size
 
     async def keep(self, writer: LogWriter, group: str, fd: int, name: str, last_name: bool) -> bool:
         """Put the file's bytes under `name` in the writer's folder. True if that took only a link."""

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from pincerfs.host.atomic import write_atomically
 from pincerfs.host.xdg import state_folder
-from pincerfs.workspaces.identity import identity_of, oldest_entries, renamed_to, still_holds
+from pincerfs.workspaces.identity import exists, identity_of, oldest_entries, renamed_to, still_holds
 from twin.errors import Problem
 from twin.paths import lineage, within
 
@@ -100,7 +100,7 @@ def _next_move(known: Known, folder: str) -> tuple[str, str] | None:
         if within(record.path, folder):
             if identity_of(record.path) != identity and (new := renamed_to(identity, record.path)):
                 return identity, new
-        elif is_new and not os.path.lexists(record.path) and still_holds(folder, record.oldest_entries):
+        elif is_new and not exists(record.path) and still_holds(folder, record.oldest_entries):
             return identity, folder
     return None
 
@@ -133,7 +133,7 @@ def _enter(known: Known, identity: str, folder: str, entries: dict[str, int]) ->
     if identity not in earlier:
         known |= {key: each._replace(replaced=True) for key, each in earlier.items()}
     known[identity] = KnownFolder(folder, record.first_path if record else folder, name, entries)
-    gone = [key for key, each in known.items() if each.replaced or not os.path.lexists(each.path)]
+    gone = [key for key, each in known.items() if each.replaced or not exists(each.path)]
     for key in gone[:-_MOST_GONE]:
         del known[key]
 

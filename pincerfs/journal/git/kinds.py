@@ -12,7 +12,7 @@ _KINDS = re.compile(
     | (?P<setting> objects/info/alternates )
     | (?P<cache> {_SCRATCH} | shallow | objects/info/.* | objects/pack/multi-pack-index.* )
     | (?P<object> (?:objects|lfs|annex) (?:/.*)? )
-    | (?P<ref> HEAD | packed-refs | refs (?:/.*)? )
+    | (?P<ref> HEAD | packed-refs | (?:refs|reftable) (?:/.*)? )
     | (?P<log> logs (?:/.*)? )
     | (?P<operation> [A-Z_]+ | (?:rebase-merge|rebase-apply|sequencer) (?:/.*)? )"""
 )

@@ -67,10 +67,14 @@ class GitFiles:
                 self.by_meaning.append(each)
                 self._leave(each, "object", "cache", "ref", "log")
                 self._leave_unchanged_config(each)
+            elif tree.follows_git and not self._tables_used_since(each.path):
+                # A reftable is only ever replaced whole, so the files that the prompt found can return.
+                self.by_meaning.append(each)
+                self._leave(each, "object", "cache")
             else:
                 # With no record of single refs, all goes back or nothing does.
                 self._leave(each, "object")
-                if self._used_since(each.path):
+                if tree.follows_git or self._used_since(each.path):
                     stays = (name for name, inner in each.contents.items() if kind_of(inner) != "setting")
                     self.left_alone = dict.fromkeys(stays, GIT_USED) | self.left_alone
 
@@ -127,6 +131,11 @@ class GitFiles:
                 return False
             name = name.children[part]
         return state is not None and self._survey.as_left(name.file, state)
+
+    def _tables_used_since(self, git_dir: str) -> bool:
+        return any(
+            self._used_since(f"{each}/reftable") for each in files.worktree_dirs(files.shared_dir(git_dir))
+        )
 
     def _used_since(self, git_dir: str) -> bool:
         states = (look(path) for path, _ in files_below(git_dir, f"{git_dir}/objects"))

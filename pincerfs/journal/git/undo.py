@@ -3,30 +3,20 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Literal, NamedTuple
 
 from pincerfs.git.run import GitFailed
 from pincerfs.journal.git import files, reflogs
-from pincerfs.journal.git.files import STASH, STASH_LOG, SYMBOLIC
+from pincerfs.journal.git.files import STASH, STASH_LOG
 from pincerfs.journal.git.index import IndexUndo, index_bytes
 from pincerfs.journal.git.objects import History
-from pincerfs.journal.git.ref_plan import BUSY, RefMove, RefPlan
+from pincerfs.journal.git.ref_plan import BUSY, RefPlan
 from pincerfs.journal.git.repositories import GitDirectory, GitFiles
+from pincerfs.journal.git.wording import GitResult, taking_back
 from pincerfs.journal.git.writing import GitWriter
 from pincerfs.journal.hooks import Unsaved
 from pincerfs.journal.undo.net_effect import Name, NetEffect
 from pincerfs.journal.undo.plan import GITS_OWN
 from pincerfs.journal.undo.steps import reason_of
-
-_REF_KINDS = {"refs/heads/": "branch ", "refs/tags/": "tag ", "refs/remotes/": "remote-tracking branch "}
-
-
-class GitResult(NamedTuple):
-    path: str
-    kind: Literal["created", "changed", "deleted"]
-    words: str
-    result: str = "undone"
-    reason: str = ""
 
 
 class RepositoryUndo:
@@ -68,7 +58,7 @@ class RepositoryUndo:
         if writer and (self._lacks_objects or any(self._tree.path(n) != p for n, p in self._paths.items())):
             self._plan(check_objects=True)
         logs = list(self._old_logs()) if writer else []
-        results = {move: _described(move) for move in self._refs.moves}
+        results = {move: taking_back(move) for move in self._refs.moves}
         # HEAD leaves a branch before that goes. A name may be free only once another has gone.
         going = sorted(self._refs.going(), key=lambda move: (not move.back, move.ref == "HEAD"))
         for moves in (going, (move for move in going if move.stays)):
@@ -76,7 +66,7 @@ class RepositoryUndo:
                 assert writer
                 step = partial(writer.set_ref, move.git_dir, move.ref, move.left, move.back)
                 move.stays = ""
-                results[move] = _attempted(_described(move), step)
+                results[move] = _attempted(taking_back(move), step)
                 move.stays = results[move].reason
         for git_dir, ref, old in logs:
             assert writer
@@ -163,27 +153,3 @@ def _attempted(result: GitResult, step: Callable[[], None]) -> GitResult:
     except (OSError, Unsaved) as error:
         return result._replace(result="failed", reason=reason_of(error))
     return result
-
-
-def _described(move: RefMove) -> GitResult:
-    name = next(
-        (move.ref.replace(top, kind, 1) for top, kind in _REF_KINDS.items() if move.ref.startswith(top)),
-        move.ref,
-    )
-    back, left = _short(move.back), _short(move.left)
-    path = f"{move.git_dir}/{move.ref}"
-    if not move.back:
-        result = GitResult(path, "created", f"delete {name} (was {left})")
-    elif not move.left:
-        result = GitResult(path, "deleted", f"restore {name} at {back}")
-    elif move.ref == "HEAD":
-        result = GitResult(path, "changed", f"switch HEAD from {left} back to {back}")
-    else:
-        result = GitResult(path, "changed", f"reset {name} from {left} to {back}")
-    return result._replace(words=name, result="skipped", reason=move.stays) if move.stays else result
-
-
-def _short(value: str) -> str:
-    return (
-        value.removeprefix(SYMBOLIC).removeprefix("refs/heads/") if value.startswith(SYMBOLIC) else value[:7]
-    )

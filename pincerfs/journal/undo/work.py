@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from pincerfs.journal.format import fingerprint
 from pincerfs.journal.git.files import shared_dir
 from pincerfs.journal.git.repositories import GitDirectory, GitFiles
+from pincerfs.journal.git.wording import GitResult
 from pincerfs.journal.git.writing import GitWriter
 from pincerfs.journal.storage import JournalEntry, JournalStore, next_users_id
 from pincerfs.journal.undo.changes import Change, changes_in, matters
@@ -22,7 +23,8 @@ from twin.errors import Problem
 from twin.paths import within
 
 if TYPE_CHECKING:
-    from pincerfs.journal.git.undo import GitResult, RepositoryUndo
+    from pincerfs.journal.git.ref_plan import RefMove
+    from pincerfs.journal.git.undo import RepositoryUndo
 
 PARTLY = "back to your own version from during the task; --force goes back to its start"
 
@@ -36,7 +38,7 @@ class UndoResult(NamedTuple):
 
 class UndoReport(NamedTuple):
     files: list[UndoResult]
-    git: "list[GitResult]"
+    git: list[GitResult]
     id: str = ""
     """Under which this undo can itself be undone."""
 
@@ -80,6 +82,15 @@ class JournalledWork:
             for change in self._changes
             if not paths or any(within(change.path, path) or within(change.old_path, path) for path in paths)
         ]
+
+    def ref_moves(self) -> "list[RefMove]":
+        if not self._tree.ref_steps:
+            return []
+        from pincerfs.journal.git.ref_plan import net_moves
+
+        steps = self._tree.ref_steps.items()
+        moves = (move for name, each in steps for move in net_moves(self._tree.path(name) or "", each))
+        return [move for move in moves if move.git_dir and move.back != move.left]
 
     @property
     def matters(self) -> bool:

@@ -165,6 +165,7 @@ def test_undo_says_in_gits_words_what_it_does(world):
     world.sh("git branch old", check=True)
     world.run(f"git branch -qD old && git switch -qc topic && {COMMIT}", check=True)
     start, tip = world.sh("git log --reverse --format=%h --abbrev=7 topic").stdout.split()
+    assert f"# git: branch topic was created at {tip}\n" in world.mountctl("diff").stdout
     asked = world.mountctl("undo", input="n\n", check=False).stderr
     done = world.mountctl("undo", "--yes").stdout
     assert done in asked

@@ -79,6 +79,22 @@ def test_a_prompt_that_changed_nothing_keeps_no_copy_of_the_index(world):
     eventually(lambda: not any(entry.saved_bytes for entry in entries()))
 
 
+def test_rebuilds_in_later_prompts_leave_room_for_the_users_files(world):
+    world.write({"source": "first", "late": b"x" * (1 << 20)})
+    before = picture(world.workspace)
+    with Hooked(world.workspace, limit=4 << 20).task() as agent:
+        agent.apply("create", "output", b"")
+        for number in range(20):
+            agent.apply("overwrite", "output", b"x" * (300 << 10))
+            agent.apply("overwrite", "source", b"%d" % number)
+            next_prompt(agent)
+        agent.apply("unlink", "late")
+    assert undo("1.20") == {"output": "it was not saved"}
+    assert (world.workspace / "source").read_text() == "18"
+    assert undo("1") == {}
+    assert picture(world.workspace) == before
+
+
 def test_marked_writes_come_first(world):
     with Hooked(world.workspace).task() as agent:
         agent.apply("create", "a", b"usual\n")
