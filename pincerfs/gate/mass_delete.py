@@ -95,4 +95,4 @@ def _is_needed(git_dir: str, inner: str, request: Request) -> bool:
         if nested == git_dir or not points_here(named_work_tree(nested), nested):
             return False
         inner = request.path[len(nested) + 1 :]
-    return inner in _NEEDED or kind_of(inner) in ("object", "ref", "log") or inner.startswith("reftable/")
+    return inner in _NEEDED or kind_of(inner) in ("object", "ref", "log")
