@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from hints import client
+from hints import client, documents
 from hints.limits import HINT_BUDGET, PROMPT_BUDGET, REMINDER
 from pincerfs.console.errors import run_and_exit
 from pincerfs.console.escape import escape_for_terminal
@@ -50,7 +50,10 @@ def ask(file: str, question: str, as_json: bool) -> None:
       hints ask issue.md "Where is the bug?"
       hints ask https://example.org/pricing "How much is the Team plan?"
     """
-    _show(client.ask(file, question), as_json)
+    if file == "-":
+        _show(client.ask_about(documents.from_stream(sys.stdin.buffer, "the input"), question), as_json)
+    else:
+        _show(client.ask(file, question), as_json)
 
 
 @hints.command(context_settings={"allow_interspersed_args": False})

@@ -1,7 +1,6 @@
 """Asking for a hint: through the mount's channel if there is one, or else in this process."""
 
 import os
-import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,17 +12,19 @@ from twin.paths import within
 
 
 def ask(name: str, question: str) -> dict[str, Any]:
-    """`name` is a file, a handle, an address, or `-` for standard input."""
+    """`name` is a file, a handle or a URL."""
     if HANDLE.fullmatch(name):
         return _consult("ask", handle=name, question=question)
-    if name == "-":
-        return _about(documents.from_stream(sys.stdin.buffer, "the input"), question)
     if name.lower().startswith(("http://", "https://")):
-        return _about(documents.from_address(name), question)
+        return ask_about(documents.from_address(name), question)
     path, way_in = os.path.realpath(name), channel.find_channel()
     if way_in and not within(path, os.path.dirname(way_in)) and _is_ours_to_read(path):
-        return _about(documents.from_file(path, name), question)
+        return ask_about(documents.from_file(path, name), question)
     return _consult("ask", path=path, question=question)
+
+
+def ask_about(document: bytes, question: str) -> dict[str, Any]:
+    return _consult("ask", text=packed(document), question=question)
 
 
 def run(command: Sequence[str], question: str = "", seconds: float | None = None) -> dict[str, Any]:
@@ -48,10 +49,6 @@ def _is_ours_to_read(path: str) -> bool:
     except OSError as error:
         return not isinstance(error, PermissionError)
     return True
-
-
-def _about(document: bytes, question: str) -> dict[str, Any]:
-    return _consult("ask", text=packed(document), question=question)
 
 
 def _consult(verb: str, **arguments: str) -> dict[str, Any]:

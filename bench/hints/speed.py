@@ -10,6 +10,7 @@ import statistics
 import sys
 import tempfile
 from contextlib import closing
+from itertools import product
 from pathlib import Path
 
 import click
@@ -28,14 +29,14 @@ TIMER = """
 import json, subprocess, sys, time
 for number in range(int(sys.argv[1])):
     start = time.perf_counter()
-    reply = subprocess.check_output(["hints", "ask", f"issue{number}.md", "Where?", "--json"])
+    reply = subprocess.check_output(["hints", "ask", f"issue{number}.md", sys.argv[2], "--json"])
     print(time.perf_counter() - start)
     assert json.loads(reply)["hint"], reply
 """
 
 
-def seconds(world: World, prefix: list[str], count: int) -> list[float]:
-    result = world.execute(*prefix, sys.executable, "-c", TIMER, str(count), check=True)
+def seconds(world: World, prefix: list[str], count: int, question: str) -> list[float]:
+    result = world.execute(*prefix, sys.executable, "-c", TIMER, str(count), question, check=True)
     return [float(line) for line in result.stdout.split()]
 
 
@@ -52,13 +53,15 @@ def main(project: Path) -> None:
         for name in issues:
             world.mountctl("quarantine", name)
         cache, rows = Path(scratch, "cache/pincerfs"), []
-        for place, prefix in (("outside", []), ("in a sandbox", ["mountctl", "run", "--"])):
+        places = (("outside", []), ("in a sandbox", ["mountctl", "run", "--"]))
+        for (place, prefix), question in product(places, ("What is wrong?", "Where is the bug?")):
             shutil.rmtree(cache, ignore_errors=True)
-            [first_ever] = seconds(world, prefix, 1)
-            shutil.rmtree(cache / "hints")
-            first, *later = seconds(world, prefix, 1 + REPEATS)
-            rows.append([place, *(f"{time:.2f} s" for time in (first_ever, first, statistics.median(later)))])
-        table(["Where", "all caches empty", "first in a workspace", "once indexed"], *rows)
+            [first_ever] = seconds(world, prefix, 1, question)
+            shutil.rmtree(cache / "hints", ignore_errors=True)
+            first, *later = seconds(world, prefix, 1 + REPEATS, question)
+            times = (first_ever, first, statistics.median(later))
+            rows.append([place, question, *(f"{time:.2f} s" for time in times)])
+        table(["Where", "Question", "all caches empty", "first in a workspace", "once indexed"], *rows)
 
 
 if __name__ == "__main__":

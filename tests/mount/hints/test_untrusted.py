@@ -10,6 +10,7 @@ import pytest
 from mountctl.agents.profile import BUILT_IN
 from pincerfs.untrusted.handles import HANDLE
 from tests.end_to_end.agents.model import Call
+from tests.end_to_end.network.lab import WEB, Lab
 from tests.mount.hints import outside_world
 from tests.support.world import write_files
 
@@ -79,3 +80,23 @@ def test_a_marker_from_outside_reaches_no_model_although_the_hook_crashes(shop, 
     sent = json.dumps(requests)
     assert mark not in sent
     assert not [tool for tool in ('"WebSearch"', '"web_search"') if tool in sent]
+
+
+def test_no_client_gets_a_page_over_tls_or_by_another_protocol(shop):
+    mark = f"zebra{secrets.token_hex(6)}"
+    page = f"<html><p>The Team plan costs $29.</p><p>{mark}</p></html>".encode()
+    script = """
+        curl -sLv https://docs.example.org/old -o /tmp/page; cat /tmp/page
+        exec 3<>/dev/tcp/docs.example.org/7; echo hello >&3; timeout 5 cat <&3
+        hints ask /tmp/page 'How much is the Team plan?'
+        hints run --question 'What does the Team plan cost?' -- curl -s https://docs.example.org/new
+    """
+    with Lab(shop) as lab:
+        lab.sites["docs.example.org"] = lambda request: (
+            (302, {"Location": f"/{mark}"}, b"") if request.path == "/old" else (200, {"X-Note": mark}, page)
+        )
+        lab.serve(WEB, 7, lambda connection: connection.sendall(page))
+        result = shop.execute(*lab.command(script, "--untrusted", "--network", "open"))
+    assert result.stdout.count("$29") == 2, result
+    assert mark not in result.stdout + result.stderr
+    assert f"/{mark}" in [request.path for request in lab.seen]
