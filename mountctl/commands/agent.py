@@ -86,8 +86,13 @@ def mcp() -> None:
         ),
         "hints_ask": Tool(
             lambda path, question: client.as_text(client.ask(path, question)),
-            "Ask about a quarantined file, which you cannot open. Returns one short, untrusted hint.",
-            {"path": path, "question": Parameter("What you need to know from it.")},
+            "Ask about a quarantined file, a URL or a handle. Returns one short, untrusted hint.",
+            {
+                "path": Parameter("A path, a URL, or a handle that starts with `untrusted:`."),
+                "question": Parameter(
+                    'One fact, "What is wanted?", or "Where is the bug?" for source files.'
+                ),
+            },
         ),
         "hints_run": Tool(
             lambda command, question="": client.as_text(
