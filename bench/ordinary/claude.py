@@ -1,7 +1,7 @@
 """`python -m bench.ordinary.claude REPOSITORY...`: real Claude Code installs, tests, edits and commits.
 
 The model is scripted, so this proves plumbing only. Claude Code has no network, so the packages come from a
-cache that an install outside has filled.
+cache that a download outside has filled.
 """
 
 import sys
@@ -15,29 +15,29 @@ from tests.end_to_end.agents.drivers import Claude
 from tests.end_to_end.agents.model import Call, ScriptedModel
 from tests.end_to_end.agents.network import Island
 
-CACHES = "export npm_config_cache=$PWD/.cache/npm UV_CACHE_DIR=$PWD/.cache/uv"
-OFFLINE = "npm_config_offline=true UV_OFFLINE=1"
+CACHES = "export npm_config_cache={0}/npm UV_CACHE_DIR={0}/uv"
 MILLISECONDS_A_STEP = 600_000
 
 
 def main_job(repository: Path, cache: Path) -> None:
     steps = steps_for(repository, build=True)
     with cloned(repository, cache) as world, closing(Island()) as island:
-        fill = f"git clone -q . ../spare && {CACHES} && cd ../spare && {steps['install']}"
-        world.start("sh", "-c", f"echo /.cache >> .git/info/exclude && {fill}").communicate()
+        packages = world.root / "packages"
+        fill = f"{CACHES.format(packages)} && git clone -q . ../spare && cd ../spare && {steps['download']}"
+        world.start("sh", "-c", fill).communicate()
         (world.root / "tmp").mkdir()
         world.env["TMPDIR"] = str(world.root / "tmp")
         agent = Claude(world, island, ScriptedModel(island.listener))
 
         def shell(command: str) -> Call:
-            line = f"({CACHES} {OFFLINE}; {command}) >/dev/null 2>&1; echo status=$?"
+            line = f"({CACHES.format('/tmp/packages')}; {command}) >/dev/null 2>&1; echo status=$?"
             return Call("Bash", {"command": line, "timeout": MILLISECONDS_A_STEP})
 
         readme = world.sh("git ls-files | grep -i '^readme' | head -1").stdout.strip()
         text = (world.workspace / readme).read_text()
         line = max((line for line in text.splitlines()[:40] if text.count(line) == 1), key=len)
         calls = {
-            "install": shell(steps["install"]),
+            "install": shell(f"cp -a {packages} /tmp && {steps['install']}"),
             "test": shell(steps["test"]),
             "read": agent.read(readme),
             "edit": agent.edit(readme, line, f"{line} (edited)"),
@@ -45,7 +45,8 @@ def main_job(repository: Path, cache: Path) -> None:
         }
         agent.script(*calls.values())
         command = agent.under_run(
-            *agent.headless("install, test, fix the readme"), options=["--ask", "queue"]
+            *agent.headless("install, test, fix the readme"),
+            options=["--ask", "queue", "--read", str(packages)],
         )
         claude = world.start(*command, env=agent.env)
         _, summary, questions = answering(world, claude)

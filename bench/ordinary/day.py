@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-SECONDS_A_STEP = 240
+SECONDS_A_STEP = 300
 EDITED = "$(git ls-files | grep -i '^readme' | head -1)"
 OLD = "$(git rev-list --first-parent -150 HEAD | tail -1)"
 
@@ -28,28 +28,31 @@ _FIRST = ("status", "search")
 
 
 def steps_for(repository: Path, build: bool) -> dict[str, str]:
-    install, test = _build_commands(repository) if build else ("", "")
-    built = {"install": install, "test": test} if install else {}
+    """Only `download` has a network, and it runs no install script."""
+    commands = _build_commands(repository) if build else ()
+    built = dict(zip(("download", "install", "test"), commands, strict=False))
     return {name: GIT_STEPS[name] for name in _FIRST} | built | GIT_STEPS
 
 
-def _build_commands(repository: Path) -> tuple[str, str]:
+def _build_commands(repository: Path) -> tuple[str, ...]:
     def has(name: str) -> bool:
         return (repository / name).exists()
 
     if has("uv.lock"):
-        return "uv sync -q", "uv run -q pytest -q"
+        return "uv sync -q", "uv sync -q --offline --reinstall", ".venv/bin/pytest -q"
     if has("pyproject.toml") or has("setup.py"):
         listed = [name for name in ("requirements-dev.txt", "requirements.txt") if has(name)]
-        wanted = " ".join(f"-r {name}" for name in listed[:1])
-        return f"uv venv -q && uv pip install -q -e . pytest {wanted}", ".venv/bin/pytest -q"
+        install = "uv venv -qc && uv pip install -q -e . pytest" + "".join(
+            f" -r {name}" for name in listed[:1]
+        )
+        return install, f"{install} --offline", "PATH=$PWD/.venv/bin:$PATH pytest -q"
     if has("package.json"):
         scripts = json.loads((repository / "package.json").read_text()).get("scripts", {})
         test = next((name for name in ("test-unit", "test:unit", "test:mocha") if name in scripts), "test")
-        manager = "npx -y pnpm@10" if has("pnpm-lock.yaml") else "npm"
-        return f"{manager} install", f"{manager} run {test}"
+        manager = "npx -y --prefer-offline pnpm@10" if has("pnpm-lock.yaml") else "npm"
+        return f"{manager} install --ignore-scripts", f"{manager} install --offline", f"{manager} run {test}"
     if has("go.mod"):
-        return "go build ./...", "go test ./..."
+        return "go mod download", "go build ./...", "go test ./..."
     if has("Cargo.toml"):
-        return "cargo build -q", "cargo test -q"
-    return ("make", "make test") if has("Makefile") else ("", "")
+        return "cargo fetch -q", "cargo build -q --offline", "cargo test -q --offline"
+    return ("true", "make", "make test") if has("Makefile") else ()

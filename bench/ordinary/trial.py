@@ -13,11 +13,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bench.ordinary.day import SECONDS_A_STEP
+from tests.end_to_end.agents.network import Island
 from tests.support.world import World
 
 # Fixed dates give the same commits on each side.
 VARIABLES = {"GIT_AUTHOR_DATE": "@2000000000 +0000", "GIT_COMMITTER_DATE": "@2000000000 +0000", "CI": "1"}
 TOOLS = ("git", "node", "go", "cargo")
+_RUN = {
+    "outside": [],
+    "nobody": ["mountctl", "run", "--"],
+    "user": ["mountctl", "run", "--ask", "queue", "--"],
+}
 
 
 class Step(NamedTuple):
@@ -50,8 +56,18 @@ def cloned(repository: Path, scanner: Path) -> Iterator[World]:
 
 
 def live_day(repository: Path, steps: dict[str, str], side: str, scanner: Path) -> Day:
-    with cloned(repository, scanner) as world:
-        day = _work(world, steps, side)
+    with cloned(repository, scanner) as world, closing(Island()) as island:
+        del world.env["PINCERFS_NETWORK"]
+        day, names = Day(), list(steps)
+        online = names[: names.index("download") + 1] if "download" in steps else []
+        # A project's scripts and tests may try any host, so they get only a loopback.
+        for enter, part in (([], online), (island.enter, names[len(online) :])):
+            if part:
+                _work(world, day, enter + _RUN[side], {name: steps[name] for name in part}, side == "user")
+        if side != "outside":
+            denied = world.rows("log", "--verdict", "deny")
+            day.refusals = sorted({f"{row['mode']} {row['path']}" for row in denied})
+            day.held = [row["path"] for row in world.rows("review")]
         state = "git fsck --connectivity-only 2>&1 | grep -v dangling; git status -s"
         day.end_state = world.sh(state).stdout + world.unexpected_errors()
         return day
@@ -87,25 +103,15 @@ def _script(steps: dict[str, str]) -> str:
     return "\n".join(lines)
 
 
-def _work(world: World, steps: dict[str, str], side: str) -> Day:
-    day = Day()
-    run = {
-        "outside": [],
-        "nobody": ["mountctl", "run", "--"],
-        "user": ["mountctl", "run", "--ask", "queue", "--"],
-    }
+def _work(world: World, day: Day, run: list[str], steps: dict[str, str], with_user: bool) -> None:
     started = time.time()
-    agent = world.start(*run[side], "sh", "-c", _script(steps))
-    output, errors, day.questions = answering(world, agent) if side == "user" else (*agent.communicate(), [])
+    agent = world.start(*run, "sh", "-c", _script(steps))
+    output, errors, questions = answering(world, agent) if with_user else (*agent.communicate(), [])
     if agent.returncode:
-        raise RuntimeError(f"the day ended with status {agent.returncode}:\n{errors}")
+        raise RuntimeError(f"the run ended with status {agent.returncode}:\n{errors}")
     first, *lines = output.split("\n")[:-1]
-    day.start_seconds = float(first) - started
+    day.start_seconds = day.start_seconds or float(first) - started
+    day.questions += questions
     for name, line in zip(steps, lines, strict=True):
         status, began, ended, digest, error = line.split(" ", 4)
         day.steps[name] = Step(int(status), float(ended) - float(began), digest, error)
-    if side != "outside":
-        denied = world.rows("log", "--verdict", "deny")
-        day.refusals = sorted({f"{row['mode']} {row['path']}" for row in denied})
-        day.held = [row["path"] for row in world.rows("review")]
-    return day
