@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 import trio
 
 from pincerfs.approval.questions import Outcome
-from pincerfs.git.branches import CHANGING_SECONDS, UsersBranches
+from pincerfs.git.branches.watch import BranchWatch, may_be_ref
 from pincerfs.git.callers import git_command, is_git
 from pincerfs.git.closed.checkouts import CutShortCheckouts
 from pincerfs.git.closed.files import Closed, ClosedFiles
 from pincerfs.git.closed.overlay import LeftAlone
-from pincerfs.git.dirs import common_dir, git_dir_of, history_of, is_packed, work_trees
+from pincerfs.git.dirs import history_of, is_packed
 from pincerfs.git.history.as_loose import PackedAsLoose
 from pincerfs.git.history.gate import HistoryGate
 from pincerfs.git.history.repacking import KeptFromRepack
@@ -23,7 +23,6 @@ from pincerfs.git.tracking import Snapshot, snapshot
 from pincerfs.held.version import Version
 from pincerfs.inodes.table import Handle
 from twin.modes import Mode
-from twin.paths import lineage, relative
 from twin.request import Request
 from twin.store.connection import Store
 from twin.votes.content.vote import ContentVote
@@ -34,7 +33,6 @@ if TYPE_CHECKING:
 log = logging.getLogger("pincerfs")
 
 _OBJECT_FOLDER = re.compile(r"(?s)(.*)/objects(?:/(?:[0-9a-f]{2}|pack)(?:/(?!tmp_|\.tmp-)[^/]+)?)?\Z")
-_REFS = re.compile(r"(?s)(.*)/(?:refs|packed-refs[^/]*|reftable)")
 
 
 class GitFacts:
@@ -44,13 +42,11 @@ class GitFacts:
         self._borrowed = tuple(f"{folder}/" for folder in outside if folder.endswith("/objects"))
         self.start_task()
         self._taking = trio.Lock()
-        self._branches: dict[str, UsersBranches] = {}
-        self._refs_changed = trio.Event()
-        self.has_changed_refs = False
 
     def serve(self, gate: "Gate", content: ContentVote) -> None:
         """The gate and these parts need each other, so this follows its construction."""
         self._gate = gate
+        self._branches = BranchWatch(gate, self._store, self.tracking)
         self._files = ClosedFiles(gate)
         self._checkouts = CutShortCheckouts(gate)
         self._history = HistoryGate(gate, self._outside, self._files, content)
@@ -115,10 +111,8 @@ class GitFacts:
     async def changing(self, path: str) -> None:
         if path.startswith(self._borrowed):
             raise OSError(errno.EROFS, "these objects belong to another repository")
-        if ("refs" in path or "reftable" in path) and (branches := await self._branches_with(path)):
-            await branches.changing()
-            self._refs_changed.set()
-            self.has_changed_refs = True
+        if may_be_ref(path):
+            await self._branches.changing(path)
 
     async def removing(self, path: str, pid: int) -> None:
         """git removes a file before it reads what replaces it, so it may remove only what it may read."""
@@ -147,13 +141,7 @@ class GitFacts:
         await self._left_alone.replacing(old, new)
 
     async def linking(self, old: str, new: str, moves: bool = False) -> None:
-        """Through a link or a folder brought in, a branch could be moved without a change at its own path."""
-        ends = [
-            await self._branches_with(path) if "/ref" in path or "-refs" in path else None
-            for path in (old, new)
-        ]
-        if any(ends) and not (moves and ends[0] is ends[1]):
-            raise OSError(errno.EXDEV, "a branch cannot be linked, or moved from elsewhere")
+        await self._branches.check_crossing(old, new, moves)
         await self.changing(new)
 
     async def _leaving(self, path: str) -> None:
@@ -170,52 +158,17 @@ class GitFacts:
 
     # The user's branches.
 
+    @property
+    def has_changed_refs(self) -> bool:
+        return self._branches.has_seen_changes
+
     async def branches_hold(self, path: str, content: bytes, mode: int) -> bool:
         """Do they hold these bytes at this path, now or in the past, and not through a mount?"""
-        # `git worktree remove` may take a tree's .git file away before the rest.
-        commons = {each.git.common for each in (await self.tracking()).repositories.values()}
-        registered = {tree: common for common in commons for tree in work_trees(common)}
-        for root in lineage(os.path.dirname(path)):
-            if git_dir := git_dir_of(root) or registered.get(root):
-                branches = await self._users_branches(common_dir(git_dir))
-                return branches is not None and await branches.hold(relative(path, root), content, mode)
-        return False
+        return await self._branches.hold(path, content, mode)
 
-    async def settle_branches(self, ending: bool = False) -> None:
+    async def settle_branches(self) -> None:
         """Brings `commits_through_mount` up to date."""
-        for branches in list(self._branches.values()):
-            if branches.until:
-                await branches.settle(ending)
+        await self._branches.settle()
 
     async def follow_branches(self) -> None:
-        """Ends each spell of changes soon, so that the user's next commit is not taken for the agent's."""
-        try:
-            while True:
-                await self._refs_changed.wait()
-                self._refs_changed = trio.Event()
-                while any(branches.until for branches in self._branches.values()):
-                    await trio.sleep(CHANGING_SECONDS / 2)
-                    await self.settle_branches()
-        finally:
-            with trio.move_on_after(CHANGING_SECONDS, shield=True):
-                await self.settle_branches(ending=True)
-
-    async def _branches_with(self, path: str) -> UsersBranches | None:
-        """Those of which this is a ref."""
-        git_dirs = (found[1] for found in map(_REFS.fullmatch, lineage(path)) if found)
-        for git_dir in dict.fromkeys(git_dirs):
-            if branches := await self._users_branches(git_dir):
-                return branches
-        return None
-
-    async def _users_branches(self, git_dir: str) -> UsersBranches | None:
-        """None for a repository that an agent made."""
-        if git_dir not in self._branches:
-            repositories = (await self.tracking()).repositories.values()
-            roots = [each.root for each in repositories if each.git.common == git_dir]
-            if not roots or self._gate.provenance.made(git_dir):
-                return None
-            self._branches.setdefault(
-                git_dir, UsersBranches(self._store, git_dir, self._gate.facts.guarded.covers)
-            )
-        return self._branches[git_dir]
+        await self._branches.follow()

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from pincerfs.git.branches import Committed, branch_tips, migrations
+from pincerfs.git.branches.record import Committed, branch_tips, migrations
 from pincerfs.git.dirs import common_dir, git_dir_of, main_work_tree
 from pincerfs.git.run import GitFailed, SafeGit
 from twin.paths import within

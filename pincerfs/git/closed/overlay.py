@@ -5,6 +5,7 @@ bit, and a copy of `info/exclude` that lists the untracked ones. The bits are ta
 replaces the index, so nothing of this reaches the disk.
 """
 
+import errno
 import os
 import re
 from collections import defaultdict
@@ -76,14 +77,17 @@ class LeftAlone(Overlay):
         return backing
 
     async def replacing(self, draft: str, index: str) -> None:
-        """git is about to rename the index that it wrote."""
+        """git is about to rename the index that it wrote. Marks left in it would hide the user's edits."""
         if index not in self._marks:
             return
-        with disk.opened(draft, os.O_RDWR | os.O_NONBLOCK) as fd, suppress(GitFailed):
+        with disk.opened(draft, os.O_RDWR | os.O_NONBLOCK) as fd:
             status = os.fstat(fd)
             if status.st_nlink == 1 and self._gate.facts.own(status):
                 git, written = SafeGit(os.path.dirname(index)), os.pread(fd, status.st_size, 0)
-                plain = await trio.to_thread.run_sync(self._marks[index].removed, git, written)
+                try:
+                    plain = await trio.to_thread.run_sync(self._marks[index].removed, git, written)
+                except GitFailed as error:
+                    raise OSError(errno.EIO, "this is no index that git can read") from error
                 if plain != written:
                     os.ftruncate(fd, os.pwrite(fd, plain, 0))
                     os.utime(fd, ns=(status.st_atime_ns, status.st_mtime_ns))

@@ -6,6 +6,7 @@ import re
 import stat
 import time
 from contextlib import suppress
+from io import BufferedReader
 
 from pincerfs.git.dirs import borrowed_objects, open_plainly
 from pincerfs.git.history.objects import Damaged, ids_in, object_id
@@ -63,14 +64,18 @@ def loose_path(store: str, oid: bytes) -> str:
 
 
 def blob_ids(path: str, hash_name: str) -> set[bytes]:
-    """What git would call the file: as it is, and with the line ends that git may have converted."""
     with suppress(OSError), open(path, "rb", opener=open_plainly) as file:
-        status = os.fstat(file.fileno())
-        if not stat.S_ISREG(status.st_mode):
-            return set()
-        if status.st_size > _CHUNK:
-            header = b"blob %d\0" % status.st_size
-            return {hashlib.file_digest(file, lambda: hashlib.new(hash_name, header)).digest()}
-        content = file.read(_CHUNK + 1)
-        return {object_id(b"blob", form, hash_name) for form in {content, content.replace(b"\r\n", b"\n")}}
+        return blob_ids_of(file, hash_name)
     return set()
+
+
+def blob_ids_of(file: BufferedReader, hash_name: str) -> set[bytes]:
+    """What git would call the file: as it is, and with the line ends that git may have converted."""
+    status = os.fstat(file.fileno())
+    if not stat.S_ISREG(status.st_mode):
+        return set()
+    if status.st_size > _CHUNK:
+        header = b"blob %d\0" % status.st_size
+        return {hashlib.file_digest(file, lambda: hashlib.new(hash_name, header)).digest()}
+    content = file.read(_CHUNK + 1)
+    return {object_id(b"blob", form, hash_name) for form in {content, content.replace(b"\r\n", b"\n")}}

@@ -11,7 +11,7 @@ import trio
 
 from pincerfs.git.closed.files import Closed, ClosedFiles
 from pincerfs.git.dirs import borrowed_objects, main_work_tree, work_trees
-from pincerfs.git.history.containers import blob_ids, loose_path
+from pincerfs.git.history.containers import blob_ids, blob_ids_of, loose_path
 from pincerfs.git.history.scan.checking import Version
 from pincerfs.git.history.scan.repository import RepositoryHistory
 from pincerfs.host import disk
@@ -124,14 +124,17 @@ class BlobVerdicts:
 
     async def _is_open_on_disk(self, oid: bytes, versions: Sequence[Version]) -> bool:
         """Bytes that the agent can read in a file anyway, as after a move out of a closed folder."""
-        for path in (f"{self._root}/{name}" for name, _ in versions if name):
-            before = disk.status_if_present(path) if self._gate.serves(path) else None
-            if not before or await self._files.judge(path):
-                continue
-            ids = await trio.to_thread.run_sync(blob_ids, path, self.history.hash_name)
-            after = disk.status_if_present(path)
-            if oid in ids and after and disk.stamp(after) == disk.stamp(before):
-                return True
+        for path in filter(self._gate.serves, (f"{self._root}/{name}" for name, _ in versions if name)):
+            # Opened with no await before it is judged, so that both are about the same file.
+            with (
+                suppress(OSError),
+                open(path, "rb", opener=lambda name, _: disk.open_path(name, disk.READING)) as file,
+            ):
+                before = disk.stamp(os.fstat(file.fileno()))
+                if not await self._files.judge(path):
+                    ids = await trio.to_thread.run_sync(blob_ids_of, file, self.history.hash_name)
+                    if oid in ids and disk.stamp(os.fstat(file.fileno())) == before:
+                        return True
         return False
 
     async def _closed_bytes(self) -> dict[bytes, str]:

@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from pincerfs.git.branches import branch_tips
+from pincerfs.git.branches.record import branch_tips
 from pincerfs.git.closed.index import with_bit
 from pincerfs.git.dirs import history_of
 from pincerfs.git.history.scan import naming
