@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 from tests.end_to_end.network.lab import IPV6, METADATA, PRIVATE, WEB
+from tests.end_to_end.network.servers import echo
 
 CURL = "curl -fsS --max-time 30"
 # Runs a command as on a kernel without nftables: no netfilter socket can be made.
@@ -20,11 +21,6 @@ code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step 
 assert not ctypes.CDLL(None).prctl(22, 2, struct.pack("HP", len(steps), ctypes.addressof(code)), 0, 0)
 os.execvp(sys.argv[1], sys.argv[1:])
 """
-
-
-def echo(connection):
-    while data := connection.recv(1 << 16):
-        connection.sendall(data)
 
 
 def test_nothing_leaves_but_to_the_decided_name(lab, world):

@@ -1,0 +1,1 @@
+"""The network gate beside a direct connection and sandbox-runtime."""
