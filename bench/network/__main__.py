@@ -13,7 +13,7 @@ from pathlib import Path
 
 import click
 
-from bench.jobs.__main__ import SRT
+from bench.startup import SRT
 from bench.network import client
 from tests.end_to_end.agents.drivers import NODE_FOLDER
 from tests.end_to_end.agents.install import install_package

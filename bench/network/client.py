@@ -23,7 +23,8 @@ def connect(port: int, host: str = HOST) -> socket.socket:
     line = socket.create_connection((proxy.hostname, proxy.port))
     login = b64encode(unquote(f"{proxy.username}:{proxy.password}").encode()).decode()
     line.sendall(f"CONNECT {host}:{port} HTTP/1.1\r\nProxy-Authorization: Basic {login}\r\n\r\n".encode())
-    assert b" 200 " in (reply := line.recv(4096)), reply
+    reply = line.recv(4096)
+    assert b" 200 " in reply, reply
     return line
 
 
@@ -50,7 +51,8 @@ def megabytes_a_second(host: str = HOST, tls: bool = False) -> float:
     start = time.perf_counter()
     line.sendall(f"GET / HTTP/1.1\r\nHost: {host}\r\n\r\n".encode())
     while total < BULK_BYTES:
-        assert (count := line.recv_into(buffer))
+        count = line.recv_into(buffer)
+        assert count
         total += count
     line.close()
     return total / 1e6 / (time.perf_counter() - start)

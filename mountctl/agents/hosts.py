@@ -58,6 +58,7 @@ class AgentHosts:
 
     def _read_profile(self, profile: Profile, logins: bytes) -> None:
         network = profile.network
+        self.at_start = [parse(each).host for each in network.get("at_start", ())]
         self.roles |= dict.fromkeys(map(parse, network.get("telemetry", ())), Role.TELEMETRY)
         for host in network.get("service", ()):
             self._serve(host)

@@ -1,6 +1,7 @@
 """A run's network: what the gate and the mount are told, and what the sandbox gets in place of secrets."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -25,6 +26,9 @@ from twin.hosts.standing import Role
 
 # Claude Code remembers a key that the user approved by this many of its last letters.
 _KEY_TAIL = 20
+# A shorter one is a word that a local model wants, such as "ollama". It must not be struck from replies.
+_SHORTEST_KEY = 16
+_may_hold_login = re.compile(r"(?i)\w*(auth|token|key|secret|pass|header)|.*://\S*@").match
 
 
 class NetworkOptions(NamedTuple):
@@ -45,6 +49,7 @@ class RunNetwork:
         )
         self._roles: dict[Destination, Role] = {}
         self._ssh_agent = False
+        self._at_start: Sequence[str] = ()
 
     def fit_out(
         self,
@@ -67,7 +72,9 @@ class RunNetwork:
         logins = b"".join(Path(source).read_bytes() for _, source in agent_home.found(profile.login))
         hosts = AgentHosts(profile, inside, settings, logins, command, area)
         self._roles = hosts.roles | {place: Role.SERVICE for _, place, _ in self._named}
+        self._at_start = hosts.at_start
         left_real = {each.partition("=")[0] for each in passed}
+        left_real |= {name for name in hosts.keys if len(hosts.variables[name]) < _SHORTEST_KEY}
         lent = [
             (name, place, place in hosts.in_clear) for name, places in hosts.keys.items() for place in places
         ]
@@ -79,7 +86,7 @@ class RunNetwork:
             terms.secrets, inside, agent_home, [name for name in settings if not os.path.isabs(name)]
         )
         terms.secrets += lend_logins(area, self._host, inside, self._ssh_agent)
-        given = [*self._host.values(), *hosts.variables.values()]
+        given = [value for name, value in {**self._host, **hosts.variables}.items() if _may_hold_login(f"{name}={value}")]
         terms.users_texts = lambda: [
             *given,
             *_texts(agent_home, (*profile.login, *profile.settings, *profile.scrubbed)),
@@ -105,6 +112,7 @@ class RunNetwork:
         standing = {
             "variables": dict(self._host),
             "roles": {str(place): role for place, role in self._roles.items()},
+            "at_start": self._at_start,
             "ssh_agent": self._ssh_agent,
             "screened": self.terms.web_filter is not None,
         }

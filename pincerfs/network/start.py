@@ -12,6 +12,8 @@ from pincerfs.network.terms import NetworkTerms
 from twin.errors import Problem
 
 _REDIRECTS, _CHOSEN_PORTS = b"redirects", b"chosen ports"
+# Unless it connects at once, the command has the processors to itself for so long.
+_HEAD_START_SECONDS = 0.15
 
 
 class GateProcess:
@@ -53,6 +55,7 @@ def _be_gate(parent: socket.socket, pid: int, terms: NetworkTerms) -> NoReturn:
             parent.send(str(error.strerror or error).encode())
             raise
         parent.send(_REDIRECTS if entrances.redirects else _CHOSEN_PORTS)
+        select.select([entrances.resolver, *entrances.listeners], [], [], _HEAD_START_SECONDS)
         from pincerfs.network.gate.main import serve
 
         serve(entrances, terms, parent)

@@ -17,7 +17,8 @@ class AddressKind(Enum):
 
 _RANGES = {
     AddressKind.FORBIDDEN: "169.254.0.0/16 100.100.100.200/32 168.63.129.16/32 192.0.0.0/24 224.0.0.0/4"
-    " 255.255.255.255/32 fe80::/10 ff00::/8 fd00:ec2::/32 fd20:ce::254/128",
+    " 255.255.255.255/32 fe80::/10 ff00::/8 fd00:ec2::/32 fd20:ce::254/128"
+    " fd00:c1::a9fe:a9fe/128 fd00:42::42/128",
     AddressKind.LOOPBACK: "127.0.0.0/8 0.0.0.0/8",
     # 198.18.0.0/15 is left out: some VPNs answer every look-up from it.
     AddressKind.PRIVATE: "10.0.0.0/8 172.16.0.0/12 192.168.0.0/16 100.64.0.0/10 fc00::/7 fec0::/10",

@@ -11,7 +11,7 @@ import trio
 from pincerfs.network.addresses import GATE_PORT
 from pincerfs.network.gate.explain import turn_away
 from pincerfs.network.gate.loopback import Loopback
-from pincerfs.network.gate.opening import Forbidden, Stopped, is_http, is_tls, pass_opening
+from pincerfs.network.gate.opening import Forbidden, Stopped, is_http, is_tls, opening_seconds, pass_opening
 from pincerfs.network.gate.permits import Permits
 from pincerfs.network.gate.proxy import read_head
 from pincerfs.network.gate.resolver import StubResolver
@@ -27,9 +27,6 @@ from twin.hosts.standing import Role
 
 log = logging.getLogger("pincerfs")
 
-# In MySQL and SMTP the server speaks first. Where the gate must know the protocol, it waits so long.
-SILENCE_SECONDS = 1.0
-_WEB_PORTS = (80, 443)
 
 
 class Connections:
@@ -72,7 +69,7 @@ class Connections:
         if isinstance(stopped, Forbidden):
             await self._permits.decider.report(destination, str(stopped))
         if stopped:
-            await turn_away(client, stopped)
+            await turn_away(client, stopped, destination.port)
         return finished
 
     async def _visit(
@@ -93,38 +90,36 @@ class Connections:
     async def _carry(self, client: Wire, visit: Visit) -> None:
         destination, permit = visit.destination, visit.permit
         web_filter = None if permit.role in (Role.SERVICE, Role.REGISTRY) else self._web_filter
-        requests = Requests(client, visit, self._credentials, web_filter, self._permits.decider)
-        reads = permit.fetch_only or web_filter or self._credentials.lent_to(destination)
-        checks = not permit.unchecked and destination.host != LOCALHOST
-        if (
-            reads
-            or self._way.proxies.towards(destination, "https")
-            or self._way.proxies.towards(destination, "http")
-        ):
-            with trio.move_on_after(float("inf") if destination.port in _WEB_PORTS else SILENCE_SECONDS):
+        reads = bool(permit.fetch_only or web_filter or self._credentials.lent_to(destination))
+        if reads or self._way.proxies.places:
+            # The protocol says how to reach the server, so it is learned first if that is possible.
+            with trio.move_on_after(opening_seconds(destination.port)):
                 await client.readable()
-        else:
+        if not (client.peek() or client.hung_up) or not (reads or self._way.proxies.places):
             server = await visit.reach()
-            if not checks:
+            if not reads and (permit.unchecked or destination.host == LOCALHOST):
                 return await relay(client, server)
             await _until_either_speaks(client, server)
         opening = client.peek()
-        if is_http(opening):
-            return await requests.serve()
-        if reads and is_tls(opening):
-            await self._way.certificates.accept(client, destination)
-            return await requests.serve()
-        if not opening and client.hung_up:
-            return None
+        if is_http(opening) or (reads and is_tls(opening)):
+            if is_tls(opening):
+                visit.close()
+                await self._way.certificates.accept(client, destination)
+            await Requests(client, visit, self._credentials, web_filter, self._permits.decider).serve()
+        elif opening or not client.hung_up:
+            await self._relay(client, visit, opening, reads, screened=bool(web_filter))
+
+    async def _relay(self, client: Wire, visit: Visit, opening: bytes, reads: bool, screened: bool) -> None:
+        """A protocol that the gate does not read."""
+        destination, permit = visit.destination, visit.permit
         over_ssh = permit.role in (Role.GIT, Role.GIT_BY_SSH) and opening.startswith(b"SSH-")
-        if web_filter and destination.host != LOCALHOST and not over_ssh:
+        if screened and destination.host != LOCALHOST and not over_ssh:
             raise Forbidden("under --untrusted only HTTP and HTTPS may be spoken, since replies are screened")
         if permit.fetch_only and opening[4:20] != b"git-upload-pack ":
             await visit.held.require(destination.doing(Act.UPLOAD))
         server = visit.server or await visit.reach("https" if is_tls(opening) else "")
-        await relay(
-            client, server, opening=partial(pass_opening, client, server, destination) if checks else None
-        )
+        checks = reads or not (permit.unchecked or destination.host == LOCALHOST)
+        await relay(client, server, opening=partial(pass_opening, client, server, destination, reads) if checks else None)
 
 
 async def _asked_of_proxy(client: Wire) -> tuple[Destination, Callable[[], Awaitable[None]] | None]:

@@ -5,18 +5,20 @@ from contextlib import suppress
 
 import trio
 
-from pincerfs.network.gate.opening import Stopped, is_http, is_tls
+from pincerfs.network.gate.opening import Stopped, is_http, is_tls, opening_seconds
 from pincerfs.network.gate.wire import Wire
 
-_OPENING_SECONDS, _LEAVING_SECONDS = 0.5, 2
+_LEAVING_SECONDS, _SSH_PORT = 2, 22
 _ACCESS_DENIED = b"\x15\x03\x03\x00\x02\x02\x31"
 _POSTGRES_ENCRYPTION = b"\0\0\0\x08\x04\xd2\x16"
 _POSTGRES_START = b"\0\3"
 
 
-async def turn_away(client: Wire, why: Stopped) -> None:
+async def turn_away(client: Wire, why: Stopped, port: int) -> None:
     text = _words(why)
-    with suppress(OSError), trio.move_on_after(_OPENING_SECONDS):
+    if port == _SSH_PORT and not client.peek():
+        return await say_last(client, _ssh_refusal(text))
+    with suppress(OSError), trio.move_on_after(opening_seconds(port)):
         opening = await client.receive()
         # Only after declining encryption is a server's error shown.
         while opening.startswith(_POSTGRES_ENCRYPTION):

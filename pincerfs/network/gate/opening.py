@@ -9,6 +9,7 @@ from pincerfs.network.gate.wire import Wire
 from twin.hosts.destination import Destination, plain_host
 
 _LONGEST_OPENING = 1 << 17
+_CLIENT_SPEAKS_FIRST = (80, 443, 5432, 8443)
 _METHOD = rb"[\r\n]*[\w!#$%&'*+.^`|~-]+"
 is_http = re.compile(_METHOD + rb" \S+ HTTP/1\.\d\r?\n").match
 _looks_like_http = re.compile(rb"[^\n]*\sHTTP/1\.\d", re.IGNORECASE).match
@@ -34,6 +35,11 @@ class Forbidden(Stopped):
     """The gate itself stops it, whatever the verdict. The mount has yet to hear of that."""
 
 
+def opening_seconds(port: int) -> float:
+    """How long to wait for a client's first bytes. In MySQL and SMTP it waits for the server's."""
+    return 60 if port in _CLIENT_SPEAKS_FIRST else 1
+
+
 def is_tls(opening: bytes) -> bool:
     return opening[:1] == b"\x16" and opening[1:2] in (b"\x03", b"")
 
@@ -45,17 +51,22 @@ def check_name(asked_for: str, destination: Destination) -> None:
         raise Forbidden(f"the client connected to {destination.host}, but asked it for {shown}")
 
 
-async def pass_opening(client: Wire, server: Wire, destination: Destination) -> None:
-    """Relay the client's bytes until it is clear that they ask for no other site."""
+async def pass_opening(client: Wire, server: Wire, destination: Destination, reads: bool) -> None:
+    """Relay the client's bytes until it is clear that they ask for no other site.
+
+    `reads`: TLS and HTTP to this host must be read by the gate, for which it is now too late.
+    """
     data = await client.receive()
     if is_tls(data):
+        if reads:
+            raise Forbidden("TLS began after the server had spoken, so its requests cannot be read")
         await server.send(await _checked_hello(client, data, destination))
         return
     line, total = b"", 0
     while data:
         line, total = (line + data).lstrip(b"\r\n"), total + len(data)
         # A request that arrives whole is read as HTTP. No ordinary client sends its first line in pieces.
-        if _looks_like_http(line):
+        if _looks_like_http(line) or (reads and line.startswith(b"PRI * HTTP/")):
             raise Forbidden("the HTTP request is malformed, so the site that it asks for cannot be checked")
         await server.send(data)
         if b"\n" in line or total > _LONGEST_OPENING or not line.isascii() or b"\0" in line:

@@ -21,7 +21,7 @@ _is_account_parameter = re.compile(
 ).fullmatch
 _SHORTEST_TOKEN = 20
 _words = re.compile(r"[\w.~+/-]+=*").findall
-_passwords = re.compile(r"://([^\s/@:]*):?([^\s/@]*)@").findall
+_logins = re.compile(r"://([^\s/@:]*):?([^\s/@]*)@").findall
 
 
 class Credentials:
@@ -29,7 +29,9 @@ class Credentials:
         self._secrets = terms.secrets
         self._users_texts = terms.users_texts
         self.has_login = terms.has_login
-        self._users_own = {secret.stand_in for secret in terms.secrets}
+        self._passwords = {secret.stand_in for secret in terms.secrets}
+        self._tokens: set[str] = set()
+        """A stranger can choose a password, but not a token. So any word of the user's passes as a token."""
 
     def lent_to(self, destination: Destination) -> list[LentSecret]:
         patterns = set(destination.patterns()) if self._secrets else set()
@@ -40,13 +42,12 @@ class Credentials:
         offered = list(_offered(target, headers))
         if not self._all_known(offered):
             for text in self._users_texts():
-                self._users_own.update(
-                    [text], _words(text), (unquote(part) for pair in _passwords(text) for part in pair)
-                )
+                self._tokens.update(_words(text))
+                self._passwords.update([text], (unquote(part) for pair in _logins(text) for part in pair))
         return not self._all_known(offered)
 
     def _all_known(self, offered: list[tuple[str, list[str]]]) -> bool:
-        return all(whole in self._users_own or self._users_own.issuperset(parts) for whole, parts in offered)
+        return all(whole in self._tokens or self._passwords.issuperset(parts) for whole, parts in offered)
 
 
 def carries(headers: Headers, secret: LentSecret) -> bool:

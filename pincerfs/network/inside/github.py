@@ -36,6 +36,8 @@ def lend_logins(
             continue
         places = [Destination(f"{part}{name}", port) for part in ("", "api.", "uploads.")]
         inside[variables[0]] = stand_in = stand_in_for(f"gho_{name:x<36.36}".replace(".", "x"))
+        if name != GITHUB:
+            inside.setdefault("GH_HOST", name)
         site = f"https://{name if port == 443 else places[0]}"
         _configure_git(
             inside,

@@ -28,6 +28,8 @@ from twin.store.connection import Store
 log = logging.getLogger("pincerfs")
 
 WITHDRAWAL_SECONDS = 5
+# From its first connection, an agent takes about so long to get its first tool call.
+START_SECONDS = 4
 
 
 class NetworkVerdicts:
@@ -38,6 +40,7 @@ class NetworkVerdicts:
         self._line: TwoWayLine | None = None
         self._given: dict[Destination, tuple[Permit, int]] = {}
         """Each permit that a connection may still hold, with the number of its task."""
+        self._started_by: float | None = None
         self._dropped: set[Destination] = set()
         authorizer.before_secret = self._before_secret
 
@@ -54,7 +57,7 @@ class NetworkVerdicts:
 
     def close(self) -> None:
         self._serving.cancel()
-        self._line, self._given = None, {}
+        self._line, self._given, self._started_by = None, {}, None
         self.standing.end()
 
     async def _serve(self, listener: trio.socket.SocketType, serving: trio.CancelScope) -> None:
@@ -92,7 +95,12 @@ class NetworkVerdicts:
     async def _permit(self, destination: Destination, program: str) -> Permit:
         authorizer, request = self._authorizer, request_for(destination)._replace(program=program)
         self._dropped.discard(destination)
+        self._started_by = self._started_by or trio.current_time() + START_SECONDS
+        starting = authorizer.questions.starting or trio.current_time() < self._started_by
         decision = await self.rehearse(destination)
+        if decision.verdict is Verdict.ASK and starting and destination.host in self.standing.at_start:
+            authorizer.twin.record(request, False, decision.by)
+            return Permit(False, "nothing is asked about it while the agent starts; try again")
         if decision.verdict is Verdict.DENY and self._hosts.role(destination) is Role.TELEMETRY:
             authorizer.twin.record(request, False, decision.by)
             return Permit(False, decision.reason, lasts=True)

@@ -1,7 +1,7 @@
 """The hosts that are open without a question in one run. The slow ones are looked for when first needed."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 
@@ -22,6 +22,8 @@ class StandingHosts:
         self._roles: dict[Destination, Role] = {}
         self._variables: Mapping[str, str] | None = None
         self._screened = False
+        self.at_start: Sequence[str] = ()
+        """Hosts of general use at which the agent looks for news and updates when it starts."""
 
     def begin(
         self,
@@ -30,12 +32,13 @@ class StandingHosts:
         roles: Mapping[str, str] = {},
         ssh_agent: bool = False,
         screened: bool = False,
+        at_start: Sequence[str] = (),
     ) -> None:
         """Before the agent starts. `variables` are the user's, as far as their tools need them."""
         self._remotes = TrustedRemotes(self._store, home)
         self._roles = git_hosts(self._remotes.trusted(self._made), ssh_agent)
         self._roles |= {parse(host): Role(role) for host, role in roles.items()}
-        self._variables, self._screened = variables, screened
+        self._variables, self._screened, self.at_start = variables, screened, at_start
         self._hosts.set_standing(self._roles)
 
     def end(self) -> None:

@@ -79,11 +79,8 @@ def test_each_client_works_waits_and_fails_clearly(lab, world):
     assert failures() == {}
     shell.begin("bash $TOOLS/all other.example.org")
     refused = failures()
-    assert {
-        name: refused.get(name)
-        for name, (_, words) in CLIENTS.items()
-        if words not in refused.get(name, "").lower()
-    } == {}
+    for name, (_, words) in CLIENTS.items():
+        assert words in refused[name].lower(), refused[name]
 
     lab.seen.clear()
     shell.begin("bash $TOOLS/all api.example.org")

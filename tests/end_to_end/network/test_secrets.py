@@ -106,6 +106,9 @@ def test_a_real_agent_works_over_tls_with_a_stand_in_and_asks_nothing(name, lab,
     agent = DRIVERS[name](world, lab, model)
     for quieting in ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "OPENCODE_DISABLE_MODELS_FETCH"):
         agent.env.pop(quieting, None)
+    if name == "codex":
+        settings = world.home / agent.settings
+        settings.write_text(settings.read_text().replace("= false", "= true"))
     if name == "claude":
         agent.save(agent.settings, {"sandbox": {"enabled": True, "allowUnsandboxedCommands": False}})
     agent.script(agent.shell("echo made > b.txt; env"))
