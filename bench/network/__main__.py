@@ -13,8 +13,8 @@ from pathlib import Path
 
 import click
 
-from bench.startup import SRT
 from bench.network import client
+from bench.startup import SRT
 from tests.end_to_end.agents.drivers import NODE_FOLDER
 from tests.end_to_end.agents.install import install_package
 from tests.end_to_end.network.lab import WEB, Lab
@@ -37,7 +37,8 @@ def contenders(lab, srt):
     world.write({"client.py": Path(client.__file__).read_text(), "file.txt": "text\n"})
     world.env |= {"PATH": f"{world.env['PATH']}:{NODE_FOLDER}", "LENT": "x" * 40}
     files = {"denyRead": [], "allowWrite": [str(world.workspace)], "denyWrite": []}
-    network = {"allowedDomains": [client.HOST], "deniedDomains": []}
+    # It lets a name lead to an address of the machine's own only if that is listed too.
+    network = {"allowedDomains": [client.HOST, WEB], "deniedDomains": []}
     (settings := world.root / "srt.json").write_text(json.dumps({"filesystem": files, "network": network}))
     measure = f"{sys.executable} client.py"
     return {

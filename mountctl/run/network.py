@@ -71,7 +71,7 @@ class RunNetwork:
                 settings[source] = Path(source).read_bytes()
         logins = b"".join(Path(source).read_bytes() for _, source in agent_home.found(profile.login))
         hosts = AgentHosts(profile, inside, settings, logins, command, area)
-        self._roles = hosts.roles | {place: Role.SERVICE for _, place, _ in self._named}
+        self._roles = {place: Role.LENT for _, place, _ in self._named} | hosts.roles
         self._at_start = hosts.at_start
         left_real = {each.partition("=")[0] for each in passed}
         left_real |= {name for name in hosts.keys if len(hosts.variables[name]) < _SHORTEST_KEY}
@@ -86,7 +86,11 @@ class RunNetwork:
             terms.secrets, inside, agent_home, [name for name in settings if not os.path.isabs(name)]
         )
         terms.secrets += lend_logins(area, self._host, inside, self._ssh_agent)
-        given = [value for name, value in {**self._host, **hosts.variables}.items() if _may_hold_login(f"{name}={value}")]
+        given = [
+            value
+            for name, value in {**self._host, **hosts.variables}.items()
+            if _may_hold_login(f"{name}={value}")
+        ]
         terms.users_texts = lambda: [
             *given,
             *_texts(agent_home, (*profile.login, *profile.settings, *profile.scrubbed)),

@@ -5,6 +5,8 @@ from enum import StrEnum
 
 class Role(StrEnum):
     SERVICE = "service"
+    LENT = "lent"
+    """The user lent a secret for it."""
     MCP = "mcp"
     REGISTRY = "registry"
     GIT = "git"

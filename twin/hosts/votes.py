@@ -17,7 +17,8 @@ from twin.votes.history.similarity import SAME_KIND, SIMILAR
 from twin.votes.history.vote import APPROVALS_FOR_A_HABIT, FRESH_DAYS
 
 _STANDING = {
-    Role.SERVICE: "it is the agent's own service, or a host that you lent a secret for",
+    Role.SERVICE: "it is the agent's own service",
+    Role.LENT: "you lent a secret for it",
     Role.MCP: "it is one of your MCP servers",
     Role.REGISTRY: "it is a package registry of your tools",
     Role.GIT: "it is your git remote",
@@ -78,7 +79,8 @@ class HostPolicy:
             return Opinion(Stance.UNSURE, "you may have said to keep away from it", users_word=True)
         if request.path in self.revoked:
             return Opinion(Stance.UNSURE, "you revoked the twin's grant", users_word=True)
-        if role in _STANDING and act in (*_REACHING, Act.LOCAL):
+        # Only an address from the user's own settings may lead to this machine.
+        if role in _STANDING and (act in _REACHING or (act == Act.LOCAL and role is not Role.LENT)):
             return Opinion(Stance.ALLOW, _STANDING[role])
         if words is Stance.ALLOW and act in _REACHING:
             return Opinion(Stance.ALLOW, "the task names it")

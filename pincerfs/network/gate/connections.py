@@ -28,7 +28,6 @@ from twin.hosts.standing import Role
 log = logging.getLogger("pincerfs")
 
 
-
 class Connections:
     def __init__(
         self, terms: NetworkTerms, permits: Permits, names: StubResolver, loopback: Loopback
@@ -119,7 +118,11 @@ class Connections:
             await visit.held.require(destination.doing(Act.UPLOAD))
         server = visit.server or await visit.reach("https" if is_tls(opening) else "")
         checks = reads or not (permit.unchecked or destination.host == LOCALHOST)
-        await relay(client, server, opening=partial(pass_opening, client, server, destination, reads) if checks else None)
+        await relay(
+            client,
+            server,
+            opening=partial(pass_opening, client, server, destination, reads) if checks else None,
+        )
 
 
 async def _asked_of_proxy(client: Wire) -> tuple[Destination, Callable[[], Awaitable[None]] | None]:

@@ -57,6 +57,14 @@ async def pass_opening(client: Wire, server: Wire, destination: Destination, rea
     `reads`: TLS and HTTP to this host must be read by the gate, for which it is now too late.
     """
     data = await client.receive()
+    try:
+        await _pass_from(data, client, server, destination, reads)
+    except Forbidden:
+        client.unread = data  # So that it is refused in its own protocol.
+        raise
+
+
+async def _pass_from(data: bytes, client: Wire, server: Wire, destination: Destination, reads: bool) -> None:
     if is_tls(data):
         if reads:
             raise Forbidden("TLS began after the server had spoken, so its requests cannot be read")

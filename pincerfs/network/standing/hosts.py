@@ -36,9 +36,15 @@ class StandingHosts:
     ) -> None:
         """Before the agent starts. `variables` are the user's, as far as their tools need them."""
         self._remotes = TrustedRemotes(self._store, home)
-        self._roles = git_hosts(self._remotes.trusted(self._made), ssh_agent)
-        self._roles |= {parse(host): Role(role) for host, role in roles.items()}
+        self._roles = {parse(host): Role(role) for host, role in roles.items()}
+        self._add(git_hosts(self._remotes.trusted(self._made), ssh_agent))
         self._variables, self._screened, self.at_start = variables, screened, at_start
+
+    def _add(self, found: Mapping[Destination, Role]) -> None:
+        """A secret lent to a git host or a registry does not open it for uploads."""
+        self._roles |= {
+            host: role for host, role in found.items() if self._roles.get(host, Role.LENT) is Role.LENT
+        }
         self._hosts.set_standing(self._roles)
 
     def end(self) -> None:
@@ -65,12 +71,8 @@ class StandingHosts:
         """Ask the tools for their registries, unless the answer cannot matter here."""
         rule = self._hosts.rules.ruling(destination)
         settled = rule and not rule.answered and not self._screened
-        if (
-            self._variables is None
-            or settled
-            or destination.act == Act.PUBLISH
-            or self._hosts.role(destination)
-        ):
+        known = self._hosts.role(destination) not in (None, Role.LENT)
+        if self._variables is None or settled or known or destination.act == Act.PUBLISH:
             return
         async with self._looking:
             if (variables := self._variables) is not None:
@@ -78,6 +80,5 @@ class StandingHosts:
 
                 found = await trio.to_thread.run_sync(partial(registries, variables), abandon_on_cancel=True)
                 if self._variables is variables:
-                    self._roles = dict.fromkeys(found, Role.REGISTRY) | self._roles
                     self._variables = None
-                    self._hosts.set_standing(self._roles)
+                    self._add(dict.fromkeys(found, Role.REGISTRY))

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from tests.end_to_end.network.lab import IPV6, METADATA, PRIVATE, WEB
 from tests.end_to_end.network.servers import echo
+from tests.support.world import eventually
 
 CURL = "curl -fsS --max-time 30"
 # Runs a command as on a kernel without nftables: no netfilter socket can be made.
@@ -48,7 +49,7 @@ def test_nothing_leaves_but_to_the_decided_name(lab, world):
         f"{CURL} http://inward.example.org/": "403",
         f"{CURL} http://metadata.example.org/": "403",
         f"{CURL} http://intranet.example.org/": "403",
-        f"{CURL} --connect-to ::docs.example.org: https://other.example.org": "(35)",
+        f"{CURL} --connect-to ::docs.example.org: https://other.example.org": "access denied",
         f"{CURL} -H 'Host: other.example.org' http://docs.example.org": "403",
         f"{CURL} --request-target http://other.example.org/ http://docs.example.org": "403",
         f"{CURL} -p -x docs.example.org:80 https://other.example.org": "403",
@@ -96,7 +97,7 @@ def test_revoking_ends_open_connections_and_killing_the_gate_all(lab, world):
     [gate] = [int(pid) for pid in children if Path(f"/proc/{pid}/comm").read_text() == "pincerfs-gate\n"]
     os.kill(gate, signal.SIGKILL)
     assert not echoes(6)
-    assert shell.run(f"exec 7<>/dev/tcp/{WEB}/7")[0]
+    eventually(lambda: shell.run(f"exec 7<>/dev/tcp/{WEB}/7")[0])
     assert "gate" in shell.close()
 
 
