@@ -16,7 +16,7 @@ import trio
 from pincerfs.host import programs
 from pincerfs.host.itself import python_running
 from pincerfs.scans.stretch import Stretch
-from twin.votes.content.effort import FULL, TooMuch, Unscanned
+from twin.votes.content.effort import FULL, LONGEST_WAIT, TooMuch, Unscanned
 from twin.votes.content.file_kind import file_kind_of
 from twin.votes.content.vote import ContentVote
 
@@ -80,7 +80,7 @@ class ScanWorkers:
 
     async def _ask(self, worker: _Worker, fd: int, stretch: Stretch) -> dict[str, str]:
         try:
-            with trio.fail_after(FULL.seconds + _GRACE_SECONDS):
+            with trio.fail_after(LONGEST_WAIT):
                 reply = await worker.ask(fd, stretch)
         except BaseException:
             worker.stop()
@@ -93,15 +93,16 @@ def main() -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     with suppress(ValueError):  # The limit is lower already.
         resource.setrlimit(resource.RLIMIT_DATA, (MEMORY, MEMORY))
-    os.nice(5)
     content = ContentVote(Path(sys.argv[1]) if sys.argv[1] else None)
     mount = socket.socket(fileno=0)
     while True:
-        signal.alarm(IDLE_SECONDS)  # Nothing handles it, so it ends this process whatever that is doing.
+        # Nothing handles these signals, so they end this process whatever it is doing.
+        signal.alarm(IDLE_SECONDS)
         message, fds, _, _ = socket.recv_fds(mount, _LONGEST_MESSAGE, 1)
         if not fds:
             return
-        signal.alarm(int(FULL.seconds) + 2 * _GRACE_SECONDS)
+        signal.alarm(LONGEST_WAIT + _GRACE_SECONDS)
+        signal.setitimer(signal.ITIMER_PROF, FULL.seconds + 2 * _GRACE_SECONDS)
         places, *span = json.loads(message)
         try:
             stretch = Stretch([file_kind_of(*place) for place in places], *span)

@@ -30,6 +30,9 @@ ORDINARY = {
     "times.csv": "id,seconds\n4539148803436467,0.4539148803436467\n2024-01-1234,555-123-4567\n",
     "hook.sample": "$last_update_token = $o->{clock};\n",
     "App.csproj": "Version=4.0.0.0, PublicKeyToken=b03f5f7f11d50a3a\n",
+    "go.sum": "github.com/a/b v1.2.2 h1:q7WnB2xk/LTAI9fR3vXc8ZpK4mYw6TgH1sJd5NbEu0Q=\n",
+    "form.html": '<input name="authenticity_token" value="k9Xq2VbZ7wRj4TgM8pLc">',
+    "man.1": "Otherwise, no password will be set, and the user\ncannot, therefore, login\n",
     "en.json": '{"password": "Passwort vergessen?", "token": "Zugriffsschlüssel"}',
 }
 

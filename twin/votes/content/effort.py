@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+LONGEST_WAIT = 120
 WINDOW = 1 << 20
 HEAD = 4 * WINDOW
 OVERLAP = 16 << 10  # Longer than any secret, so that none falls between two windows.
@@ -18,6 +19,7 @@ class TooMuch(Unscanned):
 
 class Effort(NamedTuple):
     seconds: float
+    """Of the processor, so that a busy machine changes no verdict."""
     hits: int
     """How many matches are looked at closely."""
     parses: int

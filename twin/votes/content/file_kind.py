@@ -40,7 +40,10 @@ _SAMPLE_FOLDERS = words(
 _TEST_NAME = re.compile(r"^test_|[._](?:test|spec)\.|^(?:tests|conftest)\.")
 
 _GITS_OWN = re.compile(r"\.git/(?:.*/)?(?:objects/(?:pack|info|[\da-f]{2})/[^/]*|index)\Z")
-_FRONT_PAGE = re.compile(r"(?:readme|changelog|changes|history)(?:[._-][a-z-]{2,5})?\.(?:md|rst|adoc)")
+_MANUAL = re.compile(
+    r"(?<![^/])(?:(?:readme|changelog|changes|history)(?:[._-][a-z-]{2,5})?\.\w+\Z"
+    r"|(?:docs?(?:[_-]src)?|documentation|guides?|manual|tutorials?)/)"
+)
 _COMPRESSED = re.compile(r"\.(?:bz2|gz|lzma|xz|zst)\Z")
 # An archive is read once, in order, so a package is known by the layout that only its manager makes.
 _PACKED_DEPENDENCY = re.compile(r"(?<![^/])(?:node_modules|lib/python[\d.]+/site-packages)/[^/]+/")
@@ -81,8 +84,9 @@ class FileKind(NamedTuple):
     @property
     def teaches(self) -> bool:
         """A page of the project's manual, whose code listings show made-up values."""
-        in_docs = self.genre is Genre.MANUAL and not {"doc", "docs"}.isdisjoint(self.path.split("/"))
-        return in_docs or (self.tracked and bool(_FRONT_PAGE.fullmatch(self.name)))
+        if self.genre is Genre.MANUAL and not {"doc", "docs"}.isdisjoint(self.path.split("/")):
+            return True
+        return self.tracked and self.genre in (Genre.MANUAL, Genre.CODE) and bool(_MANUAL.search(self.path))
 
     @property
     def tracking_matters(self) -> bool:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from typing import IO
 
-from twin.votes.content.effort import Effort, TooMuch
+from twin.votes.content.effort import LONGEST_WAIT, Effort, TooMuch
 from twin.votes.content.extract.formats import format_of
 from twin.votes.content.extract.unpacking import FoundText, Unpacking, plain_forms
 from twin.votes.content.file_kind import FileKind, Genre
@@ -22,7 +22,7 @@ class ContentScan:
             scanner.warm()
         self._scanner = scanner
         self._effort = effort
-        self._deadline = time.monotonic() + effort.seconds
+        self._deadline = time.thread_time() + effort.seconds
         self._hits_left = effort.hits
 
     def of_stretch(self, content: bytes, kind: FileKind, starts_file: bool) -> str:
@@ -57,8 +57,14 @@ class ContentScan:
         if not content.lstrip(b"\0"):
             return  # A hole holds nothing, and a sparse file can have terabytes of it.
         for text in plain_forms(content):
-            hits = self._scanner.hits(text, b"\0" in content, self._seconds_left(), self._effort.waits)
-            for hit in hits:
+            seconds = LONGEST_WAIT if self._effort.unpacks else self._seconds_left()
+            seen = set()
+            for hit in self._scanner.hits(text, b"\0" in content, seconds, self._effort.waits):
+                # A word that fills a file stands in the same few surroundings again and again.
+                surroundings = hash((hit.rule, hit.surroundings))
+                if surroundings in seen and hit.rule != HEADING and self._effort.unpacks:
+                    continue
+                seen.add(surroundings)
                 self._hits_left -= 1
                 if hit.rule == HEADING and kind.genre is not Genre.CODE:
                     self._parse(len(text))
@@ -71,7 +77,7 @@ class ContentScan:
             raise TooMuch
 
     def _seconds_left(self) -> float:
-        left = self._deadline - time.monotonic()
+        left = self._deadline - time.thread_time()
         if left <= 0 or self._hits_left < 0:
             raise TooMuch
         return left

@@ -43,7 +43,9 @@ def is_assigned(hit: Hit, context: FileKind) -> bool:
         return False
     if "(" in between and re.search(r"(?i)get|find|read|load|fetch|has|lookup", hit.before[-20:]):
         return False  # What is passed is the secret's name.
-    if context.teaches and parts["quote"]:
+    if (context.teaches and (parts["quote"] or context.tracked)) or (
+        "(" in between and _is_comment(hit, context)
+    ):
         return False
     if hit.before.endswith(":") and hit.matched.startswith(
         parts["name"] + ":"
@@ -85,8 +87,13 @@ def is_element(hit: Hit, context: FileKind) -> bool:
     value = re.split(r"""[\s>"']""", hit.matched.rstrip("<\"' \t\r\n"))[-1]
     name = re.split(r"[^\w.-]", hit.before)[-1] + re.split(r"\W", hit.matched)[0]
     search_pattern = hit.matched.startswith("token") and re.search(r"[\\^$(]", value)
+    shown = (context.teaches and context.tracked) or _is_comment(hit, context)
     in_markup = ">" not in hit.matched or re.match(rb"\s*</", hit.text[hit.end - 1 : hit.end + 80])
-    return bool(in_markup) and not (context.is_sample or search_pattern) and is_secret(name, value, context)
+    return (
+        bool(in_markup)
+        and not (context.is_sample or search_pattern or shown)
+        and is_secret(name, value, context)
+    )
 
 
 def is_netrc_entry(hit: Hit, context: FileKind) -> bool:
@@ -121,6 +128,11 @@ def is_key_file(hit: Hit, context: FileKind) -> bool:
         return context.genre is not Genre.CODE
     material = _WHOLE_KEY if context.is_sample else _KEY_MATERIAL
     return "END" not in hit.before and bool(material.match(hit.text, hit.end))
+
+
+def _is_comment(hit: Hit, context: FileKind) -> bool:
+    """Where a program's documentation shows a call or its output."""
+    return context.genre is Genre.CODE and hit.before.lstrip().startswith(("#", "//", "*", ">>>"))
 
 
 def is_secret(name: str, value: str, context: FileKind) -> bool:

@@ -62,6 +62,7 @@ _PUBLIC = ("-client-id", "-pub-key", "-pub-api-key", "-public-key", "posthog-pro
 # Its rules that a sample matches as well as the real thing.
 _GENERIC = words("curl-auth-user gcp-application-default-credentials gcp-service-account jwt jwt-base64")
 _DIGEST = re.compile(r"(?<![\w/+-])(?:[\da-f]{32}|[\da-f]{40}|[\da-f]{64}|[\da-f]{128})\W{0,2}\Z")
+_INSIDE_CHECKSUM = re.compile(r"\b(?:sha\d{1,3}|h1|md5)[=:-][\w+/-]*\Z")
 _LOCK_FILE = re.compile(r"[.-]lock(?:file|\.\w+)?\Z|\.resolved\Z|(?:sums?|shrinkwrap)(?:\.\w+)?\Z")
 _CHECKSUM_LABEL = re.compile(
     r"(?i)(?:sha-?\d+|md5|checksum|digest|\.(?:[ch]|css|go|html|[jt]sx?|json|md|php|py|r[bs]|txt))\W{1,5}\Z"
@@ -88,7 +89,9 @@ def describe(hit: Hit, context: FileKind) -> str:
 
 
 def _is_checksum(hit: Hit, context: FileKind) -> bool:
-    """Digits in hex, in a lock file or after a file's name, where a package may be called `token`."""
+    """One in Base64 may spell any prefix. One in hex may stand after a package or a file called `token`."""
+    if _INSIDE_CHECKSUM.search(hit.before[-100:]):
+        return True
     digest = _DIGEST.search(hit.matched)
     label = (hit.before + hit.matched[: digest.start()])[-80:] if digest else ""
     return bool(digest and (_LOCK_FILE.search(context.name) or _CHECKSUM_LABEL.search(label)))
@@ -101,6 +104,8 @@ def _is_providers_secret(rule: str, hit: Hit, context: FileKind) -> bool:
         return context.name.endswith((".yml", ".yaml")) and not context.dependency and _is_plain_secret(hit)
     if rule in _GENERIC and (context.is_sample or context.teaches):
         return False
+    if hit.before.endswith("X-Amz-Credential="):
+        return False  # A signed link names its key, and is made to be handed out.
     if rule == "curl-auth-user":
         return credentials.is_secret("password", hit.matched.strip("\"'").partition(":")[2], context)
     # Enough of an embedded image or program will spell any short prefix.

@@ -28,6 +28,10 @@ class Hit(NamedTuple):
         return self._decoded(self.end, self.end + _REACH).replace("\r", "\n").partition("\n")[0]
 
     @property
+    def surroundings(self) -> bytes:
+        return self.text[max(self.start - 2 * _REACH, 0) : self.end + 2 * _REACH]
+
+    @property
     def labels(self) -> str:
         """Where its label would stand: just before it, or in the header of a table."""
         return f"{self._decoded(0, 2 * _REACH)}\n{self._decoded(self.start - _REACH, self.start)}"

@@ -32,7 +32,8 @@ _ABOUT = re.compile(
 )
 _NOT_SECRET = re.compile(
     r"""_(?: public | publishable | pub | site | anon | cache | gpg | page | next | sync | continuation
-    | idempotency | csrf | request | sort | partition | routing | storage | public_?key | client(?=_?token) )
+    | idempotency | [cx]srf | authenticity | request | sort | partition | routing | public_?key
+    | client(?=_?token) )
     _?(?:key|token)_\Z | \A_(?:old)?pwd_\Z | _(?:encrypted|hashed)_""",
     re.VERBOSE,
 )

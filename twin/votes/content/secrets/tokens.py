@@ -17,7 +17,7 @@ _PREFIXES = r"""
     AGE-SECRET-KEY- PMAK- fo1_ fm2_ LTAI
 """
 PREFIX = "|".join(_PREFIXES.split())
-TOKEN = rf"(?:^|[^A-Za-z+/])((?:{PREFIX})[\w.=-]{{18,}})(?:[^\w.=-]|$)"
+TOKEN = rf"(?:^|[^A-Za-z0-9+/])((?:{PREFIX})[\w.=-]{{18,}})(?:[^\w.=-]|$)"
 # Discord's and Telegram's bots, Mailchimp, Twilio and Artifactory have a form instead.
 SHAPED_TOKEN = (
     r"(?:^|[^\w+/.-])([MNO][\w-]{23,27}\.[\w-]{6}\.[\w-]{27,40}|\d{8,10}:AA[\w-]{33,34}|[\da-f]{32}-us\d{1,2}"
@@ -35,6 +35,8 @@ def is_token(hit: Hit, context: FileKind) -> bool:
     rest = re.sub(PREFIX, "", hit.matched, count=1)
     if is_sample_token(rest) or (context.is_sample and "_test_" in hit.matched):
         return False
+    if looks_generated(re.split(r"[^\w-]", hit.before[-24:])[-1].strip("_-")):
+        return False  # It stands in the midst of something random.
     if hit.matched.startswith("xox"):
         return bool(re.match(r"\d{9,}-\d{9}", rest)) and not context.is_sample
     # A name in a program may start the same way, and has words in it.
