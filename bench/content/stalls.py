@@ -40,16 +40,21 @@ def hard_files() -> dict[str, bytes]:
     }
 
 
-def report(label: str, small: Iterator[Path], busy: Callable[[], bool]) -> None:
-    began, waits = time.perf_counter(), []
+def queued(threads: list[Path]) -> float:
+    """Seconds that these threads have spent waiting for a processor."""
+    return sum(int((thread / "schedstat").read_text().split()[1]) for thread in threads) / 1e9
+
+
+def report(label: str, small: Iterator[Path], threads: list[Path], busy: Callable[[], bool]) -> None:
+    began, waits, own = time.perf_counter(), [], []
     while busy() or not waits:
-        start = time.perf_counter()
+        before, start = queued(threads), time.perf_counter()
         next(small).read_bytes()
         waits.append(time.perf_counter() - start)
+        own.append(max(waits[-1] - (queued(threads) - before), 0))
         time.sleep(PAUSE)
-    print(
-        f"{label:18} {time.perf_counter() - began:5.1f} s; slowest of {len(waits)} others: {max(waits) * 1e3:.0f} ms"
-    )
+    slowest = f"{max(waits) * 1e3:.0f} ms, or {max(own) * 1e3:.0f} ms less waits for a processor"
+    print(f"{label:18} {time.perf_counter() - began:5.1f} s; slowest of {len(waits)} others: {slowest}")
 
 
 def lasting(seconds: float) -> Callable[[], bool]:
@@ -68,14 +73,15 @@ def main() -> None:
             (world.workspace / name).write_bytes(data)
         mount = world.mount("--ask", "never")
         small = (mount / name for name in names * 10)
-        report("nothing", small, lasting(2))
+        threads = [Path("/proc/self"), Path(f"/proc/{world.rows('status')[0]['pid']}")]
+        report("nothing", small, threads, lasting(2))
         for name in hard:
             reader = world.start("sh", "-c", f"cat {mount}/{name} > /dev/null")
-            report(name, small, lambda reader=reader: reader.poll() is None)
+            report(name, small, threads, lambda reader=reader: reader.poll() is None)
         with closing(sqlite3.connect(Path(world.env["XDG_STATE_HOME"], "pincerfs/store.db"))) as store:
             store.execute("BEGIN IMMEDIATE")
             world.start("mv", mount / "README.md", mount / "moved.md")
-            report("a locked store", small, lasting(6))
+            report("a locked store", small, threads, lasting(6))
 
 
 if __name__ == "__main__":

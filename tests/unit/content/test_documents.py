@@ -130,6 +130,7 @@ TABLES = {
     "a.csv": _separated(","),
     "quoted.csv": lambda rows: "\ufeffStaff;;\r\n\r\n" + _separated(";", '"')(rows),
     "a.tsv": lambda rows: _separated("\t")(rows).encode("utf-16"),
+    "old.csv": lambda rows: _separated("\0,")(rows).replace("\n", ""),
     "a.md": lambda rows: _separated(" | ")([rows[0], ["---"] * 3, *rows[1:]]),
     "a.html": _html,
     "a.xlsx": sheet,

@@ -39,7 +39,8 @@ def test_a_file_of_secrets_is_judged_by_what_it_holds(objection, made_up):
     assert objection("secrets.yaml", "db: swordfish\n")
     assert objection("secrets.yaml", "apiVersion: v1\nkind: Secret\nstringData:\n  login: cat\n")
     assert objection(".aws/credentials", "[default]\naws_secret_access_key = cat\n")
-    assert objection("secrets.yaml", sealed) == ""
+    assert objection("secrets.yaml", sealed) == objection("db.yaml", sealed.replace("AgB", "")) == ""
+    assert objection("db.yaml", f"{sealed}  template:\n    password: {made_up.text(50)}\n")
     assert objection("secrets.yaml", f"db: ENC[AES256_GCM,data:{made_up.base64(20)},type:str]\n") == ""
     assert objection("secrets.yaml", "# none yet\n") == objection("credentials.json", "{}") == ""
     assert objection("repo.key", made_up.pem("PGP PUBLIC KEY BLOCK")) == ""

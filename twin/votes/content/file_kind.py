@@ -37,7 +37,8 @@ _SAMPLE_FOLDERS = words(
     """__fixtures__ __mocks__ __tests__ e2e example examples fixture fixtures mocks playground sample samples
     spec specs test testdata testing tests"""
 )
-_TEST_NAME = re.compile(r"^test_|[._](?:test|spec)\.|^(?:tests|conftest)\.")
+_TEST_NAME = re.compile(r"^test_|[._](?:test|spec)\.|^(?:tests|conftest)\.|^\.env\.test(?:ing)?\Z")
+_TEST_SOURCES = re.compile(r"(?<![^/])src/(?!latest)\w+test/")  # Gradle's, such as `src/jvmTest`.
 
 _GITS_OWN = re.compile(r"\.git/(?:.*/)?(?:objects/(?:pack|info|[\da-f]{2})/[^/]*|index)\Z")
 _MANUAL = re.compile(
@@ -94,7 +95,9 @@ class FileKind(NamedTuple):
 
     @property
     def among_samples(self) -> bool:
-        return not _SAMPLE_FOLDERS.isdisjoint(self.path.split("/")) or bool(_TEST_NAME.search(self.name))
+        return not _SAMPLE_FOLDERS.isdisjoint(self.path.split("/")) or bool(
+            _TEST_NAME.search(self.name) or _TEST_SOURCES.search(self.path)
+        )
 
     def of_member(self, name: str) -> "FileKind":
         """A file in this archive or, with no name, what this file is when it is decompressed."""

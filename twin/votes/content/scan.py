@@ -61,7 +61,7 @@ class ContentScan:
             seen = set()
             for hit in self._scanner.hits(text, b"\0" in content, seconds, self._effort.waits):
                 # A word that fills a file stands in the same few surroundings again and again.
-                surroundings = hash((hit.rule, hit.surroundings))
+                surroundings = hash((hit.rule, *hit.surroundings))
                 if surroundings in seen and hit.rule != HEADING and self._effort.unpacks:
                     continue
                 seen.add(surroundings)

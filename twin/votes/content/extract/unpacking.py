@@ -16,6 +16,7 @@ _EDGE = 512
 _NUL_TO_NEWLINE = bytes.maketrans(b"\0", b"\n")
 _WIDE_TEXT = re.compile(rb"(?:[\t\n\r -~]\0{1,3}){12}")
 _BYTE_ORDER_MARKS = (b"\xff\xfe", b"\xfe\xff", b"\xef\xbb\xbf")
+_CONTROL = re.compile(rb"[\x01-\x08\x0e-\x1f]")
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 
 
@@ -34,7 +35,8 @@ def plain_forms(content: bytes) -> Iterator[bytes]:
     yield bare.translate(_NUL_TO_NEWLINE)
     # UTF-16 or UTF-32, whose ASCII letters stand between zero bytes.
     marked = content.startswith((*_BYTE_ORDER_MARKS, _OLD_OFFICE)) and b"\0" in content
-    if marked or _WIDE_TEXT.search(content[:_EDGE]) or _WIDE_TEXT.search(content[-_EDGE:]):
+    padded = content[0] and not _CONTROL.search(content, 0, _EDGE)  # Text, with zeros after its fields.
+    if marked or padded or _WIDE_TEXT.search(content[:_EDGE]) or _WIDE_TEXT.search(content[-_EDGE:]):
         yield bare.translate(None, b"\0")
 
 

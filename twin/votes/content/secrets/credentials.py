@@ -59,6 +59,8 @@ def is_variable(hit: Hit, context: FileKind) -> bool:
     """`DB_PASSWORD=…` as a shell writes it. At the start of a line it counts wherever the file lies."""
     if context.is_sample and hit.before.removeprefix("export ").strip("ABCDEFGHIJKLMNOPQRSTUVWXYZ_"):
         return False
+    if re.search(r"\$\w*\Z", hit.before) and context.genre is Genre.CODE:
+        return False  # Its value is being used here, not set.
     name, _, value = hit.matched.strip().partition("=")
     if context.genre is Genre.CODE and re.match(r"[a-z_.]+[(\[.]", value):
         return False

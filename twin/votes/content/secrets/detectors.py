@@ -63,6 +63,8 @@ _PUBLIC = ("-client-id", "-pub-key", "-pub-api-key", "-public-key", "posthog-pro
 _GENERIC = words("curl-auth-user gcp-application-default-credentials gcp-service-account jwt jwt-base64")
 _DIGEST = re.compile(r"(?<![\w/+-])(?:[\da-f]{32}|[\da-f]{40}|[\da-f]{64}|[\da-f]{128})\W{0,2}\Z")
 _INSIDE_CHECKSUM = re.compile(r"\b(?:sha\d{1,3}|h1|md5)[=:-][\w+/-]*\Z")
+_LONGEST_BLOCK = 16 << 10
+_CIPHERTEXTS = re.compile(rb"""["']?:\s*\{?(?:\s*+["']?[\w.-]++["']?:[\s|>"'-]*+[\w+/=]{40,}+["']?,?)+\s?""")
 _LOCK_FILE = re.compile(r"[.-]lock(?:file|\.\w+)?\Z|\.resolved\Z|(?:sums?|shrinkwrap)(?:\.\w+)?\Z")
 _CHECKSUM_LABEL = re.compile(
     r"(?i)(?:sha-?\d+|md5|checksum|digest|\.(?:[ch]|css|go|html|[jt]sx?|json|md|php|py|r[bs]|txt))\W{1,5}\Z"
@@ -77,7 +79,7 @@ def counts(rule: str) -> bool:
 
 def describe(hit: Hit, context: FileKind) -> str:
     """What the hit shows about its file, or nothing if it is a false alarm."""
-    if _is_checksum(hit, context):
+    if _is_checksum(hit, context) or _is_encrypted_data(hit):
         return ""
     if hit.rule == HEADING:
         return tables.column_finding(hit, context)
@@ -95,6 +97,12 @@ def _is_checksum(hit: Hit, context: FileKind) -> bool:
     digest = _DIGEST.search(hit.matched)
     label = (hit.before + hit.matched[: digest.start()])[-80:] if digest else ""
     return bool(digest and (_LOCK_FILE.search(context.name) or _CHECKSUM_LABEL.search(label)))
+
+
+def _is_encrypted_data(hit: Hit) -> bool:
+    """A value in the block of a SealedSecret that holds ciphertext."""
+    block = hit.text.rfind(b"encryptedData", max(hit.start - _LONGEST_BLOCK, 0), hit.start)
+    return block >= 0 and bool(_CIPHERTEXTS.fullmatch(hit.text, block + len(b"encryptedData"), hit.end))
 
 
 def _is_providers_secret(rule: str, hit: Hit, context: FileKind) -> bool:

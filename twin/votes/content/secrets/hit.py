@@ -28,8 +28,10 @@ class Hit(NamedTuple):
         return self._decoded(self.end, self.end + _REACH).replace("\r", "\n").partition("\n")[0]
 
     @property
-    def surroundings(self) -> bytes:
-        return self.text[max(self.start - 2 * _REACH, 0) : self.end + 2 * _REACH]
+    def surroundings(self) -> tuple[bytes, bytes]:
+        return self.text[max(self.start - 2 * _REACH, 0) : self.start], self.text[
+            self.start : self.end + 2 * _REACH
+        ]
 
     @property
     def labels(self) -> str:

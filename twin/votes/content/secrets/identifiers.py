@@ -6,11 +6,13 @@ from twin.votes.content.file_kind import FileKind, Genre
 from twin.votes.content.secrets.hit import Hit
 
 SSN = r"(\d{3}-\d\d-\d{4})"
-LABELLED_SSN = r"""(?i)((?:ssn|social security(?: number| no\.?)?)["' \t:=#]{1,6}\d{3} ?\d\d ?\d{4})\b"""
+LABELLED_SSN = (
+    r"""(?i)((?:ssn|social[ _]?security(?:[ _]?number| no\.?)?)["' \t:=#]{1,6}\d{3} ?\d\d ?\d{4})\b"""
+)
 CARD = r"(?:^|[^\w.])([2-6]\d{15}|3[47]\d{13})\b"
 SPACED_CARD = r"(?:^|[^\w. -]|(?:^|\D)[ -])([2-6]\d{3}(?:[ -]\d{4}){3}|3[47]\d\d[ -]\d{6}[ -]\d{5})\b"
 IBAN = r"""((?i:iban)["' \t:=]{1,6}[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?)\b"""
-PASSPORT = r"""(?i)(passport[ _](?:number|no\.?|#)["' \t:=]{1,6}[a-z]{0,2}\d{6,9})\b"""
+PASSPORT = r"""(?i)(passport[ _]?(?:number|no\.?|#)?["' \t:=]{1,6}[a-z]{0,2}\d{6,9})\b"""
 
 HOLDS_SSN = "holds a Social Security number"
 HOLDS_CARD = "holds a payment card number"

@@ -19,7 +19,7 @@ from twin.votes.content.secrets.randomness import is_placeholder, is_switch, loo
 _TELLING = (
     r"pass(?:word|wort|phrase|code|port|e\b)|pwd|secret|token|api.?key|ssn|social.?sec|iban|card|cc.?num"
 )
-_CELL_END = r"""(?:[\w #./-]{0,24}["'`]? *(?:[,;\t|]|\) *(?:FROM|VALUES))|[\w #./-]{0,24}["']? *\r?\n)"""
+_CELL_END = r"""(?:[\w #./-]{0,24}["'`]? *(?:[,;\t|]|\) *(?:FROM|VALUES))|[\w #./-]{0,24}["']? *[\r\n])"""
 HEADING = rf"(?i)((?:{_TELLING}){_CELL_END})"
 
 Check = Callable[[str, FileKind], bool]

@@ -49,6 +49,8 @@ def _is_given(value: str) -> bool:
 
 def _is_secret(keys: Keys, value: str) -> bool:
     key = keys[-1] if keys else ""
+    if key.startswith("sops_"):
+        return False
     if value.startswith(("'", '"', "`")) and "\n" in value:
         return True  # Its quote never closes, so any key may be hidden in it.
     if password := _URL_PASSWORD.search(value):
