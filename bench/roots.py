@@ -10,14 +10,21 @@ from unittest.mock import patch
 
 from mountctl.client.connection import live_mounts
 from mountctl.client.protocol import Pasted, SetTask
+from pincerfs.host.xdg import cache_folder
 from tests.support.world import World, write_files
 
 ROUNDS = 20
+WARM_SECONDS = 3
 FILES_IN_A_FOLDER = 2000
 
 
+def cpu_ms(pid: int) -> int:
+    """Of the process and of its children that have ended."""
+    return 10 * sum(map(int, Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].split()[11:15]))
+
+
 def main() -> None:
-    with tempfile.TemporaryDirectory() as root, closing(World(Path(root), Path(root, "cache"))) as world:
+    with tempfile.TemporaryDirectory() as root, closing(World(Path(root), cache_folder().parent)) as world:
         world.repository({"a": ""})
         shell = world.start("mountctl", "run", "--", "sh", stdin=subprocess.PIPE)
 
@@ -26,11 +33,11 @@ def main() -> None:
             return str(shell.stdout.readline())
 
         inside("cat a; echo")
-        time.sleep(3)
+        time.sleep(WARM_SECONDS)
         with patch.dict("os.environ", world.env):
             [mount] = live_mounts()
             for way in ("pasted file", "typed folder"):
-                times = []
+                times, before = [], cpu_ms(mount.pid)
                 for number in range(ROUNDS):
                     folder = world.home / f"{way.split()[0]}-{number}"
                     write_files(folder, {str(name): "" for name in range(FILES_IN_A_FOLDER)})
@@ -39,7 +46,10 @@ def main() -> None:
                     mount.call(call)
                     times.append((time.perf_counter() - started) * 1000)
                     assert inside(f"test -e {folder}/0; echo $?") == "0\n"
-                print(f"{way}: median {statistics.median(times):.0f} ms, slowest {max(times):.0f} ms")
+                print(
+                    f"{way}: median {statistics.median(times):.0f} ms, slowest {max(times):.0f} ms", end="; "
+                )
+                print(f"CPU {(cpu_ms(mount.pid) - before) / ROUNDS:.0f} ms each")
         shell.communicate()
 
 

@@ -95,8 +95,8 @@ class RunningSandbox:
             signal.signal(signal.SIGALRM, signal.SIG_DFL)
             signal.alarm(CHANGE_SECONDS)
             # With /dev/fuse open here, a wait on a mount whose process has died would never end.
-            os.closerange(3, self._mounts)
-            os.closerange(self._mounts + 1, 2**31 - 1)
+            for fd in set(map(int, os.listdir("/proc/self/fd"))) - {0, 1, 2, self._mounts}:
+                os.closerange(fd, fd + 1)  # One by one: conda's Python would try every number in a range.
             linux.setns(fcntl.ioctl(self._mounts, _NS_GET_USERNS))
             change()
             code = 0
