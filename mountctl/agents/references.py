@@ -210,7 +210,9 @@ class References:
         real = None if "\0" in path or within(path, "/etc") else self._home.source(path)
         return (
             real
-            if real and not holds_any(real, [self._room.home_inside]) and self._room.is_open(real)
+            if real
+            and not holds_any(real, [self._room.home_inside])
+            and (self._home.covers(path) or self._room.is_open(real))
             else None
         )
 

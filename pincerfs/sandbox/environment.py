@@ -37,10 +37,14 @@ PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
 MIRRORS = ("GOPROXY", "*_INDEX_URL", "UV_*INDEX", "*_REGISTRY", "*_REGISTRY_SERVER", "*_MIRROR", "*_REPOURL")
 
 _LOGIN_IN_URL = re.compile(r"""(?<=://)(?:[^/\s"'<>:@]*:[^/\s"'<>]*|[\w.-]{20,})@""")
+_plain_parts = re.compile(r"[*?]|\[.*\]").split
 
 
 def matches(name: str, patterns: Iterable[str]) -> bool:
-    return any(fnmatchcase(name.upper(), pattern.upper()) for pattern in patterns)
+    name = name.upper()
+    # Compiling each pattern would add to every start, and most can be ruled out by their plain parts.
+    likely = (each for each in map(str.upper, patterns) if all(part in name for part in _plain_parts(each)))
+    return any(name == pattern or fnmatchcase(name, pattern) for pattern in likely)
 
 
 def without_login(text: str) -> str:

@@ -102,7 +102,9 @@ class Toolchains:
                 if entry.is_symlink():
                     self._view.add_link(entry.path, os.readlink(entry.path))
                     self.show_program(entry.path)
-                elif self.show_tree(entry.path) and entry.is_dir():
+                elif entry.is_file():
+                    self._view.show(entry.path)
+                elif self.show_tree(entry.path):
                     self.show_program(f"{entry.path}/bin/python")
                 if real != inside:
                     self._view.add_link(f"{inside}/{entry.name}", entry.path)
