@@ -25,6 +25,8 @@ class Arguments(NamedTuple):
     prompt_options: tuple[str, ...] = ()
     switches: tuple[str, ...] = ()
     lists: tuple[str, ...] = ()
+    folders: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
 
 
 class Profile(NamedTuple):

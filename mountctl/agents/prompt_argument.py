@@ -4,9 +4,23 @@ What is found counts as the user's own words, so doubt goes one way: the word af
 taken for its value. At worst a prompt is missed, and the twin asks.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from mountctl.agents.profile import Arguments
+
+
+def values_of(words: Sequence[str], options: Sequence[str], syntax: Arguments) -> Iterator[str]:
+    option = ""
+    for word in takewhile("--".__ne__, words):
+        value, joined = word, ""
+        if word.startswith("-"):
+            option, joined, value = word.partition("=")
+            if not joined:
+                continue
+        if option in options:
+            yield value
+        option = option if option in syntax.lists else ""
 
 
 def prompt_in(words: Sequence[str], syntax: Arguments) -> str:

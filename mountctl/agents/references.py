@@ -130,9 +130,17 @@ class References:
                         self._place(beside_copy, real)
                     yield found
 
+    def name_missing(self, line: str, named_by: str) -> None:
+        """For a setting that an agent or a stranger may have written, which therefore brings nothing in."""
+        for output, spelled in _PATHS.findall(line):
+            if not output and self._source(path := self._expanded(spelled.replace('"', ""))):
+                self.left_out(path, named_by)
+
     def left_out(self, path: str, named_by: str) -> None:
         if not (self._is_there(path) or self._room.view.is_gated(path) or self._room.replaces(path)):
-            fix = shlex.join(["--save", "--read", path])
+            fix = shlex.join(
+                ["--save", "--allow" if os.path.isdir(path) and not _is_program(path) else "--read", path]
+            )
             self._room.left_out[path] = (
                 f"{named_by} {path}, which is not in the sandbox; to show it, run with {fix}"
             )

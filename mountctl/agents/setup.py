@@ -13,6 +13,7 @@ from mountctl.agents.git.settings import as_config, carried, git_settings
 from mountctl.agents.git.signing import set_up_signing
 from mountctl.agents.home_sync import AgentHome
 from mountctl.agents.profile import Profile
+from mountctl.agents.prompt_argument import values_of
 from mountctl.agents.references import NOTES, References
 from pincerfs.host import programs
 from pincerfs.host.itself import python_running
@@ -70,6 +71,29 @@ def set_up_agent(
         programs.start(python_running("mountctl.agents.homes"), start_new_session=True, **quiet)
 
 
+def follow_arguments(
+    room: AgentSandbox, profile: Profile, agent_home: AgentHome, arguments: Sequence[str], start: str
+) -> list[str]:
+    """Brings in the files that the agent's options name. Returns the outside folders that they give it."""
+    references, syntax = References(room, agent_home), profile.arguments
+    for path in (
+        os.path.normpath(os.path.join(start, each)) for each in values_of(arguments, syntax.files, syntax)
+    ):
+        (references.command if os.path.isdir(path) else references.file)(path)
+        if path.endswith(".json") and (source := agent_home.source(path)) and os.path.isfile(source):
+            document = settings_files.parse(path, Path(source).read_bytes())
+            references.settings(document, profile.command_keys, parent(path))
+    named = (
+        os.path.normpath(os.path.join(start, each)) for each in values_of(arguments, syntax.folders, syntax)
+    )
+    # No link in the workspace is followed: an agent may have made it.
+    return [
+        path
+        for path in named
+        if (real := room.view.follow(path)) and os.path.isdir(real) and not within(room.workspace, real)
+    ]
+
+
 def hook_is_off(profile: Profile, agent_home: AgentHome, arguments: Sequence[str]) -> bool:
     """As far as the user's arguments and settings tell."""
     if not {*profile.hooks_off}.isdisjoint(arguments):
@@ -103,6 +127,8 @@ def _follow_instructions(
     for folder in lineage(start):
         for name in (name for pattern in profile.inherited for name in glob(pattern, root_dir=folder)):
             path = os.path.join(folder, name)
+            if folder == os.path.realpath(os.path.expanduser("~")) and "/" in name:
+                continue  # The agent's own folder, which has come in already.
             if not within(path, workspace):
                 references.instructions(path)
             elif path.endswith(NOTES) and os.path.isfile(path):

@@ -7,13 +7,20 @@ from mountctl.client.grants import open_store
 from mountctl.client.locate import Target
 from mountctl.client.protocol import ShowPath
 from mountctl.output.text import note
+from pincerfs.outside.records import AddedRoots
 from twin.paths import within
+from twin.store.log_writer import known_workspace
 
 
 def show_allowed(place: Target, typed: Sequence[str], lifetime: str) -> None:
     # From a folder above live runs, those runs are meant.
     below = {mount.workspace for mount in place.live if place.covers(mount)}
     workspaces = below if below and place.workspace not in below else {place.workspace}
+    if place.workspace == os.path.realpath(os.path.expanduser("~")) and lifetime == "always":
+        with open_store() as store:
+            # From a home that is no workspace itself, every run is meant.
+            for word in typed if not known_workspace(store, place.workspace) else ():
+                AddedRoots(store, "").note(os.path.normpath(os.path.join(place.start, word)), lasting=True)
     for word in typed:
         spelled, real = os.path.normpath(os.path.join(place.start, word)), place.path(word)
         for workspace in workspaces:
@@ -23,7 +30,6 @@ def show_allowed(place: Target, typed: Sequence[str], lifetime: str) -> None:
 
 def _show(place: Target, workspace: str, spelled: str, real: str, lifetime: str) -> None:
     from pincerfs.outside.limits import obstacle
-    from pincerfs.outside.records import AddedRoots
 
     if reason := obstacle(real, workspace):
         return note(f"{real} {reason}.")

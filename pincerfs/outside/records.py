@@ -22,6 +22,8 @@ def version_1(db: Database) -> None:
 
 
 class AddedRoots:
+    """What is noted for the workspace "" holds for all."""
+
     def __init__(self, store: Store, workspace: str) -> None:
         store.migrate(migrations)
         self._store = store
@@ -37,5 +39,5 @@ class AddedRoots:
 
     def lasting(self) -> list[str]:
         """As the user spelled them. Each is shown only while a rule allows what it leads to."""
-        query = "SELECT path FROM added_roots WHERE workspace = ? AND lasting ORDER BY path"
+        query = "SELECT path FROM added_roots WHERE workspace IN (?, x'') AND lasting ORDER BY path"
         return [os.fsdecode(path) for (path,) in self._store.sql.execute(query, (self._workspace,))]

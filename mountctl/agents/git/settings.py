@@ -13,12 +13,14 @@ from twin.votes.content.secrets.by_look import holds_secret
 LEFT_OUT = """
     credential.* http*.extraheader http*.cookiefile http*.sslkey http*.sslcert sendemail.* imap.* *token
     *password *secret core.askpass core.sshcommand core.fsmonitor core.editor sequence.editor include.*
-    includeif.* maintenance.* scalar.* trace2.* gpg*.program gpg.ssh.defaultkeycommand
+    includeif.* maintenance.repo scalar.* trace2.* gpg*.program gpg.ssh.defaultkeycommand
 """.split()  # noqa: SIM905
 FILES = """
     core.excludesfile core.attributesfile commit.template mailmap.file diff.orderfile http*.sslcainfo
     gpg.ssh.allowedsignersfile gpg.ssh.revocationfile
 """.split()  # noqa: SIM905
+# A filter that redacts passwords looks like one, and without it git would commit them.
+KEPT_WHOLE = ("filter.*", "http.proxy", "user.signingkey")
 FOLDERS = ("core.hookspath", "init.templatedir")
 COMMANDS = ("filter.*", "diff.*", "merge.*.driver", "hook.*.command", "alias.*", "core.pager", "pager.*")
 READ_SECONDS = 5
@@ -58,10 +60,12 @@ def carried(settings: Iterable[Setting], references: References) -> list[tuple[s
     """The global ones for the sandbox. The files and programs that they name are brought in."""
     kept = []
     for key, value, scope, users_own in settings:
+        if not users_own and matches(key, ("filter.*", *FILES, *FOLDERS)):
+            references.name_missing(value, "git's settings name")
         if scope not in ("global", "command") or matches(key, LEFT_OUT):
             continue
         key = without_login(key)
-        if not matches(key, ("http.proxy", "user.signingkey")) and holds_secret(f"{key}\n{value}"):
+        if not matches(key, KEPT_WHOLE) and holds_secret(f"{key}\n{value}"):
             continue
         kept.append((key, value))
         if not users_own:

@@ -222,10 +222,25 @@ def test_only_code_and_notes_follow_a_setting_and_the_rest_is_named(world):
     result = world.run(f"cd; touch .claude/new; ls {' '.join(brought + private)}", "--agent", "claude")
 
     assert result.stdout.split() == brought
-    assert set(re.findall(rf"--read {world.home}/(\S+)", result.stderr)) == {
+    assert set(re.findall(rf"--(?:read|allow) {world.home}/(\S+)", result.stderr)) == {
         "keys.sh",
         "Documents",
         ".ssh/id",
         "diary.md",
     }
     assert "touch" not in result.stderr
+
+
+def test_a_workspace_in_the_home_gets_linked_skills_parents_notes_and_what_options_name(world):
+    files = ["dotfiles/skill/SKILL.md", "src/CLAUDE.md", "prompt.txt", "src/lib/a", "src/private/a"]
+    write_files(world.home, {name: f"{number}\n" for number, name in enumerate(files)} | {"src/app/a": ""})
+    (world.home / ".claude/skills").mkdir(parents=True)
+    (world.home / ".claude/skills/a").symlink_to("../../dotfiles/skill")
+    script = "cat ~/.claude/skills/a/* ../CLAUDE.md ~/prompt.txt ../*/a; mkdir ~/.claude/skills/new"
+    options = ("--add-dir", "../lib", f"--system-prompt-file={world.home}/prompt.txt", "../private")
+
+    result = world.mountctl(
+        "run", "--agent", "claude", "--", "sh", "-c", script, *options, cwd=world.home / "src/app"
+    )
+
+    assert result.stdout.split() == ["0", "1", "2", "3"]

@@ -60,8 +60,13 @@ def test_an_allowed_path_appears_in_a_live_run_and_in_later_ones_of_that_workspa
     assert world.run("cat ~/Downloads/spec.md; ls ~").stdout == "saved\nDownloads\n"
     (world.root / "elsewhere").mkdir()
     assert world.run("ls ~", "-w", world.root / "elsewhere").stdout == ""
-    world.mountctl("revoke", "1")
+    assert world.rows("why", world.home / "Downloads/spec.md")[0]["verdict"] == "allow"
+    world.mountctl("revoke", world.rows("grants")[0]["id"])
     assert world.run("ls ~").stdout == ""
+    world.mountctl("allow", "notes", cwd=world.home)
+    result = world.run("cat ~/notes/a; mkdir ~/Documents; echo report > ~/Documents/report.md")
+    assert result.stdout == "note\n"
+    assert "~/Documents/report.md was written in the agent's private home" in result.stderr
 
 
 def test_a_typed_repository_is_open_and_undoable_and_its_secret_has_no_second_route(world, sibling):
