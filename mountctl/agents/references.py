@@ -42,6 +42,7 @@ NOTES = (".md", ".mdx", ".markdown", ".rst")
 # A folder with one of these is a program. What it needs besides its code is in PARTS.
 MANIFESTS = ("package.json", "pyproject.toml", ".claude-plugin", "gemini-extension.json")
 PARTS = (*MANIFESTS, "node_modules", ".venv", "uv.lock", "hooks/hooks.json", ".mcp.json")
+NOT_THE_USERS = ("/etc/", "/proc/", "/sys/", "/dev/")
 MOST_FILES = 300
 LARGEST_READ = 256 << 10
 
@@ -66,7 +67,8 @@ class References:
         elif isinstance(value, str) and matches(key, keys):
             if "instructions" in key or key.endswith("_file"):
                 for path in glob(os.path.join(folder, self._expanded(value))):
-                    self.file(path)
+                    is_text = path.endswith((*NOTES, ".txt", ".toml"))
+                    (self.file if is_text else self.command)(path)
             else:
                 self.command(value)
 
@@ -215,7 +217,7 @@ class References:
         return is_new
 
     def _source(self, path: str) -> str | None:
-        real = None if "\0" in path or within(path, "/etc") else self._home.source(path)
+        real = None if "\0" in path or path.startswith(NOT_THE_USERS) else self._home.source(path)
         return (
             real
             if real

@@ -37,6 +37,8 @@ class OutsidePaths:
     def __init__(self, session: "Mount") -> None:
         self.binder: Binder | None = None
         """None unless a run's sandbox has started."""
+        self.notes: dict[str, None] = {}
+        """For the end of the run: why paths that the user typed did not appear."""
         self._session = session
         self._gate, self._roots = session.gate, session.gate.roots
         self._records = AddedRoots(session.store, self._roots.workspace)
@@ -55,7 +57,7 @@ class OutsidePaths:
     def sandbox_ended(self) -> None:
         if self.binder:
             self.binder.close()
-        self.binder, self._typed_early = None, []
+        self.binder, self._typed_early, self.notes = None, [], {}
         self._roots.drop_added()
         self._session.filesystem.withdraw_added_roots()
 
@@ -160,6 +162,9 @@ class OutsidePaths:
         for found in paths:
             if not self.binder or self.binder.shows(found.real):
                 continue
+            if cover and (reason := self.binder.obstacle(found.real)):
+                # Else the user would take the agent's private copy for their own file.
+                self.notes[f"{found.real} {reason}"] = None
             with suppress(Problem, OSError):
                 with self._roots.supposing(found.real, os.path.isdir(found.real)):
                     _, decision = await self._gate.rehearse(found.real, Mode.READ, with_bytes=False)

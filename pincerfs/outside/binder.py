@@ -46,7 +46,7 @@ class Binder:
 
     def obstacle(self, path: str) -> str:
         if holds_any(path, self._layout.needed):
-            return "holds the agent's own login or settings, so it is not shown; name something else in it"
+            return "is or holds the agent's login or settings, so it is not shown; the agent has its own copy"
         if holds_any(path, self._layout.sealed) or any(within(path, top) for top in self._layout.sealed):
             return "is another way to what is served already, so it is not shown"
         return ""

@@ -135,7 +135,9 @@ def test_two_runs_stay_separate_and_are_logged_in_by_the_users_database(agent, w
     agent.script(
         agent.shell("until test -e done; do sleep 0.1; done"), agent.shell("cat issue.md; touch done")
     )
-    first = world.start(*agent.under_run(*agent.headless("wait"), options=["--network", "open"]), env=agent.env)
+    first = world.start(
+        *agent.under_run(*agent.headless("wait"), options=["--network", "open"]), env=agent.env
+    )
     eventually(lambda: agent.model.requests or first.poll() is not None, agent.patience)
 
     agent.run("read", "--network", "open", "--quarantine", "issue.md")

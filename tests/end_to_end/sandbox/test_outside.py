@@ -145,6 +145,11 @@ def test_the_home_the_store_and_an_agents_link_never_come_in(world):
     result = world.run(script, "--allow", "docs", "--allow", world.home / ".local", "--task", "read ~/ and /")
 
     assert result.stdout == "notes\n"
+    write_files(world.home, {".claude/settings.json": "{}"})
+    assert (
+        "its own copy"
+        in world.run("true", "--agent", "claude", "--task", "edit ~/.claude/settings.json").stderr
+    )
 
 
 def test_a_standing_mount_forgets_the_roots_of_a_run(world, sibling):
