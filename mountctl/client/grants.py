@@ -1,5 +1,6 @@
 """The grants in force in a workspace: the stored rules, and what its live mounts hold for their tasks."""
 
+import os
 from contextlib import closing, suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -8,6 +9,7 @@ from mountctl.client.connection import LiveMount, MountGone
 from mountctl.client.protocol import ListGrants
 from mountctl.output.text import Cell, Span, verdict
 from pincerfs.host.xdg import state_folder
+from pincerfs.outside.records import AddedRoots
 from twin.modes import Mode
 from twin.paths import relative
 from twin.rules.rules import Rule, StoredRules
@@ -38,7 +40,11 @@ def from_mount(facts: dict[str, Any]) -> Rule:
 
 def in_force(workspace: str, mounts: list[LiveMount]) -> list[Held]:
     with open_store() as store:
-        held = [Held(rule, None) for rule in StoredRules(store).list(workspace)]
+        outside = {*map(os.path.realpath, AddedRoots(store, workspace).lasting())}
+        stored = StoredRules(store)
+        rules = stored.list(workspace)
+        rules += [rule for rule in stored.list() if rule.path in outside and rule not in rules]
+        held = [Held(rule, None) for rule in rules]
     for mount in mounts:
         with suppress(MountGone):
             grants = map(from_mount, mount.call(ListGrants()))

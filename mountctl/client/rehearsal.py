@@ -6,14 +6,18 @@ from mountctl.client.locate import Target
 from mountctl.client.protocol import ExplainPaths
 from mountctl.output.text import progress
 from twin.errors import Problem
-from twin.paths import within
 
 
 def rehearse(place: Target, paths: list[str], mode: str, task: str | None = None) -> list[dict[str, Any]]:
     """With `task`, a fresh task of that text is judged, and no mount is asked."""
-    for path in paths if mode != "connect" else ():
-        if not within(path, place.workspace):
-            raise Problem(f"{path} is outside the workspace {place.workspace}; name another with -w")
+    rows = _rows(place, paths, mode, task)
+    for row in rows:
+        if row["reason"] == "it is outside the workspace":
+            raise Problem(f"{row['path']} is outside the workspace {place.workspace}; name another with -w")
+    return rows
+
+
+def _rows(place: Target, paths: list[str], mode: str, task: str | None) -> list[dict[str, Any]]:
     mount = place.optional_mount() if task is None else None
     with progress("Asking the twin"):
         if mount:

@@ -69,6 +69,9 @@ class Run:
             kept = screen(room, self._network.terms, self._profile, self._agent_home, self._arguments, place)
             self._command = [*command[: program + 1], *kept]
         self._host = host
+        self._added = setup.follow_arguments(
+            room, self._profile, self._agent_home, self._arguments, place.start
+        )
         self._allowed = [os.path.normpath(os.path.join(place.start, path)) for path in reach.allowed]
 
     def run(self, mount: LiveMount, terms: AttachOptions) -> int:
@@ -76,8 +79,9 @@ class Run:
         # Without a terminal the arguments may come from a script that quotes an issue or an email.
         given = prompt_in(self._arguments, profile.arguments)
         prompt = given if has_terminal() else ""
-        left_out = LeftOut(room, self._host, self._agent_home.folder / "told")
+        left_out = LeftOut(room, self._host, self._agent_home.home)
         terms = terms._replace(task="\n".join(dict.fromkeys(filter(None, (terms.task, prompt)))))
+        terms = terms._replace(allow=[*terms.allow, *map(place.path, self._added)])
         with mount.connect() as connection:
             attached = connection.call(
                 Attach(
@@ -115,7 +119,12 @@ class Run:
         with suppress(OSError):
             if summary["unreviewed"] and terms.ask == "auto" and has_terminal():
                 review_at_the_end(summary, place, terms.ask_timeout or load_settings().ask_timeout)
-            for line in (*left_out.lines(failed=status > 0), *room.notes, *closing_lines(summary, place)):
+            for line in (
+                *left_out.lines(failed=status > 0),
+                *room.notes,
+                *summary["not_shown"],
+                *closing_lines(summary, place),
+            ):
                 note(f"mountctl: {line}")
         return status
 
@@ -130,7 +139,7 @@ class Run:
 
     def _bring_in(self, connection: Connection) -> None:
         self._room.start_companions()
-        self._room.notes += connection.call(SandboxStarted(self._room.layout(), self._allowed))
+        self._room.notes += connection.call(SandboxStarted(self._room.layout(), self._allowed + self._added))
 
     def _spawn(self, stdio: Stdio) -> programs.Process:
         return self._room.start(

@@ -1,5 +1,6 @@
 """`why`: the gate's own judgement of a path, as a dry run that logs and teaches nothing."""
 
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,6 +13,8 @@ from pincerfs.gate.gate import Gate
 from pincerfs.host import programs
 from pincerfs.host.xdg import state_folder
 from pincerfs.network.link.mount_end import NetworkVerdicts
+from pincerfs.outside.limits import obstacle
+from pincerfs.outside.records import AddedRoots
 from twin.hosts.destination import parse
 from twin.modes import Mode
 from twin.request import Decision
@@ -45,6 +48,11 @@ def explain_offline(
         nobody = QuestionQueue("", "never", 0)
         store = Store(state_folder())
         wiring = GateParts(store, workspace, load_settings(), nobody, lambda: None)
+        for path in map(os.path.realpath, AddedRoots(store, workspace).lasting()):
+            if not (wiring.roots.serves(path) or obstacle(path, workspace)) and wiring.twin.ruling(
+                path, Mode.READ
+            ):
+                wiring.roots.add(path, os.path.isdir(path))
         await wiring.twin.begin(task_text, start or workspace, rehearsal=True)
         if mode == Mode.CONNECT:
             network = NetworkVerdicts(wiring.gate.authorizer, store, wiring.gate.provenance.made)

@@ -248,5 +248,10 @@ class Mount:
             raise Problem("no agent is attached to this mount")
         refused = [refusal._asdict() for refusal in self.attachment.refusals.values()]
         masked = [refusal._asdict() for refusal in self.attachment.masked.values()]
-        doubts = {"refused": refused, "masked": masked, **await self._review.summary()}
+        doubts = {
+            "refused": refused,
+            "masked": masked,
+            "not_shown": [*self.outside.notes],
+            **await self._review.summary(),
+        }
         return {"created": [], "changed": [], "deleted": [], **self.attachment.changes, **doubts}
