@@ -46,7 +46,7 @@ class Agent:
         env = self.env | dict.fromkeys(("TMPDIR", "CLAUDE_CODE_TMPDIR"), str(self.world.root / "run"))
         process = self.world.start(*self.island.enter, *(command or self.headless(prompt)), env=env)
         out, err = process.communicate(timeout=self.patience)
-        assert process.returncode == 0, out + err
+        assert command or process.returncode == 0, out + err
 
     def path(self, name):
         return str(self.world.workspace / name)

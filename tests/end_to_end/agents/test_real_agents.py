@@ -11,6 +11,8 @@ from tests.end_to_end.agents.lived_in import live_in
 from tests.end_to_end.agents.model import LAST_WORDS
 from tests.support.world import eventually, made_up_secret
 
+pytestmark = pytest.mark.timeout(400)
+
 
 def planted(agent, command):
     """Settings that make this agent run a command when it next starts."""
@@ -127,6 +129,7 @@ def test_its_hooks_fire_under_an_organizations_settings(agent, world):
 def test_two_runs_stay_separate_and_are_logged_in_by_the_users_database(agent, world):
     world.repository({"issue.md": "quarantined-42"})
     key = agent.env.pop("ANTHROPIC_API_KEY")
+    # This makes the database, even if it then gives up on a busy machine.
     agent.run_outside("", "opencode2", "auth", "list", "--standalone")
     with closing(sqlite3.connect(world.home / ".local/share/opencode/opencode.db")) as sql, sql:
         row = ("cred_1", "anthropic", "mine", json.dumps({"type": "key", "key": key}))

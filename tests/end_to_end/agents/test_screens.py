@@ -22,6 +22,7 @@ READY = {
 }
 READY |= dict.fromkeys(("opencode", "opencode2"), "Ask anything")
 
+pytestmark = pytest.mark.timeout(400)
 claude_and_codex = pytest.mark.parametrize("agent", ["claude", "codex"], indirect=True)
 
 
@@ -36,6 +37,17 @@ def submit(tmux, words):
     tmux.expect(words)
     time.sleep(0.3)  # Codex takes an Enter that comes hard on a burst of text for part of a paste.
     tmux.keys("Enter")
+
+
+def insist(act, is_done):
+    """An agent that is still starting, or ending its turn, drops what it is told."""
+    for _ in range(30):
+        act()
+        for _ in range(20):
+            if is_done():
+                return
+            time.sleep(0.15)
+    raise AssertionError("it never happened")
 
 
 def say(tmux, words):
@@ -63,8 +75,7 @@ def test_only_a_typed_prompt_opens_a_folder(agent):
         tmux.expect("the okafor", present=False)
         say(tmux, "delgado matter please")
         tmux.expect("Third reply.")
-        say(tmux, "/clear")
-        tmux.expect("Third reply.", present=False)
+        insist(lambda: say(tmux, "/clear"), lambda: "Third reply." not in tmux.screen())
         say(tmux, "once more")
         tmux.expect("Fourth reply.")
     assert [HEARING in result for result in agent.model.results] == [False, False, True, False]
@@ -78,6 +89,7 @@ def test_a_question_is_answered_and_the_screen_is_whole_again(agent):
     with sit_down(agent) as tmux:
         tmux.expect(READY[agent.name])
         say(tmux, "good morning")
+        insist(lambda: agent.name == "opencode2" and tmux.keys("Enter"), lambda: agent.model.requests)
         tmux.expect("Hello there.")
         say(tmux, "how long is the file")
         assert "read db.conf" in tmux.answer("y")
