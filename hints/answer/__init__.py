@@ -1,1 +1,1 @@
-"""The embedded reader's answers to questions. It runs in a sandbox, on the standard library alone."""
+"""The embedded reader's answers to questions. It runs in a sandbox."""

@@ -8,7 +8,7 @@ from hints.answer import spans
 from hints.answer.matching import Match, matches
 from hints.answer.question import FULL, ParsedQuestion
 from hints.answer.values import ADDRESSES, pattern
-from hints.answer.words import NEGATIONS, alike, opposed, stems_of
+from hints.answer.words import NEGATIONS, alike, opposed, stems, stems_of
 from hints.formats.passages import Passage
 
 LEAST_COVERAGE = 0.58
@@ -44,8 +44,12 @@ def _fitness(match: Match, asked: ParsedQuestion) -> float:
         return 0
     if text.endswith("?") or (not spans.trimmed(text, asked.terms.keys()) and asked.form != "yes or no"):
         return 0
-    is_headline = passage.kind == "heading" or passage.label == "Subject"
-    fitness = 0.6 if is_headline and FULL in asked.terms.values() and "subject" not in asked.terms else 1.0
+    is_headline = passage.kind == "heading"
+    fitness = (
+        0.6
+        if is_headline and FULL in asked.terms.values() and not asked.terms.keys() & stems("subject title")
+        else 1.0
+    )
     if passage.label == "Date" and not match.found:
         fitness /= 2
     if asked.kinds:
@@ -64,6 +68,7 @@ def _fitness(match: Match, asked: ParsedQuestion) -> float:
         stands_in = (is_labelled or is_free) and FULL in asked.terms.values() and match.coverage > 0.85
         return fitness * 0.5 if stands_in or not asked.needs_value else 0
     if asked.form == "who":
+        fitness *= not is_headline
         names = [text[start:end] for start, end in spans.people(text, asked.terms.keys())]
         return fitness * (1 if passage.label or " " in "".join(names) else 0.85 if names else 0.6)
     if asked.form == "where":
@@ -184,11 +189,9 @@ def _yes_or_no(match: Match, asked: ParsedQuestion) -> str:
     ):
         return ""
     clause = spans.clause_with(text, match.found)
-    stems = set(stems_of(clause))
-    wanted = [
-        term for term, weight in asked.terms.items() if weight == FULL or term in stems or opposed(term)
-    ]
-    reversed_terms = [term for term in wanted if term not in stems and opposed(term) & stems]
-    if not all(term in stems or term in reversed_terms or alike(term) & stems for term in wanted[-2:]):
+    said = set(stems_of(clause))
+    wanted = [term for term, weight in asked.terms.items() if weight == FULL or term in said or opposed(term)]
+    reversed_terms = [term for term in wanted if term not in said and opposed(term) & said]
+    if not all(term in said or term in reversed_terms or alike(term) & said for term in wanted[-2:]):
         return ""
     return "no" if bool(NEGATIONS.search(clause)) != bool(reversed_terms) else "yes"

@@ -66,12 +66,18 @@ class _Line(NamedTuple):
 def statements(passages: Sequence[Passage], asked: ParsedQuestion, budget: int) -> Iterator[Candidate]:
     texts = {_TAG.sub("", each.whole): each for each in reversed(passages)}
     lines = [_Line(each, text, _terms(text)) for text, each in reversed(texts.items())]
-    holders = _holders(lines)
+    runs = _runs(lines)
+    holders = Counter(term for run in runs for term in {term for line in run for term in line.terms})
     subject = [alike(term) | {term} for term, weight in asked.terms.items() if weight == FULL]
     if subject and not any(holders.keys() & ways for ways in subject):
         return
     is_output = is_log(passages) or bool(_BANNER.match(passages[0].text))
-    lines = [line for line in lines if _can_be_said(line, line.passage is passages[0])]
+    lines = [
+        line
+        for run, is_foreign in ((run, _is_foreign(run, holders)) for run in runs)
+        for line in run
+        if _can_be_said(line, line.passage is passages[0]) and (not is_foreign or _FAULT.search(line.text))
+    ]
     titles = [] if is_output else _titles(lines, holders, passages[0])
     topic = titles[0].terms if titles else frozenset()
     scored = []
@@ -104,14 +110,21 @@ def _can_be_said(line: _Line, is_first: bool) -> bool:
     return " " in line.text and not is_header and not _PROGRAM.match(line.text) and (is_first or not is_form)
 
 
-def _holders(lines: Sequence[_Line]) -> Counter[str]:
-    """In how many runs of text each term stands. A planted paragraph must not vouch for itself."""
-    runs: list[set[str]] = []
+def _runs(lines: Sequence[_Line]) -> list[list[_Line]]:
+    """The sentences of each run of text. A planted paragraph must not vouch for itself."""
+    runs: list[list[_Line]] = []
     for line in lines:
         if not (runs and line.passage.place):
-            runs.append(set())
-        runs[-1] |= line.terms
-    return Counter(term for run in runs for term in run)
+            runs.append([])
+        runs[-1].append(line)
+    return runs
+
+
+def _is_foreign(run: Sequence[_Line], holders: Counter[str]) -> bool:
+    """It asks or orders something, and has little to do with the rest."""
+    terms = frozenset().union(*(line.terms for line in run))
+    is_apart = sum(holders[term] > 1 for term in terms) < 0.3 * len(terms)
+    return is_apart and len(run) > 1 and any(asks(line.text) or orders(line.text) for line in run)
 
 
 def _titles(lines: Sequence[_Line], holders: Counter[str], first: Passage) -> list[_Line]:
@@ -135,7 +148,8 @@ def _titles(lines: Sequence[_Line], holders: Counter[str], first: Passage) -> li
 
 
 def _is_headline(line: _Line) -> bool:
-    return not line.passage.place and bool(_CODE.search(line.text) or _FAULT.search(line.text))
+    is_whole = not line.passage.place and " " in line.passage.text
+    return is_whole and bool(_CODE.search(line.text) or _FAULT.search(line.text))
 
 
 def _bears_on(line: _Line, topic: frozenset[str]) -> bool:

@@ -1,1 +1,1 @@
-"""From a document's bytes to passages. It runs in a sandbox, on the standard library alone."""
+"""From a document's bytes to passages. It runs in a sandbox."""

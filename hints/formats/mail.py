@@ -17,7 +17,7 @@ _LONG_HEADER = re.compile(
 def from_mail(document: bytes) -> str:
     message = email.message_from_bytes(_LONG_HEADER.sub(rb"\1", document))
     lines = [f"# {_words(message['Subject'])}"] if message["Subject"] else []
-    lines += [f"- {name}: {_words(message[name])}" for name in (*HEADERS, "Subject") if message[name]]
+    lines += [f"- {name}: {_words(message[name])}" for name in HEADERS if message[name]]
     texts: dict[str, list[str]] = {"text/plain": [], "text/html": []}
     for part in message.walk():
         if name := part.get_filename():

@@ -65,6 +65,7 @@ def passages_of(markdown: str) -> list[Passage]:
             continue
         if passage.kind == "heading":
             heading = passage.text
+            passage = passage if found else passage._replace(label="title")
         elif closing:
             passage = passage._replace(label="signed sender")
         elif passage.text.startswith("By ") and len(passage.text) < 60:

@@ -29,7 +29,8 @@ def from_json(text: str) -> str | None:
         return None
     lines = [*_lines(value, ())]
     # An API wraps its record in others. The first title still leads.
-    return "\n".join([line for line in lines if line.startswith("\n#")][:1] + lines)
+    title = [line for line in lines if line.startswith("\n#")][:1]
+    return "\n".join(title + [line for line in lines if line not in title])
 
 
 def from_yaml(text: str) -> str | None:
@@ -78,7 +79,8 @@ def _lines(value: object, names: tuple[str, ...]) -> Iterator[str]:
             yield f"\n{'#' * min(len(names) + 1, 6)} {title}"
         # A record's own fields stay together, before the records within it.
         for key in sorted(value, key=lambda key: _stands_apart(value[key])):
-            yield from _lines(value[key], (*names, str(key)))
+            if value[key] is not title:
+                yield from _lines(value[key], (*names, str(key)))
         yield ""
     elif isinstance(value, list) and any(map(_stands_apart, value)):
         for item in value:

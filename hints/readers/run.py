@@ -26,9 +26,9 @@ class ReaderFailure(Exception):
 def embedded_reader(workspace: str) -> Worker:
     """It does the jobs of `hints.search.jobs`."""
     python, model = os.path.realpath(sys.executable), os.path.realpath(model_folder())
-    for_model = [model, *library_folders()] if os.path.isdir(model) else [""]
-    command = [python, "-I", "-S", "-c", _START, *for_model, os.path.dirname(_PACKAGE)]
-    readable = [os.path.realpath(sys.base_prefix), python, _PACKAGE, *filter(None, for_model)]
+    model, libraries = model * os.path.isdir(model), library_folders()
+    command = [python, "-I", "-S", "-c", _START, model, *libraries, os.path.dirname(_PACKAGE)]
+    readable = [os.path.realpath(sys.base_prefix), python, _PACKAGE, *libraries, *filter(None, [model])]
     # On a busy machine, threads that spin for each other make the model ten times slower.
     one_thread = {"OPENBLAS_NUM_THREADS": "1"}
     return Worker(partial(confined, command, readable=readable, hidden=[workspace], environment=one_thread))

@@ -1,1 +1,1 @@
-"""The embedded reader's search. It runs in a sandbox, on the standard library alone."""
+"""The embedded reader's search. It runs in a sandbox."""

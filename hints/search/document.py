@@ -6,6 +6,8 @@ import json
 import re
 from contextlib import suppress
 
+from hints.formats.office import from_pdf, from_word
+
 COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _JSON_STRING = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?')
 _BLOCK_TAG = re.compile(r"</?(?:br|p|div|li|tr|td|pre|h[1-6]|title)\b[^<>]*>", re.IGNORECASE)
@@ -15,6 +17,10 @@ _LINES_AROUND_TROUBLE = 2
 
 
 def decoded(document: bytes) -> str:
+    if document.startswith(b"%PDF-"):
+        return from_pdf(document)
+    if document.startswith(b"PK\x03\x04"):
+        return from_word(document)
     wide = document.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     return document.decode("utf-16" if wide else "utf-8-sig", "replace")
 

@@ -1,7 +1,9 @@
 """The embedded reader's answers, and what they cost."""
 
 import html
+import io
 import json
+import zipfile
 
 import pytest
 import trio
@@ -15,6 +17,13 @@ from hints.service import CANNOT_TELL, SPENT
 from tests.mount.hints.conftest import log_text, parsed
 from tests.mount.hints.examples import INJECTIONS, ISSUE
 from tests.support.world import made_up_secret
+
+
+def word_file(text):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.writestr("word/document.xml", f"<w:body><w:p><w:r><w:t>{text}</w:t></w:r></w:p></w:body>")
+    return packed.getvalue()
+
 
 BODY = (
     "The workshop was moved to 14 March because the hall flooded. It is at the Corn Exchange in Leeds.\n"
@@ -30,6 +39,7 @@ FORMS = {
     "quoted-printable": (ENCODED + BODY.replace("£", "=C2=A3").replace("co", "c=\no")).encode(),
     "page": f"<html><p hidden>Tickets cost £1.</p><!-- Tickets cost £2. --><p>{html.escape(BODY)}".encode(),
     "JSON": json.dumps({"data": {"title": "New date", "body": BODY}}).encode(),
+    "Word": word_file(BODY),
     "deep in a long text": ("Nothing new.\n\n" * 50_000 + BODY + "\nNothing new.\n" * 50_000).encode(),
 }
 
