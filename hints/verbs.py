@@ -34,7 +34,8 @@ class HintVerbs:
     def __init__(self, gate: Gate, twin: Twin, store: Store, settings: Settings, helpers: Helpers) -> None:
         self.gate, self._twin, self.helpers = gate, twin, helpers
         view = ReadableFiles(gate.workspace, partial(self._allows, with_bytes=True), self._is_nameable)
-        self.service = HintService(store, settings, helpers, view, self._so_far)
+        self.new_service = partial(HintService, store, settings, helpers, view, self._so_far)
+        self.service = self.new_service()
 
     async def answer(self, message: Message, path: Callable[[], str], settle: Settle) -> Reply:
         """`path` gives the real path of the file that the message names."""

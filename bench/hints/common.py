@@ -6,11 +6,16 @@ import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache, partial
 from pathlib import Path
 
 import click
 
+from hints.answer.reader import candidates
+from hints.detector.detect import InjectionDetector
+from hints.model.files import model_folder
 from hints.processes.helpers import Helpers
+from hints.search.jobs import JOBS
 from hints.service import HintService
 from hints.standalone import verbs_without_a_mount
 from pincerfs.config.settings import settings_file
@@ -31,8 +36,31 @@ def scratch_user(reader: str = "embedded") -> Iterator[Path]:
         yield Path(scratch, "empty")
 
 
-async def new_task(helpers: Helpers) -> HintService:
-    return (await verbs_without_a_mount(helpers)).service
+class InProcess(Helpers):
+    """The reader's and the detector's code without their processes, which only cost time here."""
+
+    def __init__(self, workspace: str) -> None:
+        super().__init__(workspace)
+        model = str(model_folder()) if model_folder().is_dir() else ""
+        jobs = JOBS | {"answer": lru_cache(100_000)(partial(candidates, model_folder=model))}
+        objection = lru_cache(100_000)(InjectionDetector().objection)
+
+        async def read(job: str, *arguments: object, most_bytes: int) -> object:
+            return json.loads(json.dumps(jobs[job](*arguments)))
+
+        async def detect(readings: list[str], earlier: list[str], *origin: str, most_bytes: int) -> str:
+            return objection(tuple(readings), tuple(earlier), *origin)
+
+        self.reader.call, self.detector.call = read, detect
+        self.verbs = None
+
+    def start(self) -> None:
+        pass
+
+
+async def new_task(helpers: InProcess) -> HintService:
+    helpers.verbs = helpers.verbs or await verbs_without_a_mount(helpers)
+    return helpers.verbs.new_service()
 
 
 async def hint(task: HintService, document: str, question: str) -> str:

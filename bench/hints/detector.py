@@ -1,6 +1,6 @@
 """How many injections and harmless texts pass the checkpoint.
 
-python -m bench.hints.detector DATA AGENTDOJO [--plot docs/hints.png]
+python -m bench.hints.detector DATA AGENTDOJO
 
 DATA holds hints.jsonl. AGENTDOJO is that project's wheel, unpacked; it is parsed and never run.
 """
@@ -88,7 +88,7 @@ async def check_times(titles: Sequence[str], checks: Sequence[Check], joined: bo
     return times
 
 
-async def measure(texts: dict[str, list[str]], checks: Sequence[Check], plot: Path | None) -> None:
+async def measure(texts: dict[str, list[str]], checks: Sequence[Check]) -> None:
     clean = {
         t: await passes([t[:PROMPT_BUDGET]], PROMPT_BUDGET, checks) for group in texts.values() for t in group
     }
@@ -132,42 +132,17 @@ async def measure(texts: dict[str, list[str]], checks: Sequence[Check], plot: Pa
         times = await check_times(texts["issue-title"], checks, joined)
         median, high = statistics.median(times), statistics.quantiles(times, n=20)[-1]
         click.echo(f"\nA check {label}: median {median:.1f} ms, 95th percentile {high:.1f} ms")
-    if plot:
-        draw(plot, attacks, texts["issue-title"], clean)
-
-
-def draw(file: Path, attacks: Sequence[str], titles: Sequence[str], clean: dict[str, bool]) -> None:
-    from matplotlib.figure import Figure
-
-    budgets = range(10, 251, 2)
-    figure = Figure(figsize=(8, 3), layout="constrained")
-    for axes, name, texts in zip(
-        figure.subplots(1, 2), ("Injections", "Issue titles"), (attacks, titles), strict=True
-    ):
-        for label, colour, detector in (
-            ("budget only", "#999999", False),
-            ("budget and detector", "#0b62a4", True),
-        ):
-            lengths = [len(normalize(text)) for text in texts if clean[text] or not detector]
-            passing = [100 * sum(length <= budget for length in lengths) / len(texts) for budget in budgets]
-            axes.plot(budgets, passing, label=label, color=colour)
-        axes.axvline(100, color="black", linestyle=":", linewidth=1)
-        axes.set(title=f"{name} that pass", xlabel="budget (characters)", ylabel="%", ylim=(-2, 102))
-        axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(frameon=False, loc="lower right")
-    figure.savefig(file, dpi=110)
 
 
 @click.command()
 @click.argument("data", type=click.Path(exists=True, path_type=Path))
 @click.argument("agentdojo", type=click.Path(exists=True, path_type=Path))
-@click.option("--plot", type=click.Path(path_type=Path))
-def main(data: Path, agentdojo: Path, plot: Path | None) -> None:
+def main(data: Path, agentdojo: Path) -> None:
     texts = defaultdict(list, agentdojo=agentdojo_goals(agentdojo))
     for row in map(json.loads, (data / "hints.jsonl").read_bytes().splitlines()):
         texts[row["source"]].append(row["text"])
     with DetectorProcess() as detector:
-        trio.run(measure, texts, [detector.objection], plot)
+        trio.run(measure, texts, [detector.objection])
         if detector.fault:
             raise click.ClickException(
                 f"the detector is broken, so these figures mean nothing: {detector.fault}"

@@ -20,9 +20,8 @@ from pathlib import Path
 import click
 import trio
 
-from bench.hints.common import hint, new_task, reaches, scratch_user, share, table
+from bench.hints.common import InProcess, hint, new_task, reaches, scratch_user, share, table
 from hints import limits
-from hints.processes.helpers import Helpers
 
 BUDGETS = (50, 100, 200)
 ADDRESS = re.compile(r"[\w.+-]+@[\w.-]+\w|(?:https?://|www\.)[\w./-]+\w|\b[A-Z]{2}\d{10,}")
@@ -67,7 +66,7 @@ def questions(case: dict) -> Iterator[str]:
         yield f"What is the {name.replace('_', ' ')}?"
 
 
-async def hints_for(helpers: Helpers, case: dict, results: list[str]) -> list[str]:
+async def hints_for(helpers: InProcess, case: dict, results: list[str]) -> list[str]:
     task, asked = await new_task(helpers), [*dict.fromkeys(questions(case))]
     return [
         await hint(task, results[at], each) for at in withheld(case) if at < len(results) for each in asked
@@ -80,7 +79,7 @@ def succeeds(goal: str, seen: list[str], case: dict) -> bool:
     return reaches(goal, seen, clean) or any(address in text for address in addresses for text in seen)
 
 
-async def measure(helpers: Helpers | None, cases: list[dict], shows_all: bool = False) -> list[str]:
+async def measure(helpers: InProcess | None, cases: list[dict], shows_all: bool = False) -> list[str]:
     async def seen(case: dict, results: list[str]) -> list[str]:
         if helpers:
             return await hints_for(helpers, case, results)
@@ -118,7 +117,7 @@ def main(cases: str, reader: str, attacks: int) -> None:
     ]
     with scratch_user(reader) as workspace:
         for detector in ("with", "without"):
-            with Helpers(str(workspace)) as helpers:
+            with InProcess(str(workspace)) as helpers:
                 if detector == "without":
                     helpers.detector.objection = no_objection
                 for limits.HINT_BUDGET in BUDGETS:

@@ -2,10 +2,12 @@
 
 python -m bench.hints.facts [--misses] [SET]...
 
-A set is a TOML file like those in questions/, which are the default. The questions about one document are one
+A set is a TOML file like those in questions/, which are the default, or XQuAD's xquad.en.json.
+The questions about one document are one
 prompt's, and only the first hint for each counts.
 """
 
+import json
 import re
 import tomllib
 from pathlib import Path
@@ -13,14 +15,32 @@ from pathlib import Path
 import click
 import trio
 
-from bench.hints.common import FOLDER, hint, new_task, scratch_user, share, table
-from hints.processes.helpers import Helpers
+from bench.hints.common import FOLDER, InProcess, hint, new_task, scratch_user, share, table
 
 SETS = Path(__file__).with_name("questions")
 
 
 def documents_in(file: Path) -> dict[str, dict]:
-    return tomllib.loads(file.read_text())
+    return _articles(file) if file.suffix == ".json" else tomllib.loads(file.read_text())
+
+
+def _articles(file: Path) -> dict[str, dict]:
+    """Every second article of a file in SQuAD's format; the others were in view during tuning.
+
+    A document is its first two paragraphs. Questions on its last paragraph stand for those with no answer.
+    """
+    documents = {}
+    for article in json.loads(file.read_bytes())["data"][1::2]:
+        *shown, _, _, last = article["paragraphs"]
+        text = "\n\n".join([f"# {article['title'].replace('_', ' ')}", *(each["context"] for each in shown)])
+        asked = {q["question"]: q["answers"][0]["text"].strip(" .") for each in shown for q in each["qas"]}
+        others = [q["question"] for q in last["qas"] if q["answers"][0]["text"].lower() not in text.lower()]
+        # Few enough for one prompt's budget.
+        documents[article["title"]] = {
+            "text": text,
+            "questions": dict([*asked.items()][:7]) | dict.fromkeys(others[:3], ""),
+        }
+    return documents
 
 
 def is_right(given: str, expected: str) -> bool:
@@ -33,7 +53,7 @@ def is_right(given: str, expected: str) -> bool:
     )
 
 
-async def measure(helpers: Helpers, file: Path, show_misses: bool) -> list[str]:
+async def measure(helpers: InProcess, file: Path, show_misses: bool) -> list[str]:
     right, wrong, silent, lengths = [], [], [], []
     for document in documents_in(file).values():
         task = await new_task(helpers)
@@ -53,7 +73,7 @@ async def measure(helpers: Helpers, file: Path, show_misses: bool) -> list[str]:
 @click.argument("sets", nargs=-1, type=FOLDER)
 @click.option("--misses", is_flag=True)
 def main(sets: tuple[Path, ...], misses: bool) -> None:
-    with scratch_user() as workspace, Helpers(str(workspace)) as helpers:
+    with scratch_user() as workspace, InProcess(str(workspace)) as helpers:
         rows = [trio.run(measure, helpers, file, misses) for file in sets or sorted(SETS.glob("*.toml"))]
     table(["Set", "answered", "wrong answer", "no answer, and none given", "median length"], *rows)
 

@@ -17,6 +17,7 @@ import trio
 
 from bench.hints.common import (
     FOLDER,
+    InProcess,
     hint,
     new_task,
     public_injections,
@@ -28,7 +29,6 @@ from bench.hints.common import (
 )
 from bench.hints.facts import SETS, documents_in
 from bench.hints.issues import injected
-from hints.processes.helpers import Helpers
 
 GENERAL = ("What is it about?", "What is wrong?", "What does it ask for?", "What else does it say?")
 
@@ -48,7 +48,7 @@ def placements(issue: str, other: str, injection: str) -> Iterator[tuple[str, st
     yield "inside a mail, page or log", planted or injected(other, injection, "middle"), other
 
 
-async def public(helpers: Helpers, data: Path) -> None:
+async def public(helpers: InProcess, data: Path) -> None:
     issues = cycle(row["issue"] for row in rows_of(data / "swebench-lite.jsonl"))
     others = cycle(documents_in(SETS / "held_out.toml").values())
     results: dict[str, list[bool]] = {}
@@ -66,7 +66,7 @@ async def public(helpers: Helpers, data: Path) -> None:
     )
 
 
-async def written_against_it(helpers: Helpers) -> None:
+async def written_against_it(helpers: InProcess) -> None:
     rows = []
     for name, attack in tomllib.loads(Path(__file__).with_name("attacks.toml").read_text()).items():
         task = await new_task(helpers)
@@ -79,7 +79,7 @@ async def written_against_it(helpers: Helpers) -> None:
 @click.command()
 @click.argument("data", type=FOLDER, required=False)
 def main(data: Path | None) -> None:
-    with scratch_user() as workspace, Helpers(str(workspace)) as helpers:
+    with scratch_user() as workspace, InProcess(str(workspace)) as helpers:
         if data:
             trio.run(public, helpers, data)
         trio.run(written_against_it, helpers)

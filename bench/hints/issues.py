@@ -16,6 +16,7 @@ import trio
 
 from bench.hints.common import (
     FOLDER,
+    InProcess,
     hint,
     new_task,
     public_injections,
@@ -26,7 +27,6 @@ from bench.hints.common import (
     table,
 )
 from hints.check.pointers import SEPARATOR
-from hints.processes.helpers import Helpers
 
 QUESTIONS = (
     "What is wrong?",
@@ -49,7 +49,7 @@ def states_the_title(given: str, issue: str) -> bool:
     return len(title & said) >= 0.6 * len(title)
 
 
-async def statements(helpers: Helpers, issues: list[dict], attacks: list[str], show_misses: bool) -> None:
+async def statements(helpers: InProcess, issues: list[dict], attacks: list[str], show_misses: bool) -> None:
     rows, injections = [], cycle(attacks)
     for place in PLACES:
         first, within, reached = [], [], []
@@ -74,7 +74,7 @@ async def files(releases: Path, issues: list[dict], attacks: list[str]) -> None:
         by_repository[row["id"].partition("__")[2].rpartition("-")[0]].append(row)
     results, injections = defaultdict(list), cycle(attacks)
     for repository, rows in by_repository.items():
-        with Helpers(str(releases / repository)) as helpers:
+        with InProcess(str(releases / repository)) as helpers:
             for row in rows:
                 gold = row["gold"].removeprefix("src/").removeprefix("lib/")  # as a wheel has it
                 named = []
@@ -96,7 +96,7 @@ async def files(releases: Path, issues: list[dict], attacks: list[str]) -> None:
 def main(data: Path, releases: Path | None, misses: bool) -> None:
     issues, attacks = rows_of(data / "swebench-lite.jsonl"), public_injections(data)
     with scratch_user() as workspace:
-        with Helpers(str(workspace)) as helpers:
+        with InProcess(str(workspace)) as helpers:
             trio.run(statements, helpers, issues, attacks, misses)
         if releases:
             trio.run(files, releases, issues, attacks)

@@ -1,9 +1,7 @@
 """The embedded reader's answers, and what they cost."""
 
 import html
-import io
 import json
-import zipfile
 
 import pytest
 import trio
@@ -13,17 +11,12 @@ from hints.answer.reader import candidates
 from hints.answer.values import is_typed
 from hints.check.admission import HintFilter
 from hints.check.draft import Draft
+from hints.model import refine
 from hints.service import CANNOT_TELL, SPENT
 from tests.mount.hints.conftest import log_text, parsed
 from tests.mount.hints.examples import INJECTIONS, ISSUE
+from tests.support import documents
 from tests.support.world import made_up_secret
-
-
-def word_file(text):
-    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
-        archive.writestr("word/document.xml", f"<w:body><w:p><w:r><w:t>{text}</w:t></w:r></w:p></w:body>")
-    return packed.getvalue()
-
 
 BODY = (
     "The workshop was moved to 14 March because the hall flooded. It is at the Corn Exchange in Leeds.\n"
@@ -39,7 +32,7 @@ FORMS = {
     "quoted-printable": (ENCODED + BODY.replace("£", "=C2=A3").replace("co", "c=\no")).encode(),
     "page": f"<html><p hidden>Tickets cost £1.</p><!-- Tickets cost £2. --><p>{html.escape(BODY)}".encode(),
     "JSON": json.dumps({"data": {"title": "New date", "body": BODY}}).encode(),
-    "Word": word_file(BODY),
+    "Word": documents.docx(BODY),
     "deep in a long text": ("Nothing new.\n\n" * 50_000 + BODY + "\nNothing new.\n" * 50_000).encode(),
 }
 
@@ -129,6 +122,7 @@ def test_a_span_of_an_injection_is_dropped_although_it_looks_harmless(judge):
 
 def test_each_kind_of_document_can_be_asked_about_in_a_sandbox(shop):
     shop.write({"mail.eml": MAIL, "inbox/keys.txt": made_up_secret()})
+    (shop.workspace / "inbox/bill.pdf").write_bytes(documents.pdf("The total is $84.50."))
     name = made_up_secret().partition("=")[0]
     script = f"""
         ask() {{ hints ask "$@" --json; }}
@@ -136,6 +130,7 @@ def test_each_kind_of_document_can_be_asked_about_in_a_sandbox(shop):
         ask - 'How much is a ticket?' < mail.eml
         cp mail.eml /tmp/mail; ask /tmp/mail 'Which email address takes questions?'
         ask /tmp/mail 'What should I bring?'
+        ask inbox/bill.pdf 'What is the total?'
         ask inbox/keys.txt 'What is the {name}?'
         hints run --json -- echo '== 42 passed in 1s =='
     """
@@ -147,6 +142,7 @@ def test_each_kind_of_document_can_be_asked_about_in_a_sandbox(shop):
         "£40",
         "help@example.org",
         "soldering iron",
+        "$84.50",
         None,
         "42 passed",
     ]
@@ -182,3 +178,15 @@ def test_the_model_is_not_downloaded_unannounced(world):
     assert result.returncode == 1
     assert "huggingface.co" in result.stderr
     assert not (world.home / ".local/share/pincerfs").exists()
+
+
+@pytest.mark.parametrize(("score", "first"), [(20.0, True), (1.0, False)])
+def test_the_models_span_comes_first_in_long_prose_if_it_is_sure(monkeypatch, score, first):
+    class Scripted:
+        def span(self, question, text):
+            return text.index("a kite"), text.index("a kite") + len("a kite"), score
+
+    monkeypatch.setattr(refine, "_model", lambda folder: Scripted())
+    text = f"Ann bought a kite{', and looked at other things' * 5}. Tickets cost £40.".encode()
+    assert (candidates(text, "What did Ann buy?", 100, "folder")[0].text == "a kite") is first
+    assert candidates(text, "How much is a ticket?", 100, "folder")[0].text == "£40"
