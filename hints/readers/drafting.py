@@ -8,6 +8,7 @@ from hints.answer.values import ADDRESSES, is_address, is_typed
 from hints.check import pointers
 from hints.check.draft import Draft
 from hints.claude import Claude, sensitive
+from hints.detector.grammar import about_code
 from hints.processes.worker import Worker
 from hints.readers import prose
 from hints.readers.readable import ReadableFiles, TaskSoFar
@@ -52,7 +53,9 @@ class Drafter:
             return [Draft(text, "typed" if is_typed(text.strip()) else "statement")] if text.strip() else []
         asked = parse_question(inquiry.question)
         if asked.form == "pointers":
-            return _required(await self._where(inquiry, asked))
+            return _required(
+                await (self._where if inquiry.question.strip() else self._digest)(inquiry, asked)
+            )
         answers = await self._answers(inquiry, asked)
         if asked.form == "where" and not answers:
             # "Where is slugify called?" is about code if the document names some.
@@ -75,28 +78,23 @@ class Drafter:
         return drafts
 
     async def _where(self, inquiry: Inquiry, asked: ParsedQuestion) -> list[Draft]:
-        if inquiry.question.strip():
-            # Outside a repository there is nothing to point at, and the document's own words are next best.
-            return await self._pointing(inquiry) or (
-                [] if inquiry.told else await self._answers(inquiry, asked)
-            )
-        # With no question, as from `hints run`: how the tests went, where to look, and what happened.
+        places = await self._pointing(inquiry)
+        # Outside a repository there is nothing to point at, and the document's own words are next best.
+        return places if places or inquiry.told else await self._answers(inquiry, asked)
+
+    async def _digest(self, inquiry: Inquiry, asked: ParsedQuestion) -> list[Draft]:
+        """With no question, as from `hints run`: how the tests went, where to look, and what happened."""
         answers = await self._answers(inquiry, asked)
-        counts = [draft for draft in answers[:1] if draft.kind == "typed"]
-        if counts and "failed" not in counts[0].text and "errors" not in counts[0].text:
-            return counts
-        spared = sum(len(draft.text) + len(pointers.SEPARATOR) for draft in counts)
-        places = await self._pointing(inquiry._replace(budget=inquiry.budget - spared))
-        pairs = (
-            [(counts[0], each) for each in places]
-            if counts
-            else [(p, a) for p in places for a in answers[:1]]
-        )
-        joined = [
-            Draft(a.text + pointers.SEPARATOR + b.text, source=b.source, names=(*a.names, *b.names, b.text))
-            for a, b in pairs
-        ]
-        return [*(draft for draft in joined if len(draft.text) <= inquiry.budget), *counts, *places, *answers]
+        if answers and answers[0].kind == "typed":
+            counts = answers[0]
+            room = inquiry.budget - len(counts.text + pointers.SEPARATOR)
+            is_broken = "failed" in counts.text or "errors" in counts.text
+            places = await self._pointing(inquiry._replace(budget=room)) if is_broken else []
+            return [*(_joined(counts, place) for place in places), counts]
+        is_technical = not answers or about_code(answers[0].text)
+        places = [place for place in await self._pointing(inquiry) if is_technical or ":" in place.text]
+        both = [_joined(place, answer) for place in places for answer in answers[:1]]
+        return [*(draft for draft in both if len(draft.text) <= inquiry.budget), *places, *answers]
 
     async def _pointing(self, inquiry: Inquiry) -> list[Draft]:
         found, exception = await self._places(inquiry)
@@ -133,6 +131,11 @@ class Drafter:
 
     async def _job(self, *request: object) -> Any:
         return await self._reader.call(*request, most_bytes=MOST_REPORT_BYTES)
+
+
+def _joined(first: Draft, second: Draft) -> Draft:
+    names = (*first.names, *second.names, second.text)
+    return Draft(first.text + pointers.SEPARATOR + second.text, source=second.source, names=names)
 
 
 def _required(drafts: list[Draft]) -> list[Draft]:

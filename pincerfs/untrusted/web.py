@@ -128,7 +128,8 @@ class ScreenedExchange:
         ):
             return "whole"
         if "mcp" in self._roles:
-            is_login = _MCP_LOGIN_PATH.fullmatch(self.target) or self._request.startswith(b"grant_type=")
+            renews_login = self.target.endswith(b"token") and b"grant_type=" in self._request
+            is_login = renews_login or _MCP_LOGIN_PATH.fullmatch(self.target)
             if is_login and kind == b"application/json" and status == 200:
                 return "whole"
             if kind == b"text/event-stream":
