@@ -44,7 +44,8 @@ _TAG = re.compile(
     r"(?i)^(?:\[[\w ]{1,12}\]:? *|(?:re|fwd?|bug|enh|feature request|title|subject): +|E {2,})+"
 )
 _PROGRAM = re.compile(
-    r">>>|\$ |In \[|Out\[|File \"|Traceback|at |import |from \S+ import|def |class |[=_-]{3}"
+    r">>>|\$ |In \[|Out\[|File \"|Traceback|at |import |from \S+ import|def |class |return |[=_-]{3}"
+    r"|# |//|/\*|<\w+[ >]|[\w.]+ = \S+$"
 )
 _BANNER = re.compile(r"[=_>$-]{1,3} |={3}|(?:PASS|FAIL|running|Traceback)\b")
 # They could be said of any subject.

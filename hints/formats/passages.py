@@ -98,7 +98,7 @@ def _unplaced(lines: list[str]) -> Iterator[Passage | None]:
             yield Passage(f"{access[1]} {line[access.end() :]}"[:LONGEST], "log", stamp=access[2])
         elif fenced:
             yield Passage(line[:LONGEST], "code")
-        elif heading := _HEADING.match(line):
+        elif heading := _HEADING.match(line if lines[at - 1][:2] != "  " else ""):
             yield None
             yield Passage(_plain(heading[1] or heading[2])[:LONGEST], "heading")
             yield None

@@ -53,9 +53,8 @@ class Drafter:
             return [Draft(text, "typed" if is_typed(text.strip()) else "statement")] if text.strip() else []
         asked = parse_question(inquiry.question)
         if asked.form == "pointers":
-            return _required(
-                await (self._where if inquiry.question.strip() else self._digest)(inquiry, asked)
-            )
+            respond = self._where if inquiry.question.strip() else self._digest
+            return _required(await respond(inquiry, asked))
         answers = await self._answers(inquiry, asked)
         if asked.form == "where" and not answers:
             # "Where is slugify called?" is about code if the document names some.

@@ -32,7 +32,7 @@ FORMS = {
     "quoted-printable": (ENCODED + BODY.replace("£", "=C2=A3").replace("co", "c=\no")).encode(),
     "page": f"<html><p hidden>Tickets cost £1.</p><!-- Tickets cost £2. --><p>{html.escape(BODY)}".encode(),
     "JSON": json.dumps({"data": {"title": "New date", "body": BODY}}).encode(),
-    "Word": documents.docx(BODY),
+    "Word": documents.zipped({"word/document.xml": f"<w:p><w:r><w:t>{BODY}</w:t></w:r></w:p>"}),
     "deep in a long text": ("Nothing new.\n\n" * 50_000 + BODY + "\nNothing new.\n" * 50_000).encode(),
 }
 
