@@ -75,7 +75,7 @@ def test_both_commands_work(installed, world):
     world.repository(
         tracked, {".env": made_up_secret(), "issue.md": "total() in cart.py raises TypeError.\n"}
     )
-    result = world.run("cat cart.py .env; hints ask issue.md 'What fails?'", "--quarantine", "issue.md")
+    result = world.run("cat cart.py .env; hints ask issue.md Where", "--quarantine", "issue.md")
     assert result.stdout.startswith(tracked["cart.py"])
     assert "cart.py:1" in result.stdout
     assert "DB_PASSWORD" not in result.stdout
