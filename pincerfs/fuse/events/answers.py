@@ -9,12 +9,20 @@ import pyfuse3
 
 from pincerfs.fuse.events.helper import GREETING
 from pincerfs.fuse.events.repeater import Repetition
+from pincerfs.inodes.backing import Backing
 from pincerfs.inodes.table import Handle, Node
 
 if TYPE_CHECKING:
     from pincerfs.fuse.handlers.lookups import Lookups
 
 Attributes = pyfuse3.EntryAttributes
+
+
+class _Sink(Backing):
+    stream = True
+
+    def write(self, handle: Handle, data: bytes) -> int:
+        return len(data)
 
 
 class HelperAnswers:
@@ -44,8 +52,11 @@ class HelperAnswers:
         entry.st_size = os.fstat(node.handles[0].fd).st_size if node.handles else 0
         return cast(Attributes, entry)
 
-    async def made(self, inode: int, name: bytes) -> Attributes:
-        return await self._handlers.find(self._handlers.node(inode), name, self._repeater.pid)
+    def made(self) -> Attributes:
+        """Not the real node, whose attributes might be out of date when the kernel applies them."""
+        if (each := self._repeater.current) is None:
+            raise OSError(errno.ENOENT, "no change is being repeated")
+        return _vanishing(self._handlers.table.nameless(stat.S_IFMT(each.mode)))
 
     def removed(self, inode: int, name: bytes) -> None:
         each = self._current(self._handlers.node(inode), name)
@@ -54,6 +65,7 @@ class HelperAnswers:
 
     def opened(self) -> pyfuse3.FileInfo:
         handle = Handle(Node(0, stat.S_IFREG), os.open(os.devnull, os.O_PATH), b"", os.O_WRONLY, 0)
+        handle.backing = _Sink()
         self._handlers.remember(handle)
         return pyfuse3.FileInfo(pyfuse3.FileHandleT(handle.fd), direct_io=True, keep_cache=True)
 

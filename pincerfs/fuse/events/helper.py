@@ -1,6 +1,5 @@
 """The process that makes the calls. A thread that waits on its own mount could never be killed."""
 
-import ctypes
 import json
 import os
 import stat
@@ -11,11 +10,6 @@ from pincerfs.host import disk
 
 GREETING = ".pincerfs-events"
 """A name in the root that exists only for this process, and only on the mount that started it."""
-
-_UTIME_NOW, _UTIME_OMIT = (1 << 30) - 1, (1 << 30) - 2
-_ONLY_MTIME = (ctypes.c_long * 4)(0, _UTIME_OMIT, 0, _UTIME_NOW)
-_AT_SYMLINK_NOFOLLOW = 0x100
-_libc = ctypes.CDLL(None)
 
 
 def main() -> None:
@@ -44,8 +38,11 @@ def _repeat(mountpoint: str, folder: str, name: str, action: str, mode: int) -> 
 
 
 def _modify(folder: int, name: str, mode: int) -> None:
-    # With the access time too, the event would be IN_ATTRIB and not IN_MODIFY.
-    _libc.utimensat(folder, os.fsencode(name), _ONLY_MTIME, _AT_SYMLINK_NOFOLLOW)
-    # For IN_CLOSE_WRITE. Not on a program, which could not be started while it is open for writing.
-    if stat.S_ISREG(mode) and not mode & 0o111:
-        os.close(disk.open_path(name, os.O_WRONLY | os.O_NONBLOCK, folder))
+    """Not by setting a time: the kernel would take the reply's size for the file's, however late it came."""
+    # A program could not be started while it is open for writing, so its watchers get IN_ATTRIB instead.
+    writes = stat.S_ISREG(mode) and not mode & 0o111
+    with disk.opened(name, os.O_WRONLY | os.O_NONBLOCK if writes else os.O_PATH, folder) as fd:
+        if writes:
+            os.write(fd, b".")
+        else:
+            os.setxattr(disk.by_descriptor(fd), "user.pincerfs", b"")

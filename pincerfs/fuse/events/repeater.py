@@ -13,7 +13,7 @@ from typing import Literal
 import pyfuse3
 import trio
 
-from pincerfs.host import programs
+from pincerfs.host import disk, programs
 from pincerfs.host.itself import python_running
 from pincerfs.inodes.table import Node
 
@@ -90,6 +90,11 @@ class Repeater:
         # Dropping a live folder's name would cut off whoever works in it.
         if folder is None or (known and stat.S_ISDIR(each.mode) and each.action == "remove"):
             return
+        if each.action == "modify":
+            with suppress(OSError):
+                each.mode = disk.status_of(
+                    each.folder.location + each.name
+                ).st_mode  # It may be a program by now.
         self.current = each
         try:
             if each.action == "remove":

@@ -154,6 +154,8 @@ class Attributes(Files):
 
     @handler
     async def setxattr(self, inode: int, name: bytes, value: bytes | None, ctx: Context) -> None:
+        if ctx.pid == self.repeater.pid:
+            return
         if not name.startswith(_USER) or self.node(inode).backing:
             raise pyfuse3.FUSEError(errno.EOPNOTSUPP)
         async with self._writable(self.node(inode), ctx.pid) as handle:

@@ -63,7 +63,7 @@ class Names(Lookups):
     @handler
     async def mkdir(self, inode: int, name: bytes, mode: int, ctx: Context) -> Attributes:
         if ctx.pid == self.repeater.pid:
-            return await self.helper_answers.made(inode, name)
+            return self.helper_answers.made()
         with OpenDirEntry(self.node(inode), name) as entry:
             await self.gate.names.create(entry, stat.S_IFDIR, ctx.pid)
             if entry.path in self.holder.store.files and self.held_names.revives_folder(entry):
@@ -77,7 +77,7 @@ class Names(Lookups):
     @handler
     async def mknod(self, inode: int, name: bytes, mode: int, device: int, ctx: Context) -> Attributes:
         if ctx.pid == self.repeater.pid:
-            return await self.helper_answers.made(inode, name)
+            return self.helper_answers.made()
         if stat.S_ISCHR(mode) or stat.S_ISBLK(mode):
             raise OSError(errno.EPERM, "a device node would be a way around the gate")
         with OpenDirEntry(self.node(inode), name) as entry:
@@ -91,7 +91,7 @@ class Names(Lookups):
     async def symlink(self, inode: int, name: bytes, target: bytes, ctx: Context) -> Attributes:
         """Harmless wherever it points: the kernel follows it in the caller's own view."""
         if ctx.pid == self.repeater.pid:
-            return await self.helper_answers.made(inode, name)
+            return self.helper_answers.made()
         with OpenDirEntry(self.node(inode), name) as entry:
             await self.gate.names.create(entry, stat.S_IFLNK, ctx.pid, target)
             link = Version(target, stat.S_IFLNK | 0o777)

@@ -45,6 +45,12 @@ def test_edits_creates_and_deletes_are_noticed_and_change_nothing(project, watch
     eventually(lambda: folder.has(Inotify.IN_CLOSE_WRITE, b"app.py") and file.has(Inotify.IN_MODIFY))
     assert (real / "app.py").stat().st_ctime_ns == stamp
 
+    (real / "run.sh").touch(0o755)
+    program = watch(mount / "src/run.sh", Inotify.IN_ATTRIB)
+    (real / "run.sh").write_text("true\n")
+    eventually(lambda: program.has(Inotify.IN_ATTRIB))
+    assert os.listxattr(real / "run.sh") == []
+
     project.sh("echo saved > draft && mv draft src/app.py", check=True)
     eventually(lambda: folder.has(Inotify.IN_CREATE, b"app.py") and file.has(Inotify.IN_DELETE_SELF))
     assert (mount / "src/app.py").read_text() == "saved\n"
@@ -54,7 +60,7 @@ def test_edits_creates_and_deletes_are_noticed_and_change_nothing(project, watch
         eventually(lambda mask=mask, name=name: folder.has(Inotify.IN_CREATE | mask, name))
     assert (mount / "src/link").read_text() == "new\n"
 
-    project.sh("cd src; rm -r new.py deep link", check=True)
+    project.sh("cd src; rm -r run.sh new.py deep link", check=True)
     for mask, name in ((0, b"new.py"), (Inotify.IN_ISDIR, b"deep"), (0, b"link")):
         eventually(lambda mask=mask, name=name: folder.has(Inotify.IN_DELETE | mask, name))
     assert os.listdir(real) == os.listdir(mount / "src") == ["app.py"]
