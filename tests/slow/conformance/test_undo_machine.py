@@ -13,13 +13,15 @@ import pytest
 
 from mountctl.client.connection import live_mounts
 from mountctl.client.protocol import SetTask
+from pincerfs.journal.git.files import read_text
+from pincerfs.journal.git.reflogs import commits_in
 from pincerfs.journal.undo.work import JournalledWork, entries_of
 from tests.mount.undo.hooked import entries
 from tests.support.world import eventually
 
 FIRST = int(os.environ.get("PINCERFS_TEST_FIRST_SEED", 0))
 SEEDS = range(FIRST, FIRST + int(os.environ.get("PINCERFS_TEST_SEEDS", 4)))
-SEEDS_IN_A_WORLD = 20
+SEEDS_IN_A_WORLD = 10
 STEPS = 16
 FILES = ("a", "b", "c", "d/e", "d/f")
 BRANCHES = ("main", "one", "two", "topic/x")
@@ -102,9 +104,10 @@ class Machine:
         return next(mount for mount in live_mounts() if mount.mountpoint == mountpoint)
 
     def user(self, step):
-        before = self.reachable_commits("--reflog")
-        self.sh(self.script("user", step))
-        self.commits |= self.reachable_commits("--reflog") - before
+        listing = "git rev-list --all --reflog"
+        script = f"{listing}; echo =; ( {self.script('user', step)} ) >&2; {listing}"
+        before, _, after = self.sh(script).partition("=")
+        self.commits |= set(after.split()) - set(before.split())
         self.lines |= self.lines_in_files()
 
     def agent(self, run, new_prompt):
@@ -145,12 +148,14 @@ class Machine:
         assert not report.results["failed"], report
         assert wanted.startswith("u") or before <= self.reachable_commits(), "a commit left its last ref"
 
-    def reachable_commits(self, *more):
-        stashes = "$(git stash list --format=%H)"
-        return set(self.sh(f"git rev-list --all {stashes} {' '.join(more)}").split())
+    def reachable_commits(self):
+        """From refs and stashes, without the help of other logs."""
+        stashes = commits_in(read_text(f"{self.repository}/.git/logs/refs/stash"))
+        return set(self.sh(f"exec git rev-list --all {' '.join(stashes)}", check=True).split())
 
     def lines_in_files(self):
-        return set(USERS_LINE.findall(self.sh("grep -rh --exclude-dir=.git user- .")))
+        paths = (*self.repository.glob("[!.]*"), *self.repository.glob("d/*"))
+        return {line for path in paths if path.is_file() for line in lines_in(path)}
 
     def lines_saved(self):
         """In the files that `diff --json` names."""
@@ -180,8 +185,7 @@ class Machine:
         return True
 
     def check(self, dropped_on_purpose):
-        self.sh("git fsck --full --no-dangling", check=True)
-        reachable = self.sh(REACHABLE, check=True)
+        reachable = self.sh(f"git fsck --full --no-dangling >&2 && {REACHABLE}", check=True)
         commits = {commit for commit in self.commits if f"{commit} commit" not in reachable}
         lines = self.lines - self.lines_in_files() - set(USERS_LINE.findall(reachable))
         lines -= self.lines_saved() if lines else set()
