@@ -143,7 +143,7 @@ def _conclude(work: JournalledWork, report: UndoReport, force: bool) -> int:
     note(f"{tally or 'Everything is already as it was'}.")
     if results["undone"]:
         note(f"`mountctl undo {report.id}` takes this back.")
-    if not force and any(each.result == "skipped" for each in report.files):
+    if not force and report.force_would_help:
         note(f"`mountctl undo {work.id} PATH --force` reverts a skipped file, and saves it first.")
     return 1 if results["failed"] else 0
 

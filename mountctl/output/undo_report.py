@@ -8,6 +8,7 @@ from typing import Any
 from mountctl.client.journal import words_of
 from mountctl.output.folding import bulk_folders
 from mountctl.output.text import Span, brief, counted, note
+from pincerfs.journal.git.repositories import GIT_USED
 from pincerfs.journal.git.wording import what_happened
 from pincerfs.journal.undo.changes import Change
 from pincerfs.journal.undo.work import JournalledWork, UndoReport
@@ -85,7 +86,7 @@ def result_lines(work: JournalledWork, report: UndoReport, paths: Sequence[str])
     lines: Counter[tuple[str, str, str]] = Counter()
     for (change, result, reason), folder in zip(report.files, folders, strict=True):
         shown = relative(change.path, root)
-        if folder and (not reason or not change.old):
+        if folder and (reason in ("", GIT_USED) or not change.old):
             shown = f"{relative(folder, root)}/"
         elif change.kind == "renamed":
             shown += f" -> {relative(change.old_path, root)}"

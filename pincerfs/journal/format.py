@@ -102,9 +102,12 @@ def read_header(fd: int) -> tuple[Header, int]:
 
 def read_records(folder: Path) -> Iterator[tuple[int, Any, str]]:
     """Each record's kind, its `State` if that kind has one, and its text."""
-    with open(folder / LOG_NAME, "rb", buffering=0) as file:
-        _, at = read_header(file.fileno())
-        data = file.readall()
+    try:
+        with open(folder / LOG_NAME, "rb", buffering=0) as file:
+            _, at = read_header(file.fileno())
+            data = file.readall()
+    except FileNotFoundError:
+        return  # A mount has just dropped it.
     # A live log may have grown under the read, and a power cut may have shortened it.
     with suppress(IndexError, struct.error):
         while kind := data[at]:

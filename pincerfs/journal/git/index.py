@@ -23,8 +23,8 @@ def staged_anything(git_dir: str | None, steps: Sequence[IndexStep]) -> bool:
     try:
         history = History(git_dir or "")
         return any(_rows(history, step.old) != _rows(history, step.new) for step in steps)
-    except GitFailed:
-        return True
+    except (GitFailed, FileNotFoundError):
+        return all(os.path.exists(step.new) for step in steps)
 
 
 class IndexUndo:

@@ -1,6 +1,6 @@
 """Finding the repositories that a prompt touched, and which of their files a plain undo must leave alone."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -9,7 +9,7 @@ from pincerfs.journal.format import State
 from pincerfs.journal.git import files
 from pincerfs.journal.git.kinds import is_bookkeeping, kind_of
 from pincerfs.journal.undo.compare import DiskComparison, files_below
-from pincerfs.journal.undo.net_effect import Name, NetEffect, look
+from pincerfs.journal.undo.net_effect import Name, NetEffect, Slot, look
 from pincerfs.journal.undo.plan import GITS_OWN
 from twin.paths import within
 
@@ -91,6 +91,16 @@ class GitFiles:
                 continue
             if name.file.is_folder:
                 leave = not name.was
+                # git removes a folder that it has emptied. An object that comes back may need it again.
+                if kind == "object" and name.was and name.now and self._is_needed_again(name, replaced):
+                    name.leave()
+            elif (
+                kind == "object"
+                and name.was
+                and not name.now
+                and self._is_written_again(name.was, f"{directory.path}/{inner}")
+            ):
+                leave = True
             elif kind == "object":
                 # Objects are only ever put back. An older time would let git prune one that is in use.
                 leave = not name.file.blob if name.was == name.now else not (name.was or name.now in replaced)
@@ -98,6 +108,12 @@ class GitFiles:
                 leave = True
             if leave:
                 self.left_alone[name] = GITS_OWN
+
+    def _is_needed_again(self, folder: Name, emptied: Collection[Slot]) -> bool:
+        return self._survey.state(folder) is None and any(slot.folder is folder for slot in emptied)
+
+    def _is_written_again(self, slot: Slot, path: str) -> bool:
+        return slot.name not in slot.folder.children and look(path) is not None
 
     def _leave_unchanged_config(self, directory: GitDirectory) -> None:
         """Deleting a branch makes git write its settings anew, mostly with the same bytes."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from pincerfs.host.databases import SIDE_FILES, is_locked, main_file_of, starts_like_database
-from pincerfs.journal.copies import open_regular
+from pincerfs.host.disk import READING, opened
 from pincerfs.journal.undo.changes import altered
 from pincerfs.journal.undo.compare import DiskComparison, is_original
 from pincerfs.journal.undo.net_effect import Name, NetEffect, Slot, look
@@ -29,10 +29,10 @@ def databases_to_leave(tree: NetEffect, survey: DiskComparison, force: bool) -> 
 
 
 def _objection(path: str, slot: Slot, tree: NetEffect, survey: DiskComparison, force: bool) -> str:
-    with suppress(OSError), open(open_regular(path), "rb", buffering=0) as file:
-        if not starts_like_database(file.fileno()):
+    with suppress(OSError), opened(path, READING) as fd:
+        if not starts_like_database(fd):
             return ""
-        if is_locked(file.fileno()):
+        if is_locked(fd):
             return IN_USE
         for last in _written_since(path, slot, survey):
             if not force:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from pincerfs.journal.format import fingerprint
@@ -13,9 +13,17 @@ from pincerfs.journal.git.writing import GitWriter
 from pincerfs.journal.storage import JournalEntry, JournalStore, next_users_id
 from pincerfs.journal.undo.changes import Change, changes_in, matters
 from pincerfs.journal.undo.compare import DiskComparison
-from pincerfs.journal.undo.databases import databases_to_leave
+from pincerfs.journal.undo.databases import WRITTEN_SINCE, databases_to_leave
 from pincerfs.journal.undo.net_effect import Name
-from pincerfs.journal.undo.plan import CHANGED_DURING, GITS_OWN, UndoPlan
+from pincerfs.journal.undo.plan import (
+    CHANGED_DURING,
+    CHANGED_SINCE,
+    FOLDER_GONE,
+    GITS_OWN,
+    GONE_SINCE,
+    PLACE_TAKEN,
+    UndoPlan,
+)
 from pincerfs.journal.undo.replay import replay
 from pincerfs.journal.undo.restore import OnMove, Restoration
 from pincerfs.journal.user_edits import journalled
@@ -27,6 +35,7 @@ if TYPE_CHECKING:
     from pincerfs.journal.git.undo import RepositoryUndo
 
 PARTLY = "back to your own version from during the task; --force goes back to its start"
+_FORCEABLE = (CHANGED_SINCE, CHANGED_DURING, GONE_SINCE, PLACE_TAKEN, FOLDER_GONE, WRITTEN_SINCE)
 
 
 class UndoResult(NamedTuple):
@@ -41,6 +50,10 @@ class UndoReport(NamedTuple):
     git: list[GitResult]
     id: str = ""
     """Under which this undo can itself be undone."""
+
+    @property
+    def force_would_help(self) -> bool:
+        return any(each.result == "skipped" and each.reason in _FORCEABLE for each in self.files)
 
     @property
     def results(self) -> Counter[str]:
@@ -107,7 +120,10 @@ class JournalledWork:
         workspace, undo_id = self.entry.workspace, next_users_id(self._all)
         with ExitStack() as stack:
             # One lock keeps the whole task from being pruned.
-            stack.enter_context(self.entries[0].locked())
+            for entry in self.entries:
+                with suppress(FileNotFoundError):
+                    stack.enter_context(entry.locked())
+                    break
             edits = stack.enter_context(journalled(self._store, workspace, force, id=undo_id, undoes=self.id))
             restoration = Restoration(self._tree, edits, on_move)
             plan = restoration.run(workspace, lambda modes: self._plan(paths, force, modes))

@@ -129,6 +129,12 @@ def test_what_the_user_built_on_stays(repositories):
     assert git.undo() == {".git/refs/heads/clash": "git has pruned what it pointed to"}
 
     git.fresh()
+    git.agent("git branch -D clash && git reflog expire --expire=now --all && git prune")
+    git.user("git gc -q --prune=now && echo other | git hash-object -w --stdin")
+    assert git.undo() == {}
+    assert git.user("git show clash:c") == "other\n"
+
+    git.fresh()
     git.user("git clone -q --bare . remote.git && git remote add origin remote.git && git fetch -q origin")
     git.agent(COMMIT + " && git push -q origin main")
     assert git.undo() == {".git/refs/remotes/origin/main": "a push cannot be taken back"}
