@@ -1,5 +1,6 @@
 """The gate's side of a verdict: asking once for many connections, and cutting them when it is withdrawn."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Protocol
@@ -28,7 +29,8 @@ class Decider(Protocol):
 
 
 class _Asking:
-    def __init__(self) -> None:
+    def __init__(self, withdrawals: int) -> None:
+        self.withdrawals = withdrawals
         self.answered = trio.Event()
         self.permit = Permit(False, "the verdict could not be had")
         self.clients: list[Callable[[], bool]] = []
@@ -42,7 +44,7 @@ class Permits:
         self._asking: dict[Destination, _Asking] = {}
         self._for_retry: dict[Destination, tuple[Permit, float]] = {}
         self._held: dict[trio.CancelScope, dict[Destination, Permit]] = {}
-        self._withdrawals = 0
+        self._withdrawals: Counter[Destination] = Counter()
 
     async def get(
         self, destination: Destination, gave_up: Callable[[], bool] = bool, client: int = 0
@@ -55,20 +57,19 @@ class Permits:
                 return permit
             asking = self._asking.get(destination)
             if asking is None:
-                asking = self._asking[destination] = _Asking()
+                asking = self._asking[destination] = _Asking(self._withdrawals[destination])
                 # The question is not this connection's: it stays when the client gives up.
                 self._nursery.start_soon(self._ask, destination, asking, client)
             asking.clients.append(gave_up)
             await asking.answered.wait()
             # A verdict that was withdrawn before this task woke must not be used.
-            if not (asking.permit.allowed and asking.permit.lasts):
+            if not asking.permit.lasts or asking.withdrawals == self._withdrawals[destination]:
                 return asking.permit
 
     async def _ask(self, destination: Destination, asking: _Asking, client: int) -> None:
-        withdrawals = self._withdrawals
         try:
             asking.permit = permit = await self.decider.decide(destination, client)
-            if permit.lasts and withdrawals == self._withdrawals:
+            if permit.lasts and asking.withdrawals == self._withdrawals[destination]:
                 self._lasting[destination] = permit
             elif permit.once and all(gave_up() for gave_up in asking.clients):
                 self._for_retry[destination] = permit, trio.current_time() + RETRY_SECONDS
@@ -89,7 +90,7 @@ class Permits:
     def withdraw(self, destinations: Iterable[Destination]) -> None:
         """All else is asked anew too, so that each task's log shows where it went."""
         withdrawn = set(destinations)
-        self._withdrawals += 1
+        self._withdrawals.update(withdrawn)
         self._lasting.clear()
         for destination in withdrawn:
             self._for_retry.pop(destination, None)

@@ -111,7 +111,7 @@ class Wire:
 
     def end(self) -> None:
         """Nothing more will be sent."""
-        with suppress(OSError):
+        with suppress(OSError, ValueError):  # TLS may have ended already.
             if isinstance(self.socket, ssl.SSLSocket):
                 self.socket.unwrap()
             else:
