@@ -25,7 +25,7 @@ class AgentHosts:
         profile: Profile,
         variables: Mapping[str, str],
         settings: Mapping[str, bytes] = {},
-        logins: bytes = b"",
+        logins: str = "",
         arguments: Sequence[str] = (),
         area: str = "",
     ) -> None:
@@ -56,14 +56,14 @@ class AgentHosts:
         for url in re.findall(r"""(?i)base_?url\W+(https?://[^\s"',}]+)""", " ".join(arguments)):
             self._serve(url, [*self.keys])
 
-    def _read_profile(self, profile: Profile, logins: bytes) -> None:
+    def _read_profile(self, profile: Profile, logins: str) -> None:
         network = profile.network
         self.at_start = [parse(each).host for each in network.get("at_start", ())]
         self.roles |= dict.fromkeys(map(parse, network.get("telemetry", ())), Role.TELEMETRY)
         for host in network.get("service", ()):
             self._serve(host)
         for word, hosts in network.get("logins", {}).items():
-            for host in hosts if f'"{word}"'.encode() in logins else ():
+            for host in hosts if f'"{word}"' in logins else ():
                 self._serve(host)
         for key, hosts in network.get("keys", {}).items():
             for host in hosts if self.variables.get(key) else ():

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,14 +15,14 @@ from mountctl.client.locate import Target
 from pincerfs.config.settings import load_settings
 from pincerfs.git.workspace import home_area
 from pincerfs.host.xdg import runtime_folder
-from pincerfs.network.inside.files import PROXY_NAMES
+from pincerfs.network.inside.files import proxies_in
 from pincerfs.network.inside.github import lend_logins
 from pincerfs.network.inside.stand_in import stand_in_for
 from pincerfs.network.inside.trust import trust_gate
 from pincerfs.network.terms import LentSecret, NetworkTerms
 from pincerfs.sandbox.agent import AgentSandbox
 from twin.errors import Problem
-from twin.hosts.destination import EVERY_HOST, Destination, parse
+from twin.hosts.destination import EVERY_HOST, LOCALHOST, Destination, parse
 from twin.hosts.standing import Role
 
 # Claude Code remembers a key that the user approved by this many of its last letters.
@@ -65,48 +66,39 @@ class RunNetwork:
             return
         area = home_area(where.start, where.workspace)
         inside, self._ssh_agent = room.environment, "SSH_AUTH_SOCK" in room.environment
-        settings = {name: Path(source).read_bytes() for name, source in agent_home.found(profile.settings)}
-        for name in profile.file_variables:
-            if (source := agent_home.source(self._host.get(name, "/"))) and os.path.isfile(source):
-                settings[source] = Path(source).read_bytes()
-        logins = b"".join(Path(source).read_bytes() for _, source in agent_home.found(profile.login))
+        settings = _users_settings(profile, agent_home, self._host)
+        logins = "".join(_texts(agent_home, profile.login))
         hosts = AgentHosts(profile, inside, settings, logins, command, area)
         self._roles = {place: Role.LENT for _, place, _ in self._named} | hosts.roles
         self._at_start = hosts.at_start
-        left_real = {each.partition("=")[0] for each in passed}
-        left_real |= {name for name in hosts.keys if len(hosts.variables[name]) < _SHORTEST_KEY}
-        lent = [
-            (name, place, place in hosts.in_clear) for name, places in hosts.keys.items() for place in places
-        ]
-        for name, place, in_clear in [*self._named, *(each for each in lent if each[0] not in left_real)]:
-            real = (hosts.variables.get(name) or self._host[name]).strip()
-            terms.secrets.append(secret := LentSecret(name, stand_in_for(real), [place], real, in_clear))
-            inside[name] = secret.stand_in
-        _replace_in_copies(
-            terms.secrets, inside, agent_home, [name for name in settings if not os.path.isabs(name)]
-        )
+        terms.ports = {each.port for each in (*self._allowed, *self._roles) if each.host != LOCALHOST} - {0}
+
+        terms.secrets = list(self._secrets(hosts, passed))
+        inside |= {secret.name: secret.stand_in for secret in terms.secrets}
+        _replace_in_copies(terms.secrets, inside, agent_home, [*filterfalse(os.path.isabs, settings)])
         terms.secrets += lend_logins(area, self._host, inside, self._ssh_agent)
-        given = [
-            value
-            for name, value in {**self._host, **hosts.variables}.items()
-            if _may_hold_login(f"{name}={value}")
-        ]
-        terms.users_texts = lambda: [
-            *given,
-            *_texts(agent_home, (*profile.login, *profile.settings, *profile.scrubbed)),
-        ]
-        terms.has_login = bool(logins)
+        variables = {**self._host, **hosts.variables}
+        given = [value for name, value in variables.items() if _may_hold_login(f"{name}={value}")]
+        files = (*profile.login, *profile.settings, *profile.scrubbed)
+        terms.users_texts, terms.has_login = lambda: [*given, *_texts(agent_home, files)], bool(logins)
+
         terms.roots = trust_gate(room)
-        terms.proxies = {
-            name.lower(): value
-            for name, value in sorted({**self._host, **inside}.items())
-            if name.lower() in PROXY_NAMES
-        }
-        for name in [name for name in inside if name.lower() in PROXY_NAMES]:
+        terms.proxies = proxies_in({**self._host, **inside})
+        for name in [name for name in inside if name.lower() in terms.proxies]:
             del inside[name]
-        terms.ports = {
-            place.port for place in (*self._allowed, *self._roles) if place.port and place.host != "localhost"
-        }
+
+    def _secrets(self, hosts: AgentHosts, passed: Sequence[str]) -> Iterator[LentSecret]:
+        """Those given with --secret, and the agent's own keys."""
+        left_real = {each.partition("=")[0] for each in passed}
+        own = [
+            (name, place, place in hosts.in_clear)
+            for name, places in hosts.keys.items()
+            if name not in left_real and len(hosts.variables[name]) >= _SHORTEST_KEY
+            for place in places
+        ]
+        for name, place, in_clear in (*self._named, *own):
+            real = (hosts.variables.get(name) or self._host[name]).strip()
+            yield LentSecret(name, stand_in_for(real), [place], real, in_clear)
 
     def for_mount(self, mount_id: str) -> dict[str, Any]:
         """The arguments of `Attach` that concern the network."""
@@ -140,6 +132,14 @@ def _named_secret(typed: str, host: Mapping[str, str]) -> tuple[str, Destination
         place,
         address.lower().startswith("http://") or ("://" not in address and place.port not in (0, 443)),
     )
+
+
+def _users_settings(profile: Profile, agent_home: AgentHome, host: Mapping[str, str]) -> dict[str, bytes]:
+    """By their names in the home, or else by their whole paths."""
+    sources = dict(agent_home.found(profile.settings))
+    named = filter(None, (agent_home.source(host.get(name, "/")) for name in profile.file_variables))
+    sources |= {path: path for path in named}
+    return {name: Path(path).read_bytes() for name, path in sources.items() if os.path.isfile(path)}
 
 
 def _replace_in_copies(

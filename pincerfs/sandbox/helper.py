@@ -6,7 +6,7 @@ import shutil
 import sys
 
 from pincerfs.host.xdg import private_folders
-from pincerfs.network.inside.files import PROXY_NAMES
+from pincerfs.network.inside.files import proxies_in
 from pincerfs.network.terms import NetworkTerms
 from pincerfs.sandbox.bubblewrap import Sandbox
 from pincerfs.sandbox.system import show_system
@@ -40,10 +40,8 @@ def run(
         toolchains.show_command(os.path.abspath(path))
     for path in readable:
         view.show(path)
-    proxies = {
-        name.lower(): value for name, value in sorted(os.environ.items()) if name.lower() in PROXY_NAMES
-    }
-    environment = {name: value for name, value in environment.items() if name.lower() not in PROXY_NAMES}
+    proxies = proxies_in(os.environ)
+    environment = {name: value for name, value in environment.items() if name.lower() not in proxies}
     hosts = [str(parse(each)) for each in hosts]
     ports = {parse(each).port for each in hosts if not each.startswith(LOCALHOST)} - {0}
     with Sandbox(

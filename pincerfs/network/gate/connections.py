@@ -33,7 +33,7 @@ class Connections:
         self, terms: NetworkTerms, permits: Permits, names: StubResolver, loopback: Loopback
     ) -> None:
         self._permits, self._names, self._loopback = permits, names, loopback
-        self._way = WayOut(terms)
+        self._way = WayOut(terms, loopback.on_host)
         self._credentials = Credentials(terms)
         self._web_filter = terms.web_filter() if terms.web_filter else None
 
@@ -66,7 +66,7 @@ class Connections:
         except* Stopped as errors:
             stopped = Stopped.first_of(errors)
         if isinstance(stopped, Forbidden):
-            await self._permits.decider.report(destination, str(stopped))
+            await self._permits.decider.report(destination, stopped)
         if stopped:
             await turn_away(client, stopped, destination.port)
         return finished

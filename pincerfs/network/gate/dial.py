@@ -22,13 +22,15 @@ MakeSocket = Callable[[int], socket.socket]
 
 
 class Dialler:
-    def __init__(self) -> None:
+    def __init__(self, on_host: Callable[[int], str | None]) -> None:
+        """`on_host` gives the loopback address at which a port of the host's was last seen."""
+        self._on_host = on_host
         self._known: dict[str, tuple[float, dict[str, AddressKind]]] = {}
         self._looking: dict[str, trio.Lock] = {}
 
     async def dial(self, destination: Destination, held: HeldPermits) -> Wire:
         if destination.host == LOCALHOST:
-            addresses = ["127.0.0.1", "::1"]
+            addresses = [seen] if (seen := self._on_host(destination.port)) else ["127.0.0.1", "::1"]
         elif literal(destination.host):
             addresses = [destination.host]
         else:

@@ -44,6 +44,7 @@ class Loopback:
     def __init__(self, entrances: Entrances, permits: Permits, nursery: trio.Nursery) -> None:
         self._entrances, self._permits, self._nursery = entrances, permits, nursery
         self._inside: dict[int, str] = {}
+        self._on_host: dict[int, str] = {}
         self._publishing: dict[int, trio.CancelScope] = {}
         self._bound_on_host: set[int] = set()
         self._bound_inside: dict[int, trio.CancelScope] = {}
@@ -64,9 +65,11 @@ class Loopback:
         self._inside = {
             port: at for port, at in entrances.listening_inside().items() if port not in self._bound_inside
         }
-        entrances.lead_to_host(
-            entrances.listening_on_host().keys() - self._inside.keys() - self._bound_on_host
-        )
+        self._on_host = entrances.listening_on_host()
+        entrances.lead_to_host(self._on_host.keys() - self._inside.keys() - self._bound_on_host)
+
+    def on_host(self, port: int) -> str | None:
+        return self._on_host.get(port)
 
     async def own_server(self, port: int) -> Wire | None:
         """The sandbox's own server on a port of the host's, if it started since the last look."""

@@ -35,6 +35,10 @@ class Forbidden(Stopped):
     """The gate itself stops it, whatever the verdict. The mount has yet to hear of that."""
 
 
+class Unreadable(Forbidden):
+    """The gate could not get between the client and the server, so only opening the host as a whole helps."""
+
+
 def opening_seconds(port: int) -> float:
     """How long to wait for a client's first bytes. In MySQL and SMTP it waits for the server's."""
     return 60 if port in _CLIENT_SPEAKS_FIRST else 1

@@ -7,7 +7,7 @@ from typing import Protocol
 
 import trio
 
-from pincerfs.network.gate.opening import Stopped
+from pincerfs.network.gate.opening import Forbidden, Stopped
 from pincerfs.network.terms import Permit
 from twin.hosts.destination import Destination
 
@@ -24,7 +24,7 @@ class Decider(Protocol):
     async def drop(self, destination: Destination) -> None:
         """The question about it is no longer needed."""
 
-    async def report(self, destination: Destination, reason: str) -> None:
+    async def report(self, destination: Destination, why: Forbidden) -> None:
         """The gate refused something by itself."""
 
 

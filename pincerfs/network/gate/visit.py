@@ -1,9 +1,10 @@
 """One allowed connection: its destination, its permits and the way to its server."""
 
 import ssl
+from collections.abc import Callable
 
 from pincerfs.network.gate.dial import Dialler, connect
-from pincerfs.network.gate.opening import Stopped
+from pincerfs.network.gate.opening import Stopped, Unreadable
 from pincerfs.network.gate.permits import HeldPermits
 from pincerfs.network.gate.proxy import Proxies, Proxy
 from pincerfs.network.gate.wire import Wire
@@ -15,8 +16,8 @@ from twin.hosts.destination import Destination
 class WayOut:
     """What all connections share."""
 
-    def __init__(self, terms: NetworkTerms) -> None:
-        self.dialler = Dialler()
+    def __init__(self, terms: NetworkTerms, on_host: Callable[[int], str | None]) -> None:
+        self.dialler = Dialler(on_host)
         self.proxies = Proxies(terms.proxies)
         self.certificates = Certificates(terms.roots)
 
@@ -59,10 +60,8 @@ class Visit:
         try:
             await server.start_tls(self._way.certificates.as_client, host)
         except ssl.SSLCertVerificationError as error:
-            advice = "the user can name its issuer's certificate in SSL_CERT_FILE"
-            raise Stopped(
-                f"{host} is not trusted ({error.verify_message}); {advice}", refused=False
-            ) from None
+            advice = "the user can name its issuer in SSL_CERT_FILE"
+            raise Unreadable(f"its certificate is not trusted ({error.verify_message}); {advice}") from None
         except OSError as error:
             raise Stopped(f"cannot speak TLS with {host}: {error.strerror}", refused=False) from None
 

@@ -50,7 +50,7 @@ class Requests:
                 raise ConnectionAbortedError from errors
             for why in stopped:
                 if isinstance(why, Forbidden):
-                    await self._decider.report(self._visit.destination, str(why))
+                    await self._decider.report(self._visit.destination, why)
                 if client.state.our_state is not h11.SEND_RESPONSE:
                     raise ConnectionAbortedError
                 return await say_last(self._client, http_refusal(why))

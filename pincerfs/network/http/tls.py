@@ -5,7 +5,7 @@ import ssl
 from functools import cached_property, lru_cache
 
 from pincerfs.host import linux
-from pincerfs.network.gate.opening import Forbidden, check_name
+from pincerfs.network.gate.opening import Unreadable, check_name
 from pincerfs.network.gate.wire import Wire
 from twin.hosts.destination import Destination
 
@@ -36,7 +36,7 @@ class Certificates:
             await client.start_tls(self._as_server(destination.host))
         except ssl.SSLError as error:
             if "CERTIFICATE" in (error.reason or "") or "UNKNOWN_CA" in (error.reason or ""):
-                raise Forbidden(
+                raise Unreadable(
                     "pincerfs reads the requests to this host, and the client does not trust it to; "
                     "point the client at the certificates in $SSL_CERT_FILE"
                 ) from None

@@ -2,11 +2,12 @@
 
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from pincerfs.network.addresses import GATE_PORT, RESOLVER
 
-PROXY_NAMES = ("http_proxy", "https_proxy", "all_proxy", "no_proxy")
+_PROXY_NAMES = ("http_proxy", "https_proxy", "all_proxy", "no_proxy")
 
 
 def resolver_files() -> dict[str, bytes]:
@@ -19,6 +20,11 @@ def resolver_files() -> dict[str, bytes]:
         ),
         "/etc/nsswitch.conf": b"hosts: files dns\n" + others,
     }
+
+
+def proxies_in(variables: Mapping[str, str]) -> dict[str, str]:
+    """By their names in lower case, which is also the spelling that wins."""
+    return {name.lower(): value for name, value in sorted(variables.items()) if name.lower() in _PROXY_NAMES}
 
 
 def gate_as_proxy() -> dict[str, str]:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import trio
 
+from pincerfs.network.gate.opening import Forbidden, Unreadable
 from pincerfs.network.link.lines import Message, TwoWayLine, link_address
 from pincerfs.network.terms import Permit
 from twin.hosts.destination import Destination, parse
@@ -37,8 +38,10 @@ class MountDecider:
     async def drop(self, destination: Destination) -> None:
         await self._line.call("drop", destination=destination)
 
-    async def report(self, destination: Destination, reason: str) -> None:
-        await self._line.call("report", destination=destination, reason=reason)
+    async def report(self, destination: Destination, why: Forbidden) -> None:
+        await self._line.call(
+            "report", destination=destination, reason=str(why), unreadable=isinstance(why, Unreadable)
+        )
 
 
 class ListedHosts:
@@ -69,5 +72,5 @@ class ListedHosts:
     async def drop(self, destination: Destination) -> None:
         pass
 
-    async def report(self, destination: Destination, reason: str) -> None:
+    async def report(self, destination: Destination, why: Forbidden) -> None:
         pass

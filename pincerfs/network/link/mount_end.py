@@ -80,7 +80,9 @@ class NetworkVerdicts:
                 case "drop":
                     self._dropped.add(destination)
                 case "report":
-                    refusal = Outcome(False, "twin", message["reason"], scope=UNSETTLED)
+                    settles = message["unreadable"] and self._hosts.role(destination) in FETCH_ONLY
+                    scope = str(destination) if settles else UNSETTLED
+                    refusal = Outcome(False, "twin", message["reason"], scope=scope)
                     self._authorizer.conclude(request_for(destination), refusal)
         except Refused as refused:
             return Permit(False, refused.reason) if message["verb"] == "decide" else None

@@ -119,3 +119,13 @@ def test_loopback_ports_are_decided_both_ways(lab, world):
     shell.run(serve.format(3000) + serve.format(5000))
     assert eventually(visit).makefile().read().endswith("from inside")
     eventually(lambda: shell.run(f"{CURL} localhost:5000") == (0, "from inside"))
+
+
+def test_a_registry_that_the_gate_cannot_trust_is_named_with_the_fix(lab, world):
+    del world.env["SSL_CERT_FILE"], world.env["NODE_EXTRA_CA_CERTS"]
+    world.env["PIP_INDEX_URL"] = "https://packages.example.org/simple"
+    fetch = f"{CURL} --insecure https://packages.example.org"
+    advice = lab.run(fetch, check=False).stderr.partition("for good: ")[2]
+    assert not lab.seen
+    world.sh(advice, check=True)
+    assert "hello" in lab.run(fetch).stdout
