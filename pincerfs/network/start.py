@@ -1,5 +1,6 @@
 """Starting and ending a gate. Light to import: the gate loads the rest while the command starts."""
 
+import gc
 import os
 import select
 import signal
@@ -8,6 +9,7 @@ from contextlib import suppress
 from typing import NoReturn
 
 from pincerfs.network.namespace.entrances import Entrances
+from pincerfs.network.namespace.sockets import close_all_but
 from pincerfs.network.terms import NetworkTerms
 from twin.errors import Problem
 
@@ -65,8 +67,6 @@ def _be_gate(parent: socket.socket, pid: int, terms: NetworkTerms) -> NoReturn:
 
 def _leave_parent(keep: int) -> None:
     """Out of reach of Ctrl-C, and holding no terminal or pipe that somebody waits on."""
-    import gc
-
     # An object that came through the fork must never close a number that is reused here.
     gc.freeze()
     os.setsid()
@@ -76,7 +76,6 @@ def _leave_parent(keep: int) -> None:
     nowhere = os.open(os.devnull, os.O_RDWR)
     for fd in {0, 1, 2} - {keep}:
         os.dup2(nowhere, fd)
-    os.closerange(3, keep)
-    os.closerange(max(keep + 1, 3), 1 << 30)
+    close_all_but(keep)
     with suppress(OSError), open("/proc/self/comm", "w") as name:
         name.write("pincerfs-gate")

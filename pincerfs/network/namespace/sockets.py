@@ -56,10 +56,15 @@ class SandboxSockets:
         return made
 
 
+def close_all_but(keep: int) -> None:
+    """And the standard three. One by one: conda's Python would try every number in a range."""
+    for fd in set(map(int, os.listdir("/proc/self/fd"))) - {0, 1, 2, keep}:
+        os.closerange(fd, fd + 1)
+
+
 def _serve(line: socket.socket, pid: int, own_address: bytes) -> NoReturn:
     try:
-        os.closerange(3, line.fileno())
-        os.closerange(line.fileno() + 1, 1 << 30)
+        close_all_but(line.fileno())
         failure = None
         try:
             _join(pid)
