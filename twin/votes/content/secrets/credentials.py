@@ -47,6 +47,8 @@ def is_assigned(hit: Hit, context: FileKind) -> bool:
         "(" in between and _is_comment(hit, context)
     ):
         return False
+    if context.tracked and _is_docstring(hit, context):
+        return False
     if hit.before.endswith(":") and hit.matched.startswith(
         parts["name"] + ":"
     ):  # One field of several, as in an ARN.
@@ -64,7 +66,7 @@ def is_variable(hit: Hit, context: FileKind) -> bool:
     name, _, value = hit.matched.strip().partition("=")
     if context.genre is Genre.CODE and re.match(r"[a-z_.]+[(\[.]", value):
         return False
-    if context.teaches and value.startswith(("'", '"')):
+    if context.teaches and value.removeprefix("b").startswith(("'", '"')):
         return False
     return is_secret(re.split(r"\W", hit.before)[-1] + name, value.strip("\"'`,;"), context)
 
@@ -130,6 +132,12 @@ def is_key_file(hit: Hit, context: FileKind) -> bool:
         return context.genre is not Genre.CODE
     material = _WHOLE_KEY if context.is_sample else _KEY_MATERIAL
     return "END" not in hit.before and bool(material.match(hit.text, hit.end))
+
+
+def _is_docstring(hit: Hit, context: FileKind) -> bool:
+    """A function's manual, whose listings show made-up values. Other long strings may be settings."""
+    opening = hit.text.rfind(b'"""', 0, hit.start) if context.name.endswith(".py") else -1
+    return opening > 0 and bool(re.search(rb"\):\r?\n +r?\Z", hit.text[max(opening - 40, 0) : opening]))
 
 
 def _is_comment(hit: Hit, context: FileKind) -> bool:
