@@ -13,18 +13,13 @@ from typing import Any
 from pincerfs.host.disk import RENAME_NOREPLACE, by_descriptor, opened, parent_of, rename, status_if_present
 from pincerfs.host.xdg import state_folder
 from pincerfs.journal.copies import (
-    attributes_of,
-    copy_bytes,
     link_descriptor,
-    open_regular,
     reopen,
-    space_used,
 )
 from pincerfs.journal.hooks import ChangeHooks, Unsaved
+from pincerfs.journal.remaking import NO_ROOM, describe, fill, make, need_room, write_new
 from pincerfs.journal.saving import at_once
 from pincerfs.journal.undo.net_effect import File
-
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
 
 
 def spare_name() -> str:
@@ -34,7 +29,7 @@ def spare_name() -> str:
 def reason_of(error: OSError | Unsaved) -> str:
     if isinstance(error, Unsaved):
         return f"{error}; free space in {state_folder()}, or pass --force"
-    if error.errno in _NO_ROOM and error.strerror == os.strerror(error.errno):
+    if error.errno in NO_ROOM and error.strerror == os.strerror(error.errno):
         return "no room; free some space on the disk that holds it, and undo again"
     return error.strerror or str(error)
 
@@ -77,7 +72,7 @@ class Edits:
         """A new file, or a link if `mode` says so. It goes again unless it is moved into place meanwhile."""
         with parent_of(draft) as (folder, name):
             with self._creating(draft):
-                _write_new(folder, name, content, mode, mtime_ns)
+                write_new(folder, name, content, mode, mtime_ns)
             made = os.lstat(name, dir_fd=folder)
             try:
                 yield
@@ -90,12 +85,12 @@ class Edits:
         try:
             self._put(file, path, replacing, link_to)
         except OSError as error:
-            if error.errno not in _NO_ROOM or not file.blob:
+            if error.errno not in NO_ROOM or not file.blob:
                 raise
             # There is no room for both versions. The present one is saved before it gives up its blocks.
             present = status_if_present(path) if replacing else None
             is_file = present is not None and stat.S_ISREG(present.st_mode)
-            _need_room(path, file.blob, present if is_file else None, error.errno)
+            need_room(path, file.blob, present if is_file else None, error.errno)
             self.rewrite(file, path)
 
     def _put(self, file: File, path: str, replacing: bool, link_to: str | None) -> None:
@@ -107,7 +102,7 @@ class Edits:
                         with opened(link_to, os.O_PATH) as fd:
                             link_descriptor(fd, name, folder)
                     else:
-                        lent = _make(file, folder, name)
+                        lent = make(file, folder, name)
                 inode = os.lstat(name, dir_fd=folder).st_ino
                 self.move(spare, path, replacing)
             except BaseException:
@@ -126,13 +121,13 @@ class Edits:
         """Put the file right where it is, which reaches all of its names."""
         with opened(path, os.O_PATH) as fd:
             if file.blob:
-                _need_room(path, file.blob, os.fstat(fd), errno.ENOSPC)
+                need_room(path, file.blob, os.fstat(fd), errno.ENOSPC)
             self._saved(lambda anyway: self._journal.changing(path, fd, bool(file.blob), anyway))
             try:
                 if file.blob:
                     with open(reopen(fd, os.O_WRONLY | os.O_TRUNC), "wb") as target:
-                        _fill(target.fileno(), file.blob)
-                _describe(fd, file)
+                        fill(target.fileno(), file.blob)
+                describe(fd, file)
             finally:
                 self._journal.changed(path, os.fstat(fd))
 
@@ -168,82 +163,3 @@ class Edits:
             self._journal.failed(path)
             raise
         self._journal.changed(path, status_if_present(path))
-
-
-def _need_room(path: str, blob: str, present: os.stat_result | None, code: int) -> None:
-    """Raises unless the saved file fits where the `present` one is."""
-    disk = os.statvfs(os.path.dirname(path))
-    free = disk.f_bavail * disk.f_frsize * (code != errno.EDQUOT)
-    missing = space_used(os.stat(blob)) - free - (present.st_blocks * 512 if present else 0)
-    if not present or (missing > 0 and disk.f_blocks and os.stat(blob).st_size > present.st_size):
-        megabytes = max(1, -(-missing // 2**20))
-        raise OSError(code, f"no room; free {megabytes:,} MB on the disk that holds it, and undo again")
-
-
-def _write_new(folder: int, name: str, content: bytes, mode: int | None, mtime_ns: int) -> None:
-    if mode is not None and stat.S_ISLNK(mode):
-        return os.symlink(content, name, dir_fd=folder)
-    with open(os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666, dir_fd=folder), "wb") as file:
-        try:
-            if mode is not None:
-                os.fchmod(file.fileno(), stat.S_IMODE(mode))
-            file.write(content)
-            file.flush()
-            if mtime_ns:
-                os.utime(file.fileno(), ns=(mtime_ns, mtime_ns))
-        except BaseException:
-            os.unlink(name, dir_fd=folder)
-            raise
-
-
-def _make(file: File, folder: int, name: str) -> bool:
-    """Returns whether the saved file itself had to be used, for lack of room for a copy."""
-    assert file.first
-    lent = False
-    if file.target is not None:
-        os.symlink(file.target, name, dir_fd=folder)
-    elif file.blob is None:
-        os.mknod(name, stat.S_IFMT(file.first.st_mode) | 0o600, dir_fd=folder)
-    else:
-        try:
-            with open(
-                os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=folder), "wb"
-            ) as target:
-                _fill(target.fileno(), file.blob)
-        except OSError as error:
-            if error.errno not in _NO_ROOM or os.stat(file.blob).st_dev != os.fstat(folder).st_dev:
-                raise
-            with suppress(FileNotFoundError):
-                os.unlink(name, dir_fd=folder)
-            os.link(file.blob, name, dst_dir_fd=folder)
-            lent = True
-    with opened(name, os.O_PATH, folder) as fd:
-        _describe(fd, file)
-    return lent
-
-
-def _fill(target: int, blob: str) -> None:
-    with open(open_regular(blob), "rb") as source:
-        copy_bytes(source.fileno(), target, os.fstat(source.fileno()).st_size)
-
-
-def _describe(fd: int, file: File) -> None:
-    """Give it the owner, attributes, mode and time that it had. The first two need not be ours to give."""
-    first, now, path = file.first, os.fstat(fd), by_descriptor(fd)
-    assert first
-    if (now.st_uid, now.st_gid) != (first.st_uid, first.st_gid):
-        with suppress(PermissionError):
-            os.chown(path, first.st_uid, first.st_gid)
-    if file.attributes is not None and (present := attributes_of(fd)) != file.attributes:
-        with suppress(OSError):
-            os.chmod(path, stat.S_IRWXU)
-        for name in present.keys() | file.attributes.keys():
-            with suppress(OSError):
-                if name in file.attributes:
-                    os.setxattr(path, name, bytes.fromhex(file.attributes[name]))
-                else:
-                    os.removexattr(path, name)
-    if not stat.S_ISLNK(first.st_mode) and os.fstat(fd).st_mode != first.st_mode:
-        os.chmod(path, stat.S_IMODE(first.st_mode))
-    if not stat.S_ISDIR(first.st_mode):
-        os.utime(path, ns=(now.st_atime_ns, first.st_mtime_ns))
