@@ -2,15 +2,20 @@
 
 import os
 import re
+from collections import deque
 
 from pincerfs.sandbox.environment import without_login
 from twin.votes.content.secrets.by_look import holds_secret, is_secret_variable
 
 _XML_PARTS = re.compile(
-    r"<!--.*?-->|<(httpHeaders|password|passphrase)\b.*?</\1\s*>|<([\w.-]+)>([^<]*)</\2>", re.DOTALL
+    r"<!--.*?-->|<(httpHeaders|password|passphrase)\b.*?</\1\s*>|<([\w.-]+)>([^<]*|<!\[CDATA\[.*?\]\]>)</\2>",
+    re.DOTALL,
 )
-_QUOTED = re.compile(r"""(["']?([\w./:@-]+)["']?\s*[=:(]?\s*)(["'])((?:\\.|(?!\3).)*)\3""")
-_BARE = re.compile(r"""\s*([^\s"'=]+?)\s*(?:=|:\s)\s*([^\s"'{\[].*)""")
+_COMMENT = re.compile(r"(?m)^[ \t]*(?:[#;!]|// ).*\n?")
+_QUOTED = re.compile(r"""(["']?([\w./:@-]+)["']?\s*[=:(]?\s*)("{3}|'{3}|["'])((?:\\.|(?!\3).)*)\3""")
+_PAIR = re.compile(r"""(["']([\w.]+)["']\s*,\s*)(["'])((?:\\.|(?!\3).)*)\3""")
+_BARE = re.compile(r"""\s*(/\S+?(?==)|[^\s"'=:]+)(?:\s*[=:]\s*|\s+(?=\S+\s*\Z))([^\s"'{\[=:].*)""")
+_OPENS_VALUE = re.compile(r"""\s*([\w.-]+)\s*(?::|=\s*(?:"{3}|'{3})[^"']*)\s*\Z""")
 # It names a variable, which `--env` can pass.
 _is_variable = re.compile(r"\$\{?[\w.]+(?::?-)?\}?").fullmatch
 
@@ -19,7 +24,28 @@ def scrubbed(name: str, content: bytes) -> bytes:
     text = without_login(os.fsdecode(content))
     if name.endswith(".xml"):
         return os.fsencode(_XML_PARTS.sub(_xml_part, text))
-    return os.fsencode("".join(map(_line, text.splitlines(keepends=True))))
+    lines = deque(_COMMENT.sub("", text).splitlines(keepends=True))
+    kept = []
+    while lines:
+        line = lines.popleft()
+        opens_secret = (opened := _OPENS_VALUE.match(line)) and _is_secret(opened[1], "any value")
+        kept.append("" if opens_secret else _line(line))
+        if not kept[-1]:
+            _drop_rest_of_value(line, lines)
+    return os.fsencode("".join(kept))
+
+
+def _drop_rest_of_value(line: str, lines: deque[str]) -> None:
+    """It goes on after a backslash, up to closing triple quotes, or in what YAML indents below it."""
+    depth = len(line) - len(line.lstrip())
+    is_block = bool(re.search(r":\s*(?:[>|][+-]?\s*)?\Z", line))
+    while lines and (
+        line.rstrip().endswith("\\")
+        or line.count('"""') % 2
+        or line.count("'''") % 2
+        or (is_block and len(lines[0]) - len(lines[0].lstrip()) > depth)
+    ):
+        line += lines.popleft()
 
 
 def _is_secret(key: str, value: str) -> bool:
@@ -38,5 +64,8 @@ def _line(line: str) -> str:
     if (alone := _QUOTED.fullmatch(line.strip())) and _is_secret(alone[2], alone[4]):
         return ""
     # One of several on a line is emptied, so that the line still parses.
-    line = _QUOTED.sub(lambda each: each[1] + each[3] * 2 if _is_secret(each[2], each[4]) else each[0], line)
+    for form in (_PAIR, _QUOTED):
+        line = form.sub(
+            lambda each: each[1] + each[3][0] * 2 if _is_secret(each[2], each[4]) else each[0], line
+        )
     return "" if holds_secret(line) else line

@@ -15,12 +15,16 @@ SETTINGS = {
         <password>SECRET</password><configuration><httpHeaders><property><name>Job</name>
         <value>SECRET</value></property></httpHeaders></configuration></server></servers>
         <mirrors><mirror><id>m</id><url>https://me:SECRET@mirror.invalid/</url></mirror></mirrors>
-        <profiles><profile><properties><sonar.token>SECRET</sonar.token></properties></profile></profiles>
+        <profiles><profile><properties><a.token><![CDATA[SECRET]]></a.token></properties></profile></profiles>
         </settings>""",
     ".gradle/gradle.properties": "repoUrl=https://mirror.invalid/\r\nrepoPassword = SECRET\r\n",
     ".gradle/init.d/mirror.gradle": """repositories { maven { url 'https://mirror.invalid/'
         credentials { username 'me'; password 'SECRET' } } }""",
     ".gradle/init.gradle.kts": 'maven("https://mirror.invalid/") { credentials { password = "SECRET" } }',
+    ".gradle/init.gradle": 'System.setProperty("http.proxyPassword", "SECRET")\nurl "https://mirror.invalid/"',
+    ".config/pnpm/config.yaml": "token: >-\n  SECRET\npassword:\n  SECRET\nregistry: https://mirror.invalid/",
+    ".config/pnpm/rc": "# was SECRET\npass SECRET\npassword=a\\\n SECRET\nregistry=https://mirror.invalid/",
+    ".config/uv/uv.toml": 'token = """\nSECRET\n"""\npassword = """SECRET"""\nurl = "https://mirror.invalid/"',
     ".config/go/env": "GOPROXY=https://me:SECRET@mirror.invalid/,direct\n",
     ".yarnrc": 'registry "https://mirror.invalid/"\n"//mirror.invalid/:_authToken" "SECRET"\n',
     ".yarnrc.yml": "npmRegistryServer: https://mirror.invalid/\n"
