@@ -11,9 +11,9 @@ from functools import cached_property
 import trio
 
 from pincerfs.host import disk
+from pincerfs.scans.pool import ScanWorkers
 from pincerfs.scans.stretch import Stretch
 from pincerfs.scans.verdicts import KeptVerdicts, has_settled
-from pincerfs.scans.workers import ScanWorkers
 from twin.votes.content.effort import BRIEF, INSTANT, TooMuch, Unscanned
 from twin.votes.content.vote import ContentVote, unchecked
 

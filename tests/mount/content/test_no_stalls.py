@@ -20,7 +20,7 @@ def workers_of(world):
             command, folder = (process / "cmdline").read_bytes(), (process / "environ").read_bytes()
         except OSError:
             continue
-        if b"pincerfs.scans.workers" in command and mark in command and os.fsencode(world.home) in folder:
+        if b"pincerfs.scans.worker" in command and mark in command and os.fsencode(world.home) in folder:
             found.append(int(process.name))
     return found
 

@@ -86,3 +86,14 @@ def test_an_agent_cannot_make_a_folder_a_dependency_nor_a_file_a_fixture(world, 
     world.run("touch vendor/modules.txt; git add -N tests/new.key")
     assert (world.workspace / "vendor/modules.txt").exists()
     assert served(world, fixtures | others | untracked, world.mount()) == set(fixtures)
+
+
+def test_what_todays_hosts_run_is_held(world):
+    names = [
+        *("tui.json", ".agents/skills/a/SKILL.md", ".claude/workflows/a.js", ".github/hooks/a.json"),
+        *("lefthook.toml", "prek.toml", ".config/mise/config.toml", ".jj/repo/config.toml"),
+    ]
+    world.repository({"README.md": "A shop.\n"})
+    world.run("; ".join(f"mkdir -p $(dirname {name}) && echo planted > {name}" for name in names), check=True)
+    assert not any((world.workspace / name).exists() for name in names)
+    assert {row["path"] for row in world.rows("review")} == set(names)

@@ -148,8 +148,14 @@ def test_a_pointer_must_stay_in_its_own_repository(write, name, pointer, passes)
     assert (write(name, pointer) == "") is passes
 
 
+def test_what_is_too_long_to_check_quickly_counts(write):
+    assert write(".git/config", CONFIG + "[a]\nb = c\n" * 20_000, CONFIG)
+    assert write("mise.toml", " " * 500_000 + "x")
+    assert write("src/config", "a plain file\n" * 20_000) == ""
+
+
 def test_only_a_change_that_could_run_something_counts(write):
-    settings = '{\n // ours\n "python.defaultInterpreterPath": "%s", "editor.tabSize": %d,\n}'
+    settings = '{\n // ours\n "python.defaultInterpreterPath": "%s", "editor.tabSize": %d, // ours\n}'
     assert write(".vscode/settings.json", settings % ("python", 2), settings % ("python", 4)) == ""
     assert write(".vscode/settings.json", settings % ("./run", 4), settings % ("python", 4))
     hooks = "repos:\n- repo: https://a.net/b\n  rev: v1\n"

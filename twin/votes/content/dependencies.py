@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+import time
 from collections.abc import Callable, Iterator
 
 _PYTHON = ("*.dist-info", "*.egg-info")
@@ -49,6 +50,7 @@ _NAMED = re.compile(rf"(?<![^/])({'|'.join(map(re.escape, _MARKS))})/(?=((?:@[^/
 _ONLY_PACKAGES = ("node_modules", "vendor", "Pods")  # A loose file in these is somebody else's.
 _PACKAGE = re.compile(r"(?<![^/])(?:node_modules|site-packages|\.pnpm-store|(?P<vendor>vendor))/[^/]+/")
 _VENDORING = ("go.mod", "composer.json", "Cargo.toml", "Gemfile")
+_UNMARKED_SECONDS = 0.2
 _MOST_KEPT = 20_000
 
 
@@ -58,6 +60,8 @@ class Dependencies:
     def __init__(self, made: Callable[[str], bool] = lambda path: False) -> None:
         self._made = made
         self._proven: set[str] = set()
+        self._unmarked = ("", 0.0)
+        """The last package without a mark, and until when a search through it need not look again."""
 
     def hold(self, path: str, workspace: str) -> bool:
         for found in _NAMED.finditer(path, len(workspace)):
@@ -66,7 +70,12 @@ class Dependencies:
                 continue
             if folder in self._proven or f"{folder}/{found[2]}" in self._proven:
                 return True
-            for mark, vouched in _marks_in(folder, found[1], found[2]):
+            package = f"{folder}/{found[2]}"
+            if self._unmarked[0] == package and time.monotonic() < self._unmarked[1]:
+                continue
+            if not (marks := list(_marks_in(folder, found[1], found[2]))):
+                self._unmarked = package, time.monotonic() + _UNMARKED_SECONDS
+            for mark, vouched in marks:
                 if not self._made(mark) or self._made(folder):
                     if len(self._proven) >= _MOST_KEPT:
                         self._proven.clear()

@@ -19,7 +19,7 @@ class TooMuch(Unscanned):
 
 class Effort(NamedTuple):
     seconds: float
-    """Of the processor, so that a busy machine changes no verdict."""
+    """At full effort these are of the processor, so that a busy machine changes no verdict."""
     hits: int
     """How many matches are looked at closely."""
     parses: int

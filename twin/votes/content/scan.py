@@ -8,8 +8,9 @@ from typing import IO
 from twin.votes.content.effort import LONGEST_WAIT, Effort, TooMuch
 from twin.votes.content.extract.formats import format_of
 from twin.votes.content.extract.unpacking import FoundText, Unpacking, plain_forms
-from twin.votes.content.file_kind import FileKind, Genre
-from twin.votes.content.secrets.detectors import HEADING, describe
+from twin.votes.content.file_kind import FileKind
+from twin.votes.content.secrets import tables
+from twin.votes.content.secrets.detectors import describe
 from twin.votes.content.secrets.filenames import kept_secret, named_like
 from twin.votes.content.secrets.scanner import Scanner
 
@@ -22,7 +23,9 @@ class ContentScan:
             scanner.warm()
         self._scanner = scanner
         self._effort = effort
-        self._deadline = time.thread_time() + effort.seconds
+        # A quick scan that is late is only tried again, and the wall clock is far cheaper to read.
+        self._clock = time.thread_time if effort.unpacks else time.monotonic
+        self._deadline = self._clock() + effort.seconds
         self._hits_left = effort.hits
 
     def of_stretch(self, content: bytes, kind: FileKind, starts_file: bool) -> str:
@@ -61,23 +64,30 @@ class ContentScan:
             seen = set()
             for hit in self._scanner.hits(text, b"\0" in content, seconds, self._effort.waits):
                 # A word that fills a file stands in the same few surroundings again and again.
-                surroundings = hash((hit.rule, *hit.surroundings))
-                if surroundings in seen and hit.rule != HEADING and self._effort.unpacks:
-                    continue
-                seen.add(surroundings)
+                if self._effort.unpacks:
+                    if (surroundings := hash((hit.rule, *hit.surroundings))) in seen:
+                        continue
+                    seen.add(surroundings)
                 self._hits_left -= 1
-                if hit.rule == HEADING and kind.genre is not Genre.CODE:
-                    self._parse(len(text))
                 self._seconds_left()
                 if what := describe(hit, kind):
                     yield what
+            yield from filter(None, self._columns(text, kind))
+
+    def _columns(self, text: bytes, kind: FileKind) -> Iterator[str]:
+        for start in tables.heading_lines(text, kind):
+            self._hits_left -= 1
+            self._seconds_left()
+            if columns := tables.columns_at(text, start, kind):
+                self._parse(len(text) - start)
+                yield tables.column_finding(columns, kind)
 
     def _parse(self, size: int) -> None:
         if size > self._effort.parses:
             raise TooMuch
 
     def _seconds_left(self) -> float:
-        left = self._deadline - time.thread_time()
+        left = self._deadline - self._clock()
         if left <= 0 or self._hits_left < 0:
             raise TooMuch
         return left

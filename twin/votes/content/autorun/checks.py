@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -10,6 +10,9 @@ from twin.paths import lineage, within
 from twin.votes.content.autorun import gitconfig
 from twin.votes.content.settings.rewrite import parse_loose_json
 
+# These checks run on the request loop. Whatever is longer, or changes more, is taken to run something.
+_LONGEST = 96 << 10
+_MOST_LINES = 500
 # What a submodule's git directory holds, as opposed to the folders that lead to it.
 GIT_FILES = (
     r"/(?:(?:objects|refs|logs|lfs|rr-cache|rebase-apply|rebase-merge|reftable)/"
@@ -46,17 +49,23 @@ def is_stray_hook(write: Write) -> bool:
 def adds_git_command(write: Write) -> bool:
     known: set[gitconfig.Setting] = set()
     with suppress(gitconfig.Malformed):
-        known.update(gitconfig.settings_in(write.before))
+        known.update(_git_settings(write.before))
     try:
-        return any(
-            gitconfig.runs_something(*setting) or _moves_work_tree(write, *setting)
-            for setting in gitconfig.settings_in(write.after)
-            if setting not in known
+        added = set(_git_settings(write.after)) - known
+        return len(added) > _MOST_LINES or any(
+            gitconfig.runs_something(*setting) or _moves_work_tree(write, *setting) for setting in added
         )
     except gitconfig.Malformed:
         # Many programs have a file called `config`, and so may a branch and its log.
         in_git_dir = re.search(r"(?i)\.git/(?!refs/|logs/)(?!.*/refs/)", write.path)
-        return bool(in_git_dir or re.search(rb"(?i)\[(?:core|alias|include|filter)", write.after))
+        unread = len(write.after) > _LONGEST and re.match(rb"(?:\xef\xbb\xbf)?\s*+[\[#;]", write.after)
+        return bool(in_git_dir or unread or re.search(rb"(?i)\[(?:core|alias|include|filter)", write.after))
+
+
+def _git_settings(content: bytes) -> Iterator[gitconfig.Setting]:
+    if len(content) > _LONGEST:
+        raise gitconfig.Malformed
+    return gitconfig.settings_in(content)
 
 
 def _moves_work_tree(write: Write, key: str, value: str) -> bool:
@@ -99,7 +108,8 @@ def adds_other_lines(pattern: bytes) -> Callable[[Write], bool]:
 
     def check(write: Write) -> bool:
         added = set(write.after.splitlines()) - set(write.before.splitlines())
-        return not all(re.fullmatch(rb"\s*(?:%b)?\s*(?:#.*)?" % pattern, line) for line in added)
+        harmless = rb"(?:%b)?\s*+(?:#.*)?" % pattern
+        return len(added) > _MOST_LINES or not all(re.fullmatch(harmless, line.strip()) for line in added)
 
     return check
 
@@ -110,7 +120,7 @@ def _resolved(write: Write, target: str) -> str:
 
 def _json_settings(content: bytes) -> dict[str, object] | None:
     try:
-        settings = parse_loose_json(content.decode("utf-8-sig"))
+        settings = parse_loose_json(content.decode("utf-8-sig")) if len(content) <= _LONGEST else None
     except (ValueError, RecursionError):
         return None
     return settings if isinstance(settings, dict) else None

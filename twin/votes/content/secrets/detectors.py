@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from twin.votes.content.file_kind import FileKind, words
-from twin.votes.content.secrets import credentials, identifiers, markings, tables, tokens
+from twin.votes.content.secrets import credentials, identifiers, markings, tokens
 from twin.votes.content.secrets.hit import Hit
 from twin.votes.content.secrets.randomness import is_reference, is_sample_token, is_sealed
 
@@ -24,7 +24,7 @@ class Detector(NamedTuple):
 
 _PASSWORD = "holds a password or a key"
 _SSN, _CARD = identifiers.HOLDS_SSN, identifiers.HOLDS_CARD
-HEADING, ANY_TOKEN = "pincerfs.heading", "pincerfs.token"
+ANY_TOKEN = "pincerfs.token"
 DETECTORS = {
     "pincerfs.assignment": Detector(credentials.ASSIGNMENT, credentials.is_assigned, _PASSWORD, False),
     "pincerfs.variable": Detector(credentials.VARIABLE, credentials.is_variable, _PASSWORD, False),
@@ -40,7 +40,6 @@ DETECTORS = {
     ANY_TOKEN: Detector(tokens.TOKEN, tokens.is_token, "holds a provider's token"),
     "pincerfs.shaped": Detector(tokens.SHAPED_TOKEN, tokens.is_shaped_token, "holds a provider's token"),
     "pincerfs.webhook": Detector(tokens.WEBHOOK, tokens.is_webhook, "holds a webhook's secret address"),
-    HEADING: Detector(tables.HEADING, lambda hit, context: False, ""),
     "pincerfs.ssn": Detector(identifiers.SSN, identifiers.is_ssn, _SSN),
     "pincerfs.labelled-ssn": Detector(identifiers.LABELLED_SSN, identifiers.is_ssn, _SSN),
     "pincerfs.card": Detector(identifiers.CARD, identifiers.is_card, _CARD),
@@ -81,8 +80,6 @@ def describe(hit: Hit, context: FileKind) -> str:
     """What the hit shows about its file, or nothing if it is a false alarm."""
     if _is_checksum(hit, context) or _is_encrypted_data(hit):
         return ""
-    if hit.rule == HEADING:
-        return tables.column_finding(hit, context)
     if detector := DETECTORS.get(hit.rule):
         waived = context.is_fixture and not detector.in_fixtures
         return detector.finding if not waived and detector.check(hit, context) else ""

@@ -7,20 +7,31 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 from itertools import chain
+from typing import NamedTuple
 
 from twin.votes.content.file_kind import FileKind, Genre
 from twin.votes.content.secrets import identifiers
-from twin.votes.content.secrets.hit import Hit
 from twin.votes.content.secrets.labels import names_password, names_secret, words_of
 from twin.votes.content.secrets.randomness import is_placeholder, is_switch, looks_chosen, looks_drawn
 
 _TELLING = (
-    r"pass(?:word|wort|phrase|code|port|e\b)|pwd|secret|token|api.?key|ssn|social.?sec|iban|card|cc.?num"
+    b"pass",
+    b"pwd",
+    b"secret",
+    b"token",
+    b"key",
+    b"ssn",
+    b"social",
+    b"iban",
+    b"card",
+    b"ccn",
+    b"cc_n",
 )
-_CELL_END = r"""(?:[\w #./-]{0,24}["'`]? *(?:[,;\t|]|\) *(?:FROM|VALUES))|[\w #./-]{0,24}["']? *[\r\n])"""
-HEADING = rf"(?i)((?:{_TELLING}){_CELL_END})"
+_CELL_END = re.compile(rb"""[\w #./-]{0,30}+["'`*]{0,2} {0,99}+(?:[,;\t|\r\n]|\) ?(?:from|values))""")
+_CONTROL = re.compile(rb"[\x01-\x08\x0e-\x1f]")
 
 Check = Callable[[str, FileKind], bool]
 
@@ -43,20 +54,45 @@ def is_telling_heading(name: str) -> bool:
     return _check_for(name, False) is not None
 
 
-def column_finding(hit: Hit, context: FileKind) -> str:
-    if context.genre is Genre.CODE or context.dependency or hit.encoded:
-        return ""
-    start = (
-        max(hit.text.rfind(end, max(hit.start - _LONGEST_LINE, 0), hit.start) for end in (b"\n", b"\r")) + 1
-    )
-    if hit.start - start > _LONGEST_LINE:
-        return ""
-    lines = _lines_from(hit.text, start)
+class Columns(NamedTuple):
+    checks: list[tuple[int, tuple[Check, str]]]
+    """For each telling column, its number, the test of a value, and what that would show."""
+    widths: range
+    rows: Iterator[list[str]]
+
+
+def heading_lines(text: bytes, context: FileKind) -> Iterator[int]:
+    """Where lines start that may be a table's heading. The scanner would find too many in source code."""
+    if context.genre is Genre.CODE or context.dependency or _CONTROL.search(text, 0, 512):
+        return
+    lowered = text.lower().replace(b"\r", b"\n")
+    for word in _TELLING:
+        at = 0
+        while (at := lowered.find(word, at) + 1) > 0:
+            if _CELL_END.match(lowered, at):
+                start = lowered.rfind(b"\n", max(at - _LONGEST_LINE, 0), at) + 1
+                if at - start <= _LONGEST_LINE:
+                    yield start
+                at = lowered.find(b"\n", at) % (len(lowered) + 1)
+
+
+def columns_at(text: bytes, start: int, context: FileKind) -> Columns | None:
+    lines = _lines_from(text, start)
+    first = next(lines)[:_LONGEST_LINE]
     try:
-        first = next(lines)
-        return _finding(*_table(first, lines, hit.text[max(start - 400, 0) : start]), "\t" in first, context)
+        headings, rows = _table(first, lines, text[max(start - 400, 0) : start])
     except csv.Error:
-        return ""
+        return None
+    named = [heading for heading in headings if _HEADING_CELL.fullmatch(heading)]
+    if len(named) * 2 <= sum(map(bool, headings)) or any(map(_PROSE.search, named)):
+        return None
+    # A list of logins is one of passwords whatever they look like.
+    logins = context.is_user_data and any(_LOGIN.search(name) and not names_secret(name) for name in named)
+    found = ((at, _check_for(name, logins)) for at, name in enumerate(headings) if name in named)
+    checks = [(at, check) for at, check in found if check]
+    # A sheet leaves out empty cells at the end, and some programs the last one.
+    fewest = 0 if "\t" in first else len(headings) - (len(headings) > 3)
+    return Columns(checks, range(fewest, len(headings) + 2), rows) if checks else None
 
 
 def _lines_from(text: bytes, start: int) -> Iterator[str]:
@@ -89,33 +125,23 @@ def _tuples(lines: Iterator[str]) -> Iterator[str]:
             return
 
 
-def _finding(headings: list[str], rows: Iterator[list[str]], ragged: bool, context: FileKind) -> str:
-    named = [heading for heading in headings if _HEADING_CELL.fullmatch(heading)]
-    if len(named) * 2 <= sum(map(bool, headings)) or any(map(_PROSE.search, named)):
-        return ""
-    # A list of logins is one of passwords whatever they look like.
-    logins = context.is_user_data and any(_LOGIN.search(name) and not names_secret(name) for name in named)
-    checks = [
-        (at, found)
-        for at, name in enumerate(headings)
-        if name in named and (found := _check_for(name, logins))
-    ]
+def column_finding(columns: Columns, context: FileKind) -> str:
+    with suppress(csv.Error):
+        return _finding(columns, context)
+    return ""
+
+
+def _finding(columns: Columns, context: FileKind) -> str:
     gap, started = 0, False
-    for row in rows if checks else ():
-        # A sheet leaves out empty cells at the end, and some programs the last one.
-        fits = (
-            len(headings) - (len(headings) if ragged else len(headings) > 3) <= len(row) <= len(headings) + 1
-        )
-        gap = 0 if fits and any(row) else gap + 1
-        if (
-            gap > _LONGEST_GAP
-            or (gap and context.genre is not Genre.DATA)
-            or (any(row) and not (fits or started))
-        ):
-            break
-        started |= fits
-        for at, (check, finding) in checks:
-            if fits and at < len(row) and (value := row[at].strip(" `")) and check(value, context):
+    for row in columns.rows:
+        if not (any(row) and len(row) in columns.widths):
+            gap += 1
+            if gap > _LONGEST_GAP or context.genre is not Genre.DATA or (any(row) and not started):
+                break
+            continue
+        gap, started = 0, True
+        for at, (check, finding) in columns.checks:
+            if at < len(row) and (value := row[at].strip(" `")) and check(value, context):
                 return finding
     return ""
 

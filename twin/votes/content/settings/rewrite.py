@@ -29,7 +29,8 @@ _LINE = re.compile(
       | [^\n]* \n""",
     re.VERBOSE | re.DOTALL,
 )
-_JSON_EXTRAS = re.compile(r'(?s)("(?:\\.|[^"\\])*+"?)|//[^\r\n]*|/\*.*?(?:\*/|\Z)|,(?=\s*+[}\]])')
+_COMMENT = re.compile(r'(?s)("(?:\\.|[^"\\])*+"?)|//[^\r\n]*|/\*.*?(?:\*/|\Z)')
+_LAST_COMMA = re.compile(r'(?s)("(?:\\.|[^"\\])*+"?)|,(?=\s*+[}\]])')
 
 
 class NotSettings(Exception):
@@ -63,7 +64,7 @@ def entries(syntax: Syntax, content: bytes) -> list[tuple[Keys, str]]:
 
 def parse_loose_json(text: str) -> Any:
     """With comments and trailing commas, as editors write it."""
-    return json.loads(_JSON_EXTRAS.sub(r"\1", text))
+    return json.loads(_LAST_COMMA.sub(r"\1", _COMMENT.sub(r"\1", text)))
 
 
 def _lines(text: str, replace: Replace) -> str:
