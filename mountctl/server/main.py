@@ -6,6 +6,7 @@ import os
 import resource
 import signal
 import socket
+import sys
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from functools import partial
@@ -114,6 +115,8 @@ async def _serve(
         if parent is not None:
             nursery.start_soon(until_parent_leaves, parent)
         # Nodes are many and long-lived, and seldom garbage: collecting them often would only stall requests.
+        # Or a busy thread would cost a request 5 ms at each of its system calls.
+        sys.setswitchinterval(0.0005)
         gc.freeze()
         gc.set_threshold(50_000, 20, 100)
         on_ready()
