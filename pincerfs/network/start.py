@@ -42,9 +42,8 @@ class GateProcess:
         if self.pid:
             self.failed = bool(select.select([self._line], [], [], 0)[0])
             self._line.close()
+            # Not waited for: the kernel takes 8 ms to close its netfilter socket.
             os.kill(self.pid, signal.SIGKILL)
-            with suppress(ChildProcessError):
-                os.waitpid(self.pid, 0)
             self.pid = 0
 
 
