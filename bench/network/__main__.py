@@ -80,7 +80,9 @@ def main(rounds):
         commands, found = contenders(lab, srt), defaultdict(lambda: defaultdict(list))
         for _ in range(rounds):
             for name in random.sample([*commands], len(commands)):
-                for measure, value in json.loads(world.execute(*commands[name], check=True).stdout).items():
+                output, complaint = world.start(*commands[name]).communicate(timeout=600)
+                assert output, complaint
+                for measure, value in json.loads(output).items():
                     found[measure][name].append(value)
         print(f"{'medians':36}", *(f"{name:>16}" for name in commands))
         for measure, values in found.items():

@@ -13,7 +13,7 @@ from base64 import b64encode
 from urllib.parse import unquote, urlsplit
 
 HOST, READ_HOST, ECHO, BULK, BULK_TLS = "docs.example.org", "api.example.org", 7, 8080, 8443
-BULK_BYTES, AT_ONCE = 512 << 20, 2000
+BULK_BYTES, AT_ONCE = 256 << 20, 2000
 
 
 def connect(port: int, host: str = HOST) -> socket.socket:
