@@ -45,7 +45,7 @@ _TAG = re.compile(
 )
 _PROGRAM = re.compile(
     r">>>|\$ |In \[|Out\[|File \"|Traceback|at |import |from \S+ import|def |class |return |[=_-]{3}"
-    r"|# |//|/\*|<\w+[ >]|[\w.]+ = \S+$"
+    r"|# |//|/\*|<\w+[ >]|[\w.]+ = \S+$|(?:[\w.]+ = )?[\w.]+\([^)]*\)+$"
 )
 _BANNER = re.compile(r"[=_>$-]{1,3} |={3}|(?:PASS|FAIL|running|Traceback)\b")
 # They could be said of any subject.

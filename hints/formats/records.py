@@ -5,12 +5,16 @@ import csv
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice, product
 
 TITLES = ("title", "subject", "summary")
 DEEPEST = 30
 LONGEST_FIELD = 200
 LONGEST_LITERAL = 200_000
+MOST_TITLE_LINES = 6
 
+_NAME = re.compile(r"(?:[^\W\d][\w#%()/-]*(?: [\w#%()/-]+){0,2} ?)?")
 _YAML_RECORDS = re.compile(r"- \w+:.*\n(?:(?:    .*|  - .*)?\n)*+  \w+:")
 _YAML_FIELD = re.compile(r"^(- |  )(\w+):(.*(?:\n(?:    .*|  - .*|(?=\n)))*+)", re.MULTILINE)
 
@@ -46,18 +50,17 @@ def from_yaml(text: str) -> str | None:
 
 
 def from_csv(text: str) -> str | None:
-    """None unless the first lines have the same number of short fields."""
-    lines = text.splitlines()
-    try:
-        start = list(csv.reader(lines[:5]))
-        if len(start) < 2 or len(start[0]) < 2 or len({len(row) for row in start if row}) > 1:
-            return None
-        if any(not name or name[0] == " " or len(name.split()) > 4 for name in start[0]):
-            return None
-        rows = [f"| {' | '.join(row)} |" for row in csv.reader(lines)]
-    except csv.Error:
-        return None
-    return "\n".join([rows[0], "|---|", *rows[1:]])
+    """None unless, near the top, a row of short names heads rows with as many fields."""
+    lines = [line for line in text.splitlines() if line.strip() and not line.startswith("```")]
+    with suppress(csv.Error):
+        for separator, start in product(",;", range(MOST_TITLE_LINES)):
+            rows = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True)
+            header, *first = [*islice(rows, 5)] or [[]]
+            are_names = all(map(_NAME.fullmatch, header)) and sum(map(bool, header)) > 1
+            if are_names and len(first) > (len(header) < 3) and {*map(len, first)} == {len(header)}:
+                table = [f"| {' | '.join(row)} |" for row in (header, *first, *rows)]
+                return "\n".join([*lines[:start], "", table[0], "|---|", *table[1:]])
+    return None
 
 
 def _as_line(record: object) -> str:

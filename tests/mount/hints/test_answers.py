@@ -190,3 +190,9 @@ def test_the_models_span_comes_first_in_long_prose_if_it_is_sure(monkeypatch, sc
     text = f"Ann bought a kite{', and looked at other things' * 5}. Tickets cost £40.".encode()
     assert (candidates(text, "What did Ann buy?", 100, "folder")[0].text == "a kite") is first
     assert candidates(text, "How much is a ticket?", 100, "folder")[0].text == "£40"
+
+
+@pytest.mark.parametrize("separator", [",", ", ", ";"])
+def test_a_cell_is_found_by_its_row_and_column(separator):
+    table = "Stock list\n\nname,count,supplier\nBolt,12,Ferrum\n \nWing nut,0,Kovac\n".replace(",", separator)
+    assert best(table, "Who is the supplier of the wing nut?") == "Kovac"
