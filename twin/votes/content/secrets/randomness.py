@@ -18,6 +18,7 @@ _REFERENCE = re.compile(
     | \$?\{[\w.:\s\[\]-]*\} | \$?\{\{ | \$\{\w+[:}] | <[\w\s%=-]+> | %\(?\w+[%)] | @[\w.]+@$  # a template
     | \$\([a-z]{2} | [a-z_.]{3,}\((?: ["'] | \)?$ )                              # a call
     | [~.]{0,2}/[a-z_.-]+/ | [a-z+]+:// | arn:                                   # where it is kept
+    | .{0,20}\[\^?(?: a-z | A-Z | 0-9 )                                          # a pattern
     | .*\\u[0-9a-fA-F]{4}                                                        # a translated label""",
     re.VERBOSE,
 )
