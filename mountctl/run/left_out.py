@@ -49,7 +49,7 @@ class LeftOut:
         if variables:
             yield (
                 f"kept out of the sandbox as secret: {', '.join(variables)}; "
-                f"to pass one, run with --env {variables[0]}, and --save to keep that"
+                f"to pass one, run with --save --env {variables[0]}, or with --secret NAME@HOST for one host"
             )
         yield from map(self._files.__getitem__, files)
         if not {*variables, *files} <= {*told}:

@@ -205,3 +205,23 @@ def test_a_file_that_the_host_runs_is_held_also_as_a_root_of_its_own(world):
     assert world.run("cat ~/.bashrc", *task).stdout == "old\nnew\n"
     world.mountctl("review", "--apply")
     assert (world.home / ".bashrc").read_text() == "old\nnew\n"
+
+
+def test_an_added_repositorys_history_keeps_its_secret_and_the_twin_learns_the_answer(world, sibling):
+    secret = made_up_secret()
+    write_files(sibling, {"db.conf": secret})
+    world.sh("git add db.conf && git commit -qm key && git rm -q db.conf && git commit -qm gone", cwd=sibling)
+    task = ("--task", "compare our parser with the shared library")
+    shell = Shell(world, "--ask", "queue", *task)
+    shell.send("mountctl request ../other")
+    world.mountctl("answer", world.question()["id"], "allow")
+    shell.reply()
+    shell.end()
+
+    script = (
+        "mountctl request ../other > /dev/null; cd ../other; git show HEAD:lib.py; git show HEAD~:db.conf"
+    )
+    output = world.run(script, *task).stdout
+    assert output.startswith("answer = 41\n")
+    assert secret.strip() not in output
+    assert world.run(script, "--task", "translate the manual").stdout.count("answer") == 0
