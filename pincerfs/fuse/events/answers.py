@@ -63,7 +63,14 @@ class HelperAnswers:
         if not (each and each.looked_up):
             raise OSError(errno.EBUSY, "the kernel would take a live file for the removed one")
 
-    def opened(self) -> pyfuse3.FileInfo:
+    def opened(self, node: Node) -> pyfuse3.FileInfo:
+        """A write makes the kernel ignore a size that is on its way, so it must not meet a reader."""
+        each = self._repeater.current
+        if each and node.handles:
+            each.met_a_reader = True
+        if node.handles or not each:
+            raise OSError(errno.EBUSY, "the file is open")
+        self._repeater.writing = node
         handle = Handle(Node(0, stat.S_IFREG), os.open(os.devnull, os.O_PATH), b"", os.O_WRONLY, 0)
         handle.backing = _Sink()
         self._handlers.remember(handle)

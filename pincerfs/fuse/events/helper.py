@@ -40,9 +40,9 @@ def _repeat(mountpoint: str, folder: str, name: str, action: str, mode: int) -> 
 def _modify(folder: int, name: str, mode: int) -> None:
     """Not by setting a time: the kernel would take the reply's size for the file's, however late it came."""
     # A program could not be started while it is open for writing, so its watchers get IN_ATTRIB instead.
-    writes = stat.S_ISREG(mode) and not mode & 0o111
-    with disk.opened(name, os.O_WRONLY | os.O_NONBLOCK if writes else os.O_PATH, folder) as fd:
-        if writes:
+    if stat.S_ISREG(mode) and not mode & 0o111:
+        with suppress(OSError), disk.opened(name, os.O_WRONLY | os.O_NONBLOCK, folder) as fd:
             os.write(fd, b".")
-        else:
-            os.setxattr(disk.by_descriptor(fd), "user.pincerfs", b"")
+            return
+    with disk.opened(name, os.O_PATH, folder) as fd:
+        os.setxattr(disk.by_descriptor(fd), "user.pincerfs", b"")

@@ -6,7 +6,7 @@ import os
 import stat
 from collections import deque
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Literal
 
@@ -21,6 +21,9 @@ log = logging.getLogger("pincerfs")
 
 MOST_WAITING = 20_000
 _MOST_SEARCHED = 100
+_MOST_TRIES = 4
+_RETRY_SECONDS = 0.02
+_LONGEST_WAIT_SECONDS = 2
 
 Action = Literal["create", "modify", "remove"]
 
@@ -34,6 +37,8 @@ class Repetition:
     removed: Node | None = None
     """The file that had the name, on which a program may be watching."""
     looked_up: bool = False
+    met_a_reader: bool = False
+    tries: int = 1
 
 
 class Repeater:
@@ -43,6 +48,8 @@ class Repeater:
         self.current: Repetition | None = None
         self.removing = b""
         """A name that the kernel must not cache, or it would not ask us for the helper."""
+        self.writing: Node | None = None
+        self._finished = trio.Event()
         self._waiting: deque[Repetition] = deque(maxlen=MOST_WAITING)
         # These go first, since a removed file's number is soon another's.
         self._removals: deque[Repetition] = deque(maxlen=MOST_WAITING)
@@ -51,6 +58,10 @@ class Repeater:
     def add(self, repetition: Repetition) -> None:
         (self._removals if repetition.action == "remove" else self._waiting).append(repetition)
         self._added.set()
+
+    async def finished(self) -> None:
+        with trio.move_on_after(_LONGEST_WAIT_SECONDS):
+            await self._finished.wait()
 
     def names_of(self, removed: Node) -> list[tuple[Node, bytes]]:
         pending = (*islice(self._removals, _MOST_SEARCHED), self.current)
@@ -104,7 +115,12 @@ class Repeater:
             await calls.send_all(json.dumps(call).encode() + b"\n")
             await replies.receive_some(1)
         finally:
-            self.current, self.removing = None, b""
+            self.current, self.removing, self.writing = None, b"", None
+            self._finished.set()
+            self._finished = trio.Event()
+        if each.met_a_reader and each.tries < _MOST_TRIES:
+            self.add(replace(each, met_a_reader=False, tries=each.tries + 1))
+            await trio.sleep(0 if len(self._waiting) > 1 else _RETRY_SECONDS)
 
 
 def _drop_name(folder: int, name: bytes) -> None:

@@ -55,7 +55,10 @@ class Files(Moves):
         """The real file is opened first, so the verdict and the bytes are about the same one."""
         node, gate, pid = self.node(inode), self.gate, ctx.pid
         if pid == self.repeater.pid or pid in self.databases.blockers:
-            return self.helper_answers.opened()
+            return self.helper_answers.opened(node)
+        # With O_TRUNC the caller holds the lock that the helper needs.
+        if node is self.repeater.writing and not flags & os.O_TRUNC:
+            await self.repeater.finished()
         backing = node.backing
         if backing and flags & _CHANGES and not (backing.writable or backing.stream):
             raise OSError(errno.EACCES, "this file is served in place of the real one")
