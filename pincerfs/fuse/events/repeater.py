@@ -59,9 +59,10 @@ class Repeater:
         (self._removals if repetition.action == "remove" else self._waiting).append(repetition)
         self._added.set()
 
-    async def finished(self) -> None:
+    async def finished_with(self, node: Node) -> None:
         with trio.move_on_after(_LONGEST_WAIT_SECONDS):
-            await self._finished.wait()
+            while self.writing is node:
+                await self._finished.wait()
 
     def names_of(self, removed: Node) -> list[tuple[Node, bytes]]:
         pending = (*islice(self._removals, _MOST_SEARCHED), self.current)

@@ -58,7 +58,7 @@ class Files(Moves):
             return self.helper_answers.opened(node)
         # With O_TRUNC the caller holds the lock that the helper needs.
         if node is self.repeater.writing and not flags & os.O_TRUNC:
-            await self.repeater.finished()
+            await self.repeater.finished_with(node)
         backing = node.backing
         if backing and flags & _CHANGES and not (backing.writable or backing.stream):
             raise OSError(errno.EACCES, "this file is served in place of the real one")
