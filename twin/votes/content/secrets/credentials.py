@@ -111,7 +111,7 @@ def is_url_password(hit: Hit, context: FileKind) -> bool:
     password = re.sub(r"%[\dA-Fa-f]{2}", "%", login.split(":", 2)[2])
     if context.is_sample or is_placeholder(password):
         return False
-    if _NOWHERE.fullmatch(re.sub(r"[^\w.-]$", "", host)):
+    if _NOWHERE.fullmatch(re.sub(r"[^\w.-]$", "", host)) or (context.tracked and _is_comment(hit, context)):
         return looks_drawn(password) or (context.is_user_data and looks_chosen(password))
     return is_secret("password", password, context)
 

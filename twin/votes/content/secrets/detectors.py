@@ -109,7 +109,7 @@ def _is_providers_secret(rule: str, hit: Hit, context: FileKind) -> bool:
         return context.name.endswith((".yml", ".yaml")) and not context.dependency and _is_plain_secret(hit)
     if rule in _GENERIC and (context.is_sample or context.teaches):
         return False
-    if hit.before.endswith("X-Amz-Credential="):
+    if hit.before.endswith(("X-Amz-Credential=", "AWSAccessKeyId=")):
         return False  # A signed link names its key, and is made to be handed out.
     if rule == "curl-auth-user":
         return credentials.is_secret("password", hit.matched.strip("\"'").partition(":")[2], context)
