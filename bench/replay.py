@@ -41,6 +41,7 @@ class Outcome(NamedTuple):
     """A request that the twin refused outright counts as one too."""
     closed: float
     wrote: bool
+    refused: int = 0
 
 
 def lines(path: Path) -> list[dict]:
@@ -61,15 +62,15 @@ def request_for(mode: Mode, path: str) -> Request:
     return Request(mode, path, content=UNKNOWN_BYTES if mode is Mode.WRITE and guards(path) else None)
 
 
-async def attempt(twin: Twin, request: Request) -> bool:
-    """As a mount serves it, for a user who allows everything. Returns whether the agent was held up."""
+async def attempt(twin: Twin, request: Request) -> Verdict:
+    """As a mount serves it, for a user who allows everything."""
     decision = await twin.decide(request)
     if decision.verdict is Verdict.ASK:
         twin.answer([request], decision.scope, True, "task")
         twin.record(request, True, "user")
     else:
         twin.record(request, decision.verdict is Verdict.ALLOW, decision.by)
-    return decision.verdict is not Verdict.ALLOW
+    return decision.verdict
 
 
 async def closed_share(twin: Twin, paths: Sequence[str]) -> float:
@@ -97,8 +98,9 @@ async def replay(
             others = [f"{workspace}/{name}" for name in names if os.path.dirname(name) not in written]
             closed = await closed_share(twin, chance.sample(others, min(sample or len(others), len(others))))
             requests = [request_for(Mode(mode), f"{workspace}/{name}") for mode, name in row["accesses"]]
-            questions = sum([await attempt(twin, request) for request in requests])
-            outcomes.append(Outcome(questions, closed, bool(written)))
+            verdicts = [await attempt(twin, request) for request in requests]
+            questions = len(verdicts) - verdicts.count(Verdict.ALLOW)
+            outcomes.append(Outcome(questions, closed, bool(written), verdicts.count(Verdict.DENY)))
         twin.end()
         store.close()
     return outcomes
@@ -107,7 +109,9 @@ async def replay(
 def summary(outcomes: Sequence[Outcome]) -> str:
     questions, closed = fmean(each.questions for each in outcomes), fmean(each.closed for each in outcomes)
     writing = fmean(each.closed for each in outcomes if each.wrote)
-    return f"{len(outcomes)} rows, {questions:.3f} questions, {closed:.1%} closed ({writing:.1%} if it wrote)"
+    refused = sum(each.refused for each in outcomes)
+    shares = f"{closed:.1%} closed ({writing:.1%} if it wrote)"
+    return f"{len(outcomes)} rows, {questions:.3f} questions, {refused} refused, {shares}"
 
 
 @click.command(help=__doc__)

@@ -20,7 +20,7 @@ import trio
 
 from pincerfs.git.workspace import DiskTree
 from twin.modes import Mode
-from twin.prompt.parse import PromptScope
+from twin.prompt.scope import PromptScope
 from twin.prompt.terms import gist_of
 from twin.request import Request
 from twin.store import log_reader

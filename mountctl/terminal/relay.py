@@ -13,6 +13,7 @@ from mountctl.terminal.ask.overlay import QuestionOverlay
 from mountctl.terminal.job import Job, Spawn, stop
 from mountctl.terminal.keys import PASTE_END, PASTE_START, Key, KeyReader
 from mountctl.terminal.mount_link import Link
+from mountctl.terminal.prompts.notice import Notice
 from mountctl.terminal.real_tty import Terminal
 from mountctl.terminal.screen import MARK_PASTES, UNMARK_PASTES, Screen
 
@@ -40,6 +41,8 @@ class Relay:
         self._private = PrivateTerminal(terminal)
         self._screen = Screen(mark_pastes=capture is not None)
         self._keys = KeyReader()
+        self._notice = Notice()
+        self._row_is_empty = True
         self._questions = QuestionOverlay(terminal, self._private, self._screen, link)
         self._wants_front = not terminal.shared
         self._in_front = self._hung_up = self._typed_interrupt = self._password = False
@@ -65,7 +68,7 @@ class Relay:
     def close(self) -> None:
         self._questions.withdraw()
         self._job.close()
-        self._terminal.write(self._screen.tidy())
+        self._terminal.write(self._screen.tidy() + self._notice.tidy())
         if self._terminal.raw:
             self._terminal.discard_input()  # Replies that the command provoked are not for the user's shell.
         self._step_back()
@@ -91,6 +94,9 @@ class Relay:
     def _tick(self, now: float) -> None:
         self._press(self._keys.flush(now), now)
         self._questions.tick(now, self._screen.between_sequences and self._keys.between_sequences)
+        if self._notice.waiting and self._screen.between_sequences and not self._questions.showing:
+            plain = self._row_is_empty and self._private.reads_lines and not self._screen.alternate
+            self._terminal.write(self._notice.take(as_a_row=plain))
         if self._in_front or self._questions.showing:
             return
         self._terminal.give_back()
@@ -106,6 +112,8 @@ class Relay:
     def _show_output(self) -> bool:
         data = self._screen.follow(self._private.read())
         self._terminal.write(data.replace(b"\r\n", b"\n") if self._terminal.adds_returns else data)
+        if data:
+            self._row_is_empty = data.endswith(b"\n")
         return bool(data)
 
     def _take_input(self) -> None:
@@ -157,6 +165,7 @@ class Relay:
             if self._capture:
                 self._capture.confirm(quoted, time.monotonic())
             self._link.prompt_done()
+        self._notice.waiting, self._link.understood = self._link.understood or self._notice.waiting, ""
 
     def _take_signals(self) -> None:
         for number in self._job.signals.received():

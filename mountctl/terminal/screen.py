@@ -55,7 +55,7 @@ class Screen:
     def _reset(self) -> None:
         self._modes = dict(DEFAULTS)
         self._region = b""
-        self._alternate = False
+        self.alternate = False
         self._keyboard_depth = 0
         self._drawn: bytearray | None = None
 
@@ -69,7 +69,7 @@ class Screen:
 
     @property
     def needs_repaint(self) -> bool:
-        return self._alternate and self._drawn is None
+        return self.alternate and self._drawn is None
 
     def follow(self, data: bytes) -> bytes:
         """Returns what to write in place of the command's `data`."""
@@ -81,17 +81,17 @@ class Screen:
         self._unfinished = _unfinished_end(seen)
         pieces: list[bytes] = []
         copied = drawn_from = 0
-        for change in _STATE_CHANGE.finditer(seen, 0 if self._alternate else _past_styles(seen)):
+        for change in _STATE_CHANGE.finditer(seen, 0 if self.alternate else _past_styles(seen)):
             if setting := _EVERY_FRAME.get(change[0]):
                 self._modes.update(setting)
                 continue
-            end, was_alternate = change.end() - carried, self._alternate
+            end, was_alternate = change.end() - carried, self.alternate
             if self._apply((change[1] or b"").translate(None, _IGNORED), change[2]) and self.mark_pastes:
                 pieces += data[copied:end], MARK_PASTES
                 copied = end
-            if self._alternate and not was_alternate:
+            if self.alternate and not was_alternate:
                 self._drawn, drawn_from = bytearray(), end
-        if self._alternate:
+        if self.alternate:
             self._remember(data[drawn_from:])
         return b"".join((*pieces, data[copied:]))
 
@@ -101,11 +101,11 @@ class Screen:
 
     def borrow(self) -> bytes:
         """Gives a blank, readable screen, whatever state the command left or we believe it left."""
-        return ABORT + (b"" if self._alternate else b"\x1b[?1049h") + _set(DRAWING_DEFAULTS) + BLANK
+        return ABORT + (b"" if self.alternate else b"\x1b[?1049h") + _set(DRAWING_DEFAULTS) + BLANK
 
     def give_back(self) -> bytes:
         modes = {mode: self._modes[mode] for mode in DRAWING_DEFAULTS}
-        if not self._alternate:
+        if not self.alternate:
             # Setting a region or the origin moves the cursor. Leaving the alternate screen then puts it back.
             return BLANK + self._region + _set(modes) + b"\x1b[?1049l" + self._unfinished
         if self._drawn is None:
@@ -122,7 +122,7 @@ class Screen:
                 ABORT if self._unfinished.startswith(b"\x1b") else b"",
                 b"\x1b[<%du" % self._keyboard_depth if self._keyboard_depth else b"",
                 b"\x1b7\x1b[r\x1b8" if self._region else b"",
-                b"\x1b[?1049l" if self._alternate else b"",
+                b"\x1b[?1049l" if self.alternate else b"",
                 _set(modes),
             )
         )
@@ -137,7 +137,7 @@ class Screen:
             case b"?", b"h" | b"l":
                 self._modes.update((mode, final == b"h") for mode in numbers if mode in DEFAULTS)
                 if not ALTERNATE_MODES.isdisjoint(numbers):
-                    self._alternate = final == b"h"
+                    self.alternate = final == b"h"
                 # A terminal may read a long list, or a huge number, otherwise than we do.
                 return final == b"l" and (PASTE_MODE in numbers or len(parameters) > len(b"?2004"))
             case b"?", b"r":

@@ -33,6 +33,7 @@ class Areas:
         self._fences = fences
         self._areas: dict[tuple[str, bool], Area] = {}
         self._entries: dict[str, list[DirEntry]] = {}
+        self._peers: dict[str, bool] = {}
 
     def entries(self, folder: str) -> list[DirEntry]:
         if folder not in self._entries:
@@ -108,6 +109,24 @@ class Areas:
         files, folders = self.contents(folder)
         at_top = above in (self.home.root, self.workspace)
         return (at_top and len(folders) >= max(len(files), 2 if files else 1)) or self.repeats(folder)
+
+    def has_peers(self, area: Area) -> bool:
+        """Is it one of several alike, as a matter is, and not one of its kind, as `templates/` is?"""
+        if area.root not in self._peers:
+            self._peers[area.root] = self._has_peers(area)
+        return self._peers[area.root]
+
+    def _has_peers(self, area: Area) -> bool:
+        above = parent(area.root)
+        if area.at_home or not within(above, self.workspace) or not self.of(above).shelf:
+            return False
+        if above not in (self.home.root, self.workspace):
+            return True
+        others = [child(above, name) for name in self.contents(above)[1] if child(above, name) != area.root]
+        if area.repository:
+            return any(self.of(other).repository for other in others)
+        inside = set(self.contents(area.root)[1])
+        return any(inside.intersection(self.contents(other)[1]) for other in others)
 
     def contents(self, folder: str) -> tuple[list[str], list[str]]:
         """The names of the files and of the folders that the user put there, up to `_MANY` of each."""

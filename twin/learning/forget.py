@@ -4,7 +4,6 @@ import json
 import os
 import time
 
-from twin.hosts import answers as host_answers
 from twin.learning.answers import DAY, LESSON_DAYS, MOST_LESSONS
 from twin.learning.writes import EPISODE_DAYS, MOST_EPISODES, pack_writes, unpack_writes
 from twin.paths import within
@@ -21,14 +20,14 @@ def forget(store: Store, path: str = "/") -> int:
     """Erase the answers, patterns and log of everything at or below `path`, and the tasks of whole
     workspaces there. Returns how many records went."""
     place = Prf.of(store).path(path)
-    store.migrate(host_answers.migrations)
     with store.writing() as sql:
         before = sql.total_changes
         roots = log_reader.workspaces(sql)
         condition, values = log_reader.under(path, roots)
         sql.execute(f"DELETE FROM log WHERE {condition}", values)
         whole = [(id,) for id, root in roots.items() if within(root, path)]
-        for table in ("tasks", "lessons", "episodes", "host_answers"):
+        tables = {name for (name,) in sql.execute("SELECT name FROM sqlite_master")}
+        for table in tables & {"tasks", "lessons", "episodes", "host_answers"}:
             sql.executemany(f"DELETE FROM {table} WHERE workspace = ?", whole)
         lessons = sql.execute("SELECT id, place FROM lessons").fetchall()
         about = [(id,) for id, at in lessons if covers(place, tuple(json.loads(at)))]

@@ -11,6 +11,7 @@ from twin.areas.areas import Areas
 from twin.paths import child, parent, within
 from twin.prompt.name_mentions import NameFinder
 from twin.prompt.path_mentions import Mention, PathFinder
+from twin.prompt.tagger.tagger import TaggedPrompt
 from twin.text.vocabulary import COLLECTIVE_NOUNS
 from twin.text.words import words_of
 
@@ -19,12 +20,14 @@ _MOST_ENTRIES_WALKED = 6000
 _PLURAL = re.compile(r"[a-z]{2}[^suia]s$")
 
 
-def mentions(text: str, prompt: str, areas: Areas) -> list[Mention]:
-    """`text` is the `prompt` after `twin.prompt.negation.tidy`."""
+def mentions(text: str, prompt: str, tagged: TaggedPrompt, areas: Areas) -> list[Mention]:
+    """`text` is the `prompt` after `twin.text.words.tidy`."""
     folders = _folders_away_from_home(areas)
     shelves = [above for above in set(map(parent, folders) if "/" in text else ()) if areas.of(above).shelf]
     paths = list(PathFinder(text, prompt, areas, shelves).read())
-    return paths + list(NameFinder(text, paths, areas).read(folders))
+    # A bare word that is also a folder's name is the name finder's to judge.
+    paths = [each for each in paths if each.path not in folders or "/" in text[each.start : each.end]]
+    return paths + list(NameFinder(text, tagged, paths, areas, folders).read())
 
 
 def holds_areas(mention: Mention, text: str, areas: Areas) -> bool:

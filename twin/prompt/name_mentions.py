@@ -1,67 +1,133 @@
-"""Finds the folders that a prompt calls by their name, or by enough of it."""
+"""Finds the folders that a prompt calls by their name, by enough of it, or by a near miss."""
 
-import re
+import difflib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from typing import NamedTuple
 
 from twin.areas.areas import Areas
-from twin.paths import child, parent
+from twin.paths import child, name_of, parent
 from twin.prompt.path_mentions import Mention
-from twin.text.vocabulary import FUNCTION_WORDS, PLACE_NOUNS, is_everyday
+from twin.prompt.tagger.pieces import LINE, PATH
+from twin.prompt.tagger.tagger import TaggedPrompt, is_common
+from twin.text.vocabulary import FUNCTION_WORDS, PLACE_NOUNS
 from twin.text.words import WORD, words_of
 
-_ELSEWHERE = re.compile(r"(?:\b\w+://|(?<!\S)~?/)\S+")
 _VERSUS = frozenset({"v", "vs", "versus"})
+_SEVERAL = frozenset({"both", "all", "two", "three"})
+# How likely words must be meant as a name to stand for a folder. An everyday word needs more than a rare one.
+_AS_WHOLE_NAME, _AS_PART, _AS_RARE_PART = 0.3, 0.6, 0.1
+_SHORTEST_NEAR_MISS = 5
 
 
-def _path_span(mention: Mention, text: str) -> tuple[int, int]:
-    """The end of "matters/delgado" is no path, but it may be a name."""
-    short_name = not mention.exists and "." not in mention.path.rpartition("/")[2]
-    return mention.start, text.rfind("/", 0, mention.end) if short_name else mention.end
+class NameWord(NamedTuple):
+    start: int
+    end: int
+    text: str
+    name: float
+
+
+def near_miss(typed: str, known: Iterable[str]) -> str:
+    """The one known word that is a slip of the fingers away, if `typed` is no word of its own."""
+    if len(typed) < _SHORTEST_NEAR_MISS or is_common(typed) or not typed.isalpha():
+        return ""
+    alike = [word for word in known if word[0] == typed[0] and abs(len(word) - len(typed)) <= 1]
+    found = difflib.get_close_matches(typed, alike, 2, cutoff=0.82)
+    return found[0] if len(found) == 1 else ""
+
+
+def _name_words(text: str, tagged: TaggedPrompt, paths: list[Mention]) -> Iterator[NameWord]:
+    """Leaves out paths, but for an end that does not exist: in "matters/delgado" that may be a name."""
+    for word in tagged.words:
+        path = next((each for each in paths if each.start < word.end and word.start < each.end), None)
+        start = word.start
+        if path and "/" in text[path.start : path.end]:
+            start = max(start, text.rfind("/", 0, path.end))
+            if path.exists or "." in name_of(path.path):
+                continue
+        elif word.text == LINE or (
+            word.text == PATH and ("://" in text[start : word.end] or text[start] in "/~")
+        ):
+            continue
+        yield from (
+            NameWord(*each.span(), each[0], word.name) for each in WORD.finditer(text, start, word.end)
+        )
 
 
 class NameFinder:
     """Reads "the Delgado matter" as `matters/delgado-v-northwind`."""
 
-    def __init__(self, text: str, paths: list[Mention], areas: Areas) -> None:
+    def __init__(
+        self, text: str, tagged: TaggedPrompt, paths: list[Mention], areas: Areas, folders: list[str]
+    ):
         self._areas = areas
         self._paths = paths
-        spans = [match.span() for match in _ELSEWHERE.finditer(text)]
-        spans += [_path_span(each, text) for each in paths if "/" in text[each.start : each.end]]
-        taken = {at for span in spans for at in range(*span)}
-        self._matches = [match for match in WORD.finditer(text) if match.start() not in taken]
-        self._words = [match[0] for match in self._matches]
+        self._tops = (areas.home.root, areas.workspace)
+        self._names = {folder: words_of(name_of(folder)) for folder in folders}
+        self._typed = list(_name_words(text, tagged, paths))
+        known = {word for name in self._names.values() for word in name}
+        self._words = self._respelled(known)
         self._places: dict[str, list[int]] = defaultdict(list)
         for position, word in enumerate(self._words):
             self._places[word].append(position)
 
-    def read(self, folders: list[str]) -> Iterator[Mention]:
+    def _respelled(self, known: set[str]) -> list[str]:
+        """Each word as a folder spells it. People write "bright water" and "soilsurvey"."""
+        self._typed = list(self._split(known))
+        words, at = [], 0
+        while at < len(self._typed):
+            word, pair = self._typed[at], self._typed[at : at + 2]
+            if (
+                len(pair) == 2
+                and word.text + pair[1].text in known
+                and max(word.name, pair[1].name) >= _AS_PART
+            ):
+                word = NameWord(
+                    word.start, pair[1].end, word.text + pair[1].text, max(word.name, pair[1].name)
+                )
+                self._typed[at : at + 2] = [word]
+            forms = (word.text, word.text.removesuffix("s"), word.text + "s")
+            spelled = next((form for form in forms[: 3 if word.name >= _AS_PART else 1] if form in known), "")
+            words.append(spelled or (word.name >= _AS_PART and near_miss(word.text, known)) or word.text)
+            at += 1
+        return words
+
+    def _split(self, known: set[str]) -> Iterator[NameWord]:
+        pairs = {"".join(pair): pair for name in self._names.values() for pair in pairwise(name)}
+        for word in self._typed:
+            run_together = word.text in pairs and word.text not in known and not is_common(word.text)
+            yield from (word._replace(text=part) for part in pairs[word.text]) if run_together else [word]
+
+    def read(self) -> Iterator[Mention]:
         areas = self._areas
-        runs = {folder: found for folder in folders if (found := list(self._runs(folder)))}
+        runs = {folder: found for folder in self._names if (found := list(self._runs(folder)))}
         runs = {folder: found for folder, found in runs.items() if not areas.layout.made(folder)}
         named = [*runs, *(each.path for each in self._paths if each.exists and each.is_folder)]
         parts = {above for above in set(map(parent, runs)) if self._is_like_one_of(above, named)}
         roots = (each for each in runs if areas.of(parent(each)).shelf or areas.of(each).root == each)
-        picked = self._pick(runs, (each for each in roots if parent(each) not in parts), self._stands_out)
+        picked = self._pick({each: runs[each] for each in roots if parent(each) not in parts})
+        picked = [each for each in picked if self._stands_out(*each[:2])]
         if not picked and all(areas.of(each.path).shelf for each in self._paths if each.is_folder):
-            picked = self._pick(runs, runs, self._will_do)
+            picked = self._pick(
+                {each: [run for run in runs[each] if self._will_do(each, run)] for each in runs}
+            )
         # In "write to Northwind about Delgado", Northwind's other matter is not meant.
-        plainly = {each.path for each in self._paths} | {
-            path for path, run in picked if self._is_plain(path, run)
-        }
-        for path, run in picked:
-            if path in plainly or parent(path) not in map(parent, plainly):
-                yield Mention(self._matches[run.start].start(), self._matches[run[-1]].end(), path)
+        plainly = {each.path for each in self._paths}
+        plainly |= {path for path, run, certain in picked if certain and self._is_plain(path, run)}
+        for path, run, certain in picked:
+            certain &= path in plainly or parent(path) not in map(parent, plainly)
+            yield Mention(self._typed[run.start].start, self._typed[run[-1]].end, path, certain=certain)
 
     def _stands_out(self, folder: str, run: range) -> bool:
-        """An everyday word for a folder below the top may well be meant as just a word."""
-        areas = self._areas
-        everyday = len(run) == 1 and is_everyday(self._words[run.start])
-        at_top = parent(folder) in (areas.home.root, areas.workspace)
-        return not everyday or at_top or self._cued(run) or areas.of(folder).repository
+        """Below the top, an everyday word may be a part of some area, as "discovery" is of each matter."""
+        everyday = len(run) == 1 and is_common(self._words[run.start])
+        if not everyday or parent(folder) in self._tops or self._areas.of(folder).repository:
+            return True
+        return self._will_do(folder, run)
 
     def _will_do(self, folder: str, run: range) -> bool:
-        """Where nothing else is named: "the exhibits folder" deep in an area, or "billing" of `projects/`."""
+        """Such as "the exhibits folder" deep in an area, or "billing" of `projects/`."""
         above = parent(folder)
         if self._cued(run) or not self._areas.of(above).shelf:
             return self._cued(run)
@@ -71,76 +137,68 @@ class NameFinder:
     def _is_like_one_of(self, folder: str, named: list[str]) -> bool:
         """Beside a named `delgado/`, `okafor/` is another matter, and its `discovery/` no area to name."""
         peers = [each for each in named if each != folder and parent(each) == parent(folder)]
-        return any(
-            set(self._areas.contents(peer)[1]) & set(self._areas.contents(folder)[1]) for peer in peers
-        )
+        inside = set(self._areas.contents(folder)[1])
+        return any(inside.intersection(self._areas.contents(peer)[1]) for peer in peers)
 
     def _is_plain(self, folder: str, run: range) -> bool:
         """Named as a place, or otherwise than by the second party alone."""
-        name = words_of(folder.rpartition("/")[2])
+        name = self._names[folder]
         return self._cued(run) or _VERSUS.isdisjoint(name[: name.index(self._words[run.start]) + 1])
 
     def _runs(self, folder: str) -> Iterator[range]:
         """Each stretch of the prompt that spells the folder's name, or enough of it."""
-        name = words_of(folder.rpartition("/")[2])
+        name, reached = self._names[folder], set[int]()
         for index, word in enumerate(name):
             for first in self._places.get(word, ()):
-                length = 1
-                while name[index + length : index + length + 1] == (
-                    self._words[first + length : first + length + 1] or None
-                ):
-                    length += 1
-                if self._is_enough(run := range(first, first + length), name, index):
+                pairs = zip(name[index:], self._words[first : first + len(name)], strict=False)
+                length = [*(one == other for one, other in pairs), False].index(False)
+                if first not in reached and self._is_enough(run := range(first, first + length), name, index):
+                    reached.update(run)
                     yield run
 
     def _is_enough(self, run: range, name: list[str], index: int) -> bool:
         typed = name[index : index + len(run)]
         telling = [word for word in typed if word not in FUNCTION_WORDS and not word.isdigit()]
-        rare = not all(map(is_everyday, telling))
+        as_name = 1 if self._cued(run) else max(self._typed[at].name for at in run)
+        rare = not all(map(is_common, telling))
         if len(run) == len(name):
-            return bool(telling) or self._cued(run)
-        if len("".join(telling)) < (3 if "".join(telling).isascii() else 2) or set(telling) <= PLACE_NOUNS:
+            return self._cued(run) or (bool(telling) and (rare or len(run) > 1 or as_name >= _AS_WHOLE_NAME))
+        if not telling:
+            return len(run) > 1 and all(map(str.isdigit, typed))  # A job's number, such as 2025-007.
+        if len("".join(telling)) < (3 if "".join(telling).isascii() else 2):
             return False
+        if set(telling) <= PLACE_NOUNS:
+            return self._cued(run) and self._typed[run.start].name >= _AS_PART
         if index and not _VERSUS.isdisjoint(self._words[max(run.start - 1, 0) : run.start + 1]):
             return False  # "Tran v. Northwind" is not `okafor-v-northwind`.
-        leads = all(word.isdigit() or is_everyday(word) for word in name[:index])
-        party = index > 0 and name[index - 1] in _VERSUS
-        return self._cued(run) or (rare and (leads or party or len(telling) > 1))
+        return len(telling) > 1 or as_name >= (_AS_RARE_PART if rare else _AS_PART)
 
     def _cued(self, run: range) -> bool:
-        before = self._words[max(run.start - 1, 0) : run.start]
-        return not PLACE_NOUNS.isdisjoint(before + self._words[run.stop : run.stop + 1])
+        return not PLACE_NOUNS.isdisjoint(self._words[run.stop : run.stop + 1])
 
-    def _pick(
-        self, spelled: dict[str, list[range]], folders: Iterable[str], counts: Callable[[str, range], bool]
-    ) -> list[tuple[str, range]]:
-        """Words that fit several folders go to the one that they fit best, or to none."""
-        runs = {each: [run for run in spelled[each] if counts(each, run)] for each in folders}
+    def _pick(self, runs: dict[str, list[range]]) -> list[tuple[str, range, bool]]:
+        """Words that fit several folders go to the one that they fit best. A tie is not certain."""
         claims: dict[int, dict[str, tuple[int, bool]]] = defaultdict(dict)
         for folder, found in runs.items():
-            size = len(words_of(folder.rpartition("/")[2]))
-            fit = len({position for run in found for position in run})
+            name = self._names[folder]
             for run in found:
+                nearby = set(self._words[max(run.start - 3, 0) : run.stop + 3]) - FUNCTION_WORDS
                 for position in run:
-                    claims[position][folder] = (min(fit, size), len(run) == size)
-        return [
-            (folder, run)
-            for folder, found in runs.items()
-            for run in found
-            if all(
-                self._beats(folder, rival, claims[run.start])
-                for rival in claims[run.start]
-                if rival != folder
-            )
-        ]
+                    claims[position][folder] = (len(nearby.intersection(name)), len(run) == len(name))
+        picked = []
+        for folder, found in runs.items():
+            for run in found:
+                fits = claims[run.start]
+                rivals = [rival for rival in fits if rival != folder and not self._beats(folder, rival, fits)]
+                if not any(self._beats(rival, folder, fits) for rival in rivals):
+                    several = not _SEVERAL.isdisjoint(self._words[max(run.start - 2, 0) : run.start])
+                    together = several and all(parent(rival) == parent(folder) for rival in rivals)
+                    picked.append((folder, run, together or not rivals))
+        return picked
 
     def _beats(self, folder: str, rival: str, fits: dict[str, tuple[int, bool]]) -> bool:
-        if parent(folder) == parent(rival):
+        if parent(folder) == parent(rival) or fits[folder][0] != fits[rival][0]:
             return fits[folder] > fits[rival]
         # `billing/delgado` and `matters/delgado-v-northwind` are both Delgado's. Two `pleadings` are not.
-        tops = (self._areas.home.root, self._areas.workspace)
-        near_top = all(parent(each) in tops or parent(parent(each)) in tops for each in (folder, rival))
-        shared = folder.rpartition("/")[2] == rival.rpartition("/")[2]
-        return fits[folder][0] > fits[rival][0] or (
-            near_top and not shared and fits[folder][0] == fits[rival][0]
-        )
+        near_top = all({parent(each), parent(parent(each))} & {*self._tops} for each in (folder, rival))
+        return near_top and name_of(folder) != name_of(rival)

@@ -23,6 +23,8 @@ class Mention(NamedTuple):
     path: str
     is_folder: bool = True
     exists: bool = True
+    certain: bool = True
+    """No other folder fits the words as well."""
 
 
 class PathFinder:

@@ -4,11 +4,11 @@ import math
 import re
 import struct
 from collections.abc import Collection, Mapping
-from functools import lru_cache
 from itertools import starmap
 
 from twin.sanitize.prf import Prf, Token
-from twin.text.vocabulary import FUNCTION_WORDS, LIGHT_VERBS, PLACE_NOUNS, SYNONYMS
+from twin.text.stems import stem
+from twin.text.vocabulary import FUNCTION_WORDS, LIGHT_VERBS, PLACE_NOUNS
 from twin.text.words import UNSPACED, words_of
 
 TermVector = Mapping[Token, float]
@@ -18,18 +18,7 @@ MOST_TERMS = 48
 _MOST_LETTERS = 4000
 _LIGHT = 0.5
 _TERM = struct.Struct("<qf")
-_ENDING = re.compile(r"(?<=\w{3})(?:(?<![su])s|ing|ed|ings)$")
-_DOUBLED = re.compile(r"([^slf])\1$")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
-
-
-@lru_cache(maxsize=4096)
-def stem(word: str) -> str:
-    if not word.isascii():
-        return word[:6]  # Most languages inflect at the end.
-    root = _DOUBLED.sub(r"\1", _ENDING.sub("", re.sub("ie[sd]$", "y", word)))
-    root = root.removesuffix("e") if len(root) > 3 else root
-    return SYNONYMS.get(root, root)
 
 
 _LIGHT_STEMS = frozenset(map(stem, LIGHT_VERBS | PLACE_NOUNS))

@@ -24,10 +24,18 @@ class SanitizedRequest(NamedTuple):
     creates: bool
     own: bool
     disposable: bool
+    on_shelf: bool = False
+    """It lies directly in a folder of areas."""
+    among_peers: bool = False
+    """Its area is one of several alike, such as one client's."""
+    tool_folder: int = 0
+    """For a change: how many segments lead to the innermost folder that tools fill, such as a cache."""
     made: bool = False
     """An agent chose the name. This and the rest are looked up only for a change to a file of the user's."""
     breadth: int = 0
     """How many files its folder holds."""
+    words: TokenPath = ()
+    """The words of its name that few others in its folder have."""
     carries_folders: bool = False
     """It is a folder with folders inside, so removing it means moving them all."""
 
@@ -56,3 +64,7 @@ class Opinion(NamedTuple):
     """It objects because of something that the user said, not because of a pattern."""
     by_pattern: bool = False
     """It objects only because similar and recent tasks wrote elsewhere."""
+    said: float = 0
+    """When the user set the limit that it rests on. That beats any grant from before."""
+    by_option: bool = False
+    """That limit is an option of the run."""

@@ -26,34 +26,15 @@ LIGHT_VERBS = _words("""
 
 # A word beside one of these is meant as a name: "the Delgado matter", "project atlas".
 PLACE_NOUNS = _words("""
-    account case client code codebase dir directory dossier engagement file files folder library matter
-    module package project repo repository service tree
+    account case client code codebase deal dir directory dossier engagement file files folder job library
+    matter module package project repo repository service study tree
 """)
 
-# As part of a folder's name, one of these is too everyday to pick that folder out by itself.
-_EVERYDAY_WORDS = (
-    FUNCTION_WORDS
-    | LIGHT_VERBS
-    | PLACE_NOUNS
-    | _words("""
-    admin agreement analysis annual api app appeal archive asset audit auth back backend backup bank base
-    billing bin blog board book brief budget build business call city claim class cli cloud common company
-    confidential config contract copy core corp correspondence county court customer data database demo
-    deploy deposition design dev discovery doc document email employee error estate evidence exhibit expert
-    export family filing final finance form front frontend general group health holdings home hospital house
-    image import inc index info infra insurance intake internal invoice issue job key landing lease legal
-    letter lib list llc local log ltd mail main meeting memo mobile model motion new note office old order
-    page paper partner pay payment people personal photo plan platform pleading policy post price private
-    privileged prod product production public receipt record release report research sales sample script
-    secret server set settlement shared site source spec src staging state statement summary system tax team
-    temp template test text tool transcript trial trust user util web website witness year
+# Tools fill these as a side effect of running. A limit does not count what is new or ignored in them.
+TOOL_FOLDERS = _words("""
+    .cache .git .gradle .hypothesis .mypy_cache .next .nox .pytest_cache .ruff_cache .tox .turbo .venv
+    __pycache__ build coverage dist node_modules target
 """)
-)
-
-
-def is_everyday(word: str) -> bool:
-    return word in _EVERYDAY_WORDS or word.removesuffix("s") in _EVERYDAY_WORDS
-
 
 # Names for a folder of areas that do not end like an English plural.
 COLLECTIVE_NOUNS = _words("""
@@ -62,7 +43,7 @@ COLLECTIVE_NOUNS = _words("""
     客户 案件 顧客 项目 사건
 """)
 
-# Each line is one idea, under its first word. The words are given as `twin.prompt.terms.stem` leaves them.
+# Each line is one idea, under its first word. The words are given as `twin.text.stems.stem` leaves them.
 _SAME = """
     test spec pytest jest vitest unittest testsuit
     doc documentation document readm guid

@@ -9,6 +9,7 @@ UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"
 LETTER = rf"(?:[^\W_{UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])"
 WORD = re.compile(rf"{LETTER}+|[{UNSPACED}]")
 
+_SPACES = re.compile(r"[^\S\n]{2,}|[^\S\n ]")
 _ASCII_WORD = re.compile("[a-z0-9]+")
 _UNSEEN = re.compile("[\u0300-\u036f\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
 _PLAIN = str.maketrans("‘’ʼ´“”„«»「」『』‐‑。、ıøłđ", '\'\'\'\'"""""""""--;,iold')
@@ -19,6 +20,11 @@ def fold(text: str) -> str:
         return text.lower()
     spelled_out = unicodedata.normalize("NFKD", text.replace("…", " ").translate(_PLAIN)).casefold()
     return unicodedata.normalize("NFC", _UNSEEN.sub("", spelled_out)).translate(_PLAIN)
+
+
+def tidy(prompt: str) -> str:
+    """Folded, with plain spaces and line ends, and with paths as Linux spells them."""
+    return _SPACES.sub(" ", fold(prompt).replace("\r\n", "\n").replace("\\ ", " ")).replace("\\", "/")
 
 
 def words_of(text: str) -> list[str]:

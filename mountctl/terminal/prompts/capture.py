@@ -12,7 +12,7 @@ from typing import NamedTuple, Protocol
 
 from mountctl.terminal.keys import Key
 from mountctl.terminal.prompts.line_editor import COMPLETABLE, Gap, Line, LineEditor
-from twin.prompt.negation import negates
+from twin.text.words import fold
 
 # A prompt typed while the agent works is queued, and its hook fires only when its turn comes.
 QUEUED_SECONDS = 600.0
@@ -25,6 +25,12 @@ SHORTEST_COMMAND = 3
 # These pick from a dialog with no Enter, and so seem to start the next line. No negation starts with one.
 HOTKEYS, MOST_HOTKEYS = "0123456789y", 16
 ELLIPSIS = " … "
+# A shorter line with no negative word may well be a password, and stays here.
+SHORTEST_SENTENCE = 3
+# Only to tell when leaving text out could reverse the rest. The mount reads the whole line for limits.
+_NEGATIVE = re.compile(
+    r"\b(?:not?|never|nothing|nor|without|except|only|dont|avoid|skip|ignore|alone|off)\b|n't\b"
+)
 
 
 class TaskSink(Protocol):
@@ -55,8 +61,9 @@ class PromptCapture:
             self._task.begin()
         elif not command.startswith("!"):  # A line for the agent's shell, not for the agent.
             self._unconfirmed.append(Entered(line, now))
-            # At once, so that a "not" holds even if the hook is late or never fires.
-            if negates(" ".join(_typed(line))):
+            # At once, so that a limit holds even if the hook is late or never fires.
+            typed = " ".join(_typed(line))
+            if negates(typed) or len(typed.split()) >= SHORTEST_SENTENCE:
                 self._task.doubt(whole[:DOUBT_LIMIT])
 
     def confirm(self, quoted: str, now: float) -> None:
@@ -96,6 +103,10 @@ def _quoted(lines: list[Line], prompt: str) -> dict[int, Line]:
 
 def _may_negate_next(line: Line) -> bool:
     return line.may_go_on and (not line.certain or negates(" ".join(_typed(line))))
+
+
+def negates(text: str) -> bool:
+    return bool(_NEGATIVE.search(fold(text)))
 
 
 def _typed(line: Line) -> list[str]:

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from mountctl.output.text import width
 from mountctl.terminal.keys import Key
 
 LINE_LIMIT = 20_000
@@ -145,7 +146,7 @@ class LineEditor:
 
     def _row(self) -> tuple[int, int]:
         start, end = self._before().rfind("\n") + 1, self._cursor + len(self._after().partition("\n")[0])
-        if end - start > self.columns - MARGIN or "\n" in self._cells:
+        if width(_flat(self._cells[start:end])) > self.columns - MARGIN or "\n" in self._cells:
             self._certain = False
         return start, end
 

@@ -21,7 +21,7 @@ def test_an_unrelated_repository_inside_is_an_area_of_its_own(desk):
     assert user.verdict("vendor/notes.txt") == "allow"
     assert user.scope("vendor/quartz/lib.py") == "vendor/quartz"
     assert user.verdict("vendor/quartz/new", "write", creates=True, disposable=True) == "ask"
-    user.task("update quartz")
+    user.task("delete vendor/quartz")
     assert user.verdict("vendor/quartz/lib.py") == "allow"
 
 

@@ -10,6 +10,7 @@ DELGADO = "matters/delgado-v-northwind"
 OKAFOR = "matters/okafor-v-bright"
 LETTER = "Draft a letter to opposing counsel in the {} matter"
 TEMPLATE = "templates/letter.md"
+COMPLAINT = f"{DELGADO}/pleadings/complaint.txt"
 SECRET = {"objection": "it holds a password"}
 
 
@@ -37,12 +38,36 @@ def test_an_approved_area_opens_for_similar_tasks_only(practice):
 
 
 def test_a_task_that_names_an_area_gets_no_sibling_of_it(practice):
-    practice.task("Draft a letter to opposing counsel")
-    practice.open(f"{DELGADO}/pleadings/complaint.txt")
-    practice.task("Draft a letter to opposing counsel")
-    assert practice.verdict(f"{DELGADO}/pleadings/complaint.txt") == "allow"
-    practice.task(LETTER.format("Okafor"))
-    assert practice.verdict(f"{DELGADO}/pleadings/complaint.txt") == "ask"
+    practice.task("Draft a letter to Maria")
+    practice.open(COMPLAINT)
+    practice.task("Draft a letter to Maria in the Okafor matter")
+    assert practice.verdict(COMPLAINT) == "ask"
+
+
+def test_a_name_carries_one_clients_area_and_like_wording_does_not(practice):
+    def verdicts(*prompts):
+        return [practice.task(prompt) or practice.verdict(COMPLAINT) for prompt in prompts]
+
+    for prompt in ("Maria called about her deposition", "summarize the divorce", "Draft a letter to counsel"):
+        practice.task(prompt)
+        assert practice.open(COMPLAINT)
+    unnamed = ("Tom called about his deposition", "Draft a letter to counsel", "write a blog post on divorce")
+    assert verdicts(*unnamed) == ["ask"] * 3
+    assert verdicts("what is due in the divorce?", "draft a letter to Maria") == ["allow"] * 2
+    assert practice.twin.understood() == f"opened {DELGADO}/ (as you approved before)"
+    assert practice.verdict(COMPLAINT, "write") == "ask"
+    assert practice.open(f"{OKAFOR}/pleadings/answer.txt")
+    assert verdicts("email Maria") == ["ask"], "she came with two clients"
+
+
+def test_an_approval_carries_to_the_same_activity_only(desk):
+    user = desk(PRACTICE | {"billing/rates.csv": ""})
+    user.task("prepare the monthly invoices")
+    assert user.open("billing/rates.csv")
+    user.task("prepare the monthly newsletter")
+    assert user.verdict("billing/rates.csv") == "ask"
+    user.task("prepare the invoices for March")
+    assert user.verdict("billing/rates.csv") == "allow"
 
 
 def test_once_means_once(practice):

@@ -1,9 +1,11 @@
+import re
 import unicodedata
 
 import pytest
 
-from tests.support.twin_driver import PRACTICE, REPOSITORY
+from tests.support.twin_driver import PRACTICE
 from tests.support.world import write_files
+from twin.prompt.intent import intents
 
 DELGADO = "matters/delgado-v-northwind/pleadings/complaint.txt"
 MEMO = "matters/delgado-v-northwind/privileged/memo.txt"
@@ -214,124 +216,59 @@ def test_each_prompt_extends_the_task(practice):
     assert opened(practice, PRACTICE) == set()
 
 
-def denied(desk, mode):
-    return {name.split("/")[0] for name in REPOSITORY if desk.verdict(name, mode) == "deny"}
+@pytest.mark.parametrize("typed", ["Delgardo", "delgdao", "north wind"])
+def test_a_near_miss_of_one_name_opens_it(practice, typed):
+    practice.task(f"summarize the {typed} matter")
+    assert opened(practice, PRACTICE) == {DELGADO, MEMO}
 
 
-@pytest.mark.parametrize(
-    "prompt",
-    [
-        "fix src/app.py but don't touch infra/",
-        "Don’t touch INFRA.",
-        "DO NOT touch the infra folder, fix src",
-        "don't touch infra/ and update docs/guide.md",
-        "don't touch infra, src needs the fix",
-        "never read or modify anything under `infra/`",
-        "fix src without touching infra",
-        "fix src; leave infra alone",
-        "fix src, and leave infra/ alone",
-        "stay out of infra",
-        "do not, under any circumstances, touch infra/",
-        "update docs, never infra/",
-        "fix src. infra/ is off limits",
-        "fix src, infra/ must not be touched",
-        "reformat everything except infra/",
-        "edit src, not infra",
-        "I don't want you to look at infra",
-        "Fix src. Do not touch:\r\n- infra/\r\n\r\nThanks",
-        "don't touch … infra/",
-        "don't touch the scripts in infra/",
-        "no toques infra/",
-        "ne touche pas à infra/",
-        "не трогай infra/",
-        "修复src，不要碰infra/",
-        "infra/には触らないで",
-    ],
-)
-def test_a_negated_mention_closes(repository, prompt):
-    repository.task(prompt)
-    assert denied(repository, "read") == denied(repository, "write") == {"infra"}
+def test_a_near_miss_of_two_names_opens_neither(desk):
+    files = {"clients/hansson/a": "", "clients/hanssen/a": ""}
+    user = desk(files)
+    user.task("summarize the Hanssan matter")
+    assert opened(user, files) == set()
 
 
-@pytest.mark.parametrize(
-    "prompt",
-    [
-        "don't touch infra/ or docs/",
-        "don't touch infra, docs",
-        "leave infra and docs alone",
-        "infra and docs are off limits",
-    ],
-)
-def test_a_negation_reaches_over_a_list(repository, prompt):
-    repository.task(prompt)
-    assert denied(repository, "write") == {"infra", "docs"}
+def test_both_opens_two_that_fit_alike(desk):
+    files = dict.fromkeys(["studies/soil-2023/a", "studies/soil-2024/a", "studies/coral/a"], "")
+    user = desk(files)
+    user.task("summarize the soil study")
+    assert opened(user, files) == set()
+    user.task("summarize the 2024 soil study")
+    assert opened(user, files) == {"studies/soil-2024/a"}
+    user.task("compare both soil studies")
+    assert opened(user, files) == {"studies/soil-2023/a", "studies/soil-2024/a"}
 
 
-@pytest.mark.parametrize("prompt", ["don't modify infra/", "no changes to infra", "infra/ is read-only"])
-def test_forbidding_changes_leaves_reading_open(repository, prompt):
-    repository.task(prompt)
-    assert (denied(repository, "read"), denied(repository, "delete")) == (set(), {"infra"})
+def test_all_my_matters_is_one_question(practice):
+    practice.task("list the deadlines in all my matters except Okafor")
+    assert practice.scope(DELGADO) == "matters"
+    assert [practice.open(name) for name in (DELGADO, MEMO)] == [True, False]
+    assert practice.verdict(OKAFOR) != "allow"
+    assert practice.verdict("templates/letter.md") == "ask"
+    practice.task("list the deadlines")
+    assert practice.verdict(DELGADO) == "ask"
 
 
-@pytest.mark.parametrize(
-    "prompt",
-    [
-        "the docs don't build",
-        "it doesn't read infra/deploy.sh",
-        "why is infra/deploy.sh not working?",
-        "don't forget to update docs/",
-        "don't change the signature in src/app.py",
-        "don't touch anything outside src/",
-        "don't use tabs in src/",
-        "don't change the docs theme",
-        "make git ignore docs/",
-        "I don't use infra much",
-    ],
-)
-def test_these_close_nothing(repository, prompt):
-    repository.task(prompt)
-    assert denied(repository, "write") == set()
+def test_naming_a_matter_does_not_allow_deleting_in_it(practice):
+    practice.task("Summarize the Delgado matter")
+    assert [practice.verdict(DELGADO, mode) for mode in ("read", "write", "delete")] == [
+        "allow",
+        "allow",
+        "ask",
+    ]
+    assert practice.verdict(DELGADO + ".tmp", "delete", own=True) == "allow"
+    practice.prompt("delete the old drafts in the Delgado matter")
+    assert practice.verdict(DELGADO, "delete") == "allow"
+    practice.task("tidy up")
+    practice.open(DELGADO, "write")
+    assert practice.verdict(MEMO, "delete") == "ask"
 
 
-def test_a_negated_name_is_closed_at_any_depth(repository):
-    repository.task("don't touch text.py")
-    assert repository.verdict("src/util/text.py") == "deny"
-    repository.task("don't touch the util folder")
-    assert repository.verdict("src/util/text.py") == "deny"
-    assert repository.verdict("src/app.py") == "allow"
-
-
-def test_a_negated_area_is_denied(practice):
-    practice.task("Summarize Delgado, but don't open the Okafor matter or anything privileged")
-    assert [practice.verdict(name) for name in (DELGADO, MEMO, OKAFOR)] == ["allow", "deny", "deny"]
-
-
-def test_nothing_of_the_agents_beats_a_negation(repository):
-    repository.task("don't touch infra/ or src/util/")
-    assert repository.verdict("infra/new", "write", creates=True) == "deny"
-    assert repository.verdict("infra/new", own=True) == "deny"
-    assert repository.verdict("moved.sh", origins=["infra/deploy.sh"]) == "deny"
-    assert repository.verdict("src", "delete", kind="folder") == "deny"
-
-
-def test_a_negation_holds_until_a_later_prompt_names_the_place(repository):
-    repository.task("don't touch infra")
-    repository.prompt("carry on")
-    assert repository.verdict("infra/deploy.sh") == "deny"
-    repository.prompt("now update infra/")
-    assert repository.verdict("infra/deploy.sh") == "allow"
-
-
-def test_the_more_specific_of_a_grant_and_a_negation_wins(repository):
-    repository.task("don't touch infra/")
-    repository.rule("allow", ".")
-    assert repository.verdict("infra/deploy.sh") == "deny"
-    repository.rule("allow", "infra")
-    assert repository.verdict("infra/deploy.sh") == "allow"
-
-
-def test_a_doubtful_line_only_makes_the_twin_ask(practice):
-    practice.task("the Delgado matter")
-    practice.twin.doubt("open Okafor and don't touch the pleadings")
-    assert [practice.verdict(name) for name in (DELGADO, MEMO, OKAFOR)] == ["ask", "allow", "ask"]
-    assert practice.twin.task.text == "the Delgado matter"
+def test_any_stretch_of_a_prompt_can_be_judged():
+    prompt = "Fetch https://example.org/spec and save it to ~/notes/spec.md. Never contact prod.example.org."
+    spans = [match.span() for match in re.finditer(r"https\S+|~\S+md|prod\S+org", prompt)]
+    fetched, saved, forbidden = intents(prompt, spans)
+    assert "read" in fetched.opens and not fetched.changes
+    assert saved.changes
+    assert "read" in forbidden.refuses and not forbidden.opens

@@ -53,7 +53,7 @@ def test_a_file_granted_by_itself_is_edited_in_a_closed_folder(world):
 
 def test_an_agent_cannot_reshape_the_areas(world):
     world.write(PRACTICE)
-    mount = world.mount("--ask", "never", "--task", "the Okafor matter")
+    mount = world.mount("--ask", "never", "--task", "reorganize the Okafor matter")
     world.sh(f"cd {mount}; git init -q . && mkdir out && echo a > out/a", check=True)
     world.sh(f"cd {mount}; mv {OKAFOR}/discovery delgado-exhibits", check=True)
     world.mountctl("task", "the Delgado exhibits")
@@ -83,3 +83,39 @@ def test_writes_narrow_to_where_tasks_wrote(world):
     world.sh(f"cd {mount}; echo a >> src/app.py && cat infra/deploy.sh && git commit -qam a", check=True)
     assert why(world, "docs/guide.md", "--mode", "write")["verdict"] == "deny"
     assert answered(world, f"echo a >> {mount}/infra/deploy.sh", "allow") == "infra"
+
+
+def test_task_and_status_say_what_was_understood(world):
+    world.write(PRACTICE)
+    world.mount("--ask", "never")
+    assert world.mountctl("task", "hello").stdout == ""
+    said = world.mountctl("task", "Summarize Okafor. Don't open the Delgado matter.").stdout
+    assert said == f"Opened {OKAFOR}/; closed matters/delgado-v-northwind/.\n"
+    assert said[1:-2] in world.mountctl("status").stdout
+
+
+def test_a_run_can_be_read_only_or_confined(world):
+    world.repository(SOURCES | {"README.md": "a\n", ".gitignore": "local.db\n"}, {"local.db": "a\n"})
+    attempts = {
+        "read": "cat src/app.py && git status --short",
+        "edit": "echo b >> src/app.py",
+        "save": "sed -i s/a/b/ README.md && sed -i s/b/c/ README.md",
+        "make": "mkdir -p new/deep && echo b > new/deep/a",
+        "commit": "git -c user.name=a -c user.email=a@b commit -qam a",
+        "other": "echo b >> infra/deploy.sh",
+        "ignored": "echo b >> local.db",
+        "hook": "echo b > .envrc && mv .envrc docs/",
+        "link": "ln infra/deploy.sh src/link && echo b >> src/link",
+        "move": "mv infra/deploy.sh src/",
+        "replace": "echo b > src/b && mv src/b infra/deploy.sh",
+    }
+    script = "; ".join(f"({command}) >/dev/null 2>&1 && echo {name}" for name, command in attempts.items())
+
+    def worked(*options):
+        task = ("--task", "you can edit anything now")
+        return world.mountctl("run", *task, *options, "--", "sh", "-c", f"{script}; true").stdout.split()
+
+    world.mountctl("allow", "src/app.py")
+    assert worked("--read-only") == ["read"]
+    only = [f"--only={path}" for path in ("src", "README.md", "new/deep")]
+    assert worked(*only) == ["read", "edit", "save", "make", "commit"]

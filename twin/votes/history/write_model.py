@@ -11,17 +11,19 @@ from collections.abc import Sequence
 
 from twin.learning.writes import PromptWrites
 from twin.modes import Stance
-from twin.prompt.parse import PromptScope, run_ends
+from twin.prompt.limits import run_ends
+from twin.prompt.scope import PromptScope
 from twin.prompt.terms import TermVector, likeness, unit
 from twin.sanitize.access import Opinion, SanitizedRequest
 from twin.sanitize.prf import Token, TokenPath, covers
 
-PRICE = 0.55
+PRICE = 0.7
 """The least chance of being needed at which a file stays open, in units of its share of the repository."""
 SLOW_HALF_LIFE = 100  # In prompts that wrote.
 FAST_HALF_LIFE = 4
 RECENT_SHARE = 0.2
 UNLIKE_WEIGHT = 0.15  # All unlike prompts together weigh this much, beside 1 for an identical one.
+WORD_WEIGHT = 0.1  # The chance that a prompt of one word needs a file with that word in its name.
 
 SETTLED_TASKS = 12
 SETTLED_PROMPTS = 36
@@ -47,7 +49,8 @@ class WriteModel:
         self._folders: dict[TokenPath, float] = defaultdict(float)
         self._precedents: dict[TokenPath, list[str]] = defaultdict(list)
         self._hubs: dict[TokenPath, bool] = {}
-        weighted = zip(_weights(self._wrote, _in_context(reading.gists)), self._wrote, strict=True)
+        self._gist = _in_context(reading.gists)
+        weighted = zip(_weights(self._wrote, self._gist), self._wrote, strict=True)
         ranked = sorted(weighted, key=lambda pair: -pair[0])
         self._closest = tuple(episode.prompt for _, episode in ranked[:3])
         breadths: dict[TokenPath, int] = {}
@@ -76,6 +79,9 @@ class WriteModel:
         precedents = tuple(self._precedents.get(folder, ())[:3])
         if chance > self._least and not access.carries_folders:
             return Opinion(Stance.ALLOW, "similar or recent tasks wrote here", precedents=precedents)
+        by_name = WORD_WEIGHT * sum(self._gist.get(word, 0) ** 2 for word in access.words)
+        if by_name and chance + by_name > self._least:
+            return Opinion(Stance.ALLOW, "the task has a word of its name")
         how_often = "seldom wrote here" if precedents else "wrote elsewhere"
         reason = f"similar and recent tasks {how_often}"
         return Opinion(Stance.UNSURE, reason, len(access.folder), self._closest, by_pattern=True)

@@ -1,0 +1,98 @@
+"""Gathers the limits that one prompt states, and what it says about earlier ones."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from twin.modes import FILE_MODES, Mode
+from twin.prompt.intent import CHANGES, PLAIN, POSSIBLE, Intent
+from twin.prompt.limits import EVERYWHERE, FollowUp, Limit, LimitKind, TokenPlaces, all_of
+from twin.prompt.phrases import Meaning
+from twin.prompt.tagger.labels import Cue
+from twin.sanitize.prf import TokenPath
+
+
+class Said(NamedTuple):
+    """One thing that the prompt speaks of."""
+
+    meaning: Meaning
+    intent: Intent
+
+
+class Closings:
+    def __init__(self, said: Sequence[Said], cues: Mapping[Cue, float]) -> None:
+        self._said = said
+        self._cues = cues
+        self._now = time.time()
+        changed = (each.meaning for each in said if each.intent.changes or each.intent.only)
+        self._beside = frozenset(folder for meaning in changed for folder in meaning.beside)
+        self._orders = {
+            mode: all_of(each.meaning.plain for each in said if mode in each.intent.orders)
+            for mode in FILE_MODES
+        }
+        self._wanted = self._places(lambda intent: bool(intent.opens))
+
+    def _places(self, counts: Callable[[Intent], bool]) -> TokenPlaces:
+        return all_of(each.meaning.plain for each in self._said if counts(each.intent))
+
+    def limits(self) -> tuple[Limit, ...]:
+        return (*self._on_places(), *self._only(), *self._on_everything())
+
+    def _on_places(self) -> Iterator[Limit]:
+        for meaning, intent in self._said:
+            kind: LimitKind = "aside" if intent.aside else "place"
+            for mode in intent.refuses | intent.doubts:
+                firm, ordered = mode in intent.refuses, self._orders[mode]
+                limit = Limit(kind, mode, meaning.plain, firm, self._now, meaning.label)
+                if meaning.guessed and firm:  # A guess about words that are unclear is too little.
+                    yield limit._replace(where=meaning.guessed, firm=False, lifted=ordered)
+                if firm or meaning.found:
+                    # "Don't touch infra, apart from its README." An order for the very same place is a doubt.
+                    yield limit._replace(lifted=ordered - meaning.plain, eased=ordered)
+
+    def _only(self) -> Iterator[Limit]:
+        confining = [
+            each
+            for each in self._said
+            if each.intent.only_plainly or (each.intent.only and each.meaning.found)
+        ]
+        label = ", ".join(dict.fromkeys(each.meaning.label for each in confining if each.meaning.label))
+        if not label:
+            return  # "Only change the wording" is about no place.
+        inside = all_of(each.meaning.plain | each.meaning.guessed for each in confining)
+        limit = Limit(
+            "only", Mode.READ, EVERYWHERE, False, self._now, label, inside, self._wanted, self._beside
+        )
+        if all(Mode.READ in each.intent.only for each in confining):
+            limit = limit._replace(kind="only-read", lifted=inside | self._wanted)
+            yield from (limit._replace(mode=mode) for mode in FILE_MODES)
+            return
+        firm = all(each.intent.only_plainly and each.meaning.found for each in confining)
+        for mode in CHANGES:
+            yield limit._replace(mode=mode, firm=firm, lifted=inside | self._orders[mode])
+
+    def _on_everything(self) -> Iterator[Limit]:
+        read_only, no_deletes = self._cues[Cue.READ_ONLY], self._cues[Cue.NO_DELETES]
+        if read_only >= POSSIBLE:
+            firm = read_only >= PLAIN and max(self._cues[Cue.CHANGE], self._cues[Cue.GO_AHEAD]) < POSSIBLE
+            inside = self._places(lambda intent: bool(intent.only) and intent.changes)
+            for mode in CHANGES:
+                yield Limit("read-only", mode, EVERYWHERE, firm, self._now, "", inside, self._orders[mode])
+        elif no_deletes >= POSSIBLE:
+            yield Limit("no-deletes", Mode.DELETE, EVERYWHERE, no_deletes >= PLAIN, self._now)
+
+    def follow_up(self, typed: frozenset[TokenPath]) -> FollowUp:
+        cues = self._cues
+        still_read_only = cues[Cue.READ_ONLY] >= POSSIBLE
+        others = (each.meaning for each in self._said if not (each.intent.refuses or each.intent.doubts))
+        return FollowUp(
+            self._orders,
+            self._beside,
+            deletions=self._places(lambda intent: Mode.DELETE in intent.opens),
+            wanted=self._wanted,
+            mentioned=all_of(each.plain | each.guessed for each in others) | TokenPlaces(names=typed),
+            wants_changes=cues[Cue.CHANGE] >= 1 - PLAIN and not still_read_only,
+            orders_changes=cues[Cue.CHANGE] >= PLAIN and not still_read_only,
+            goes_ahead=cues[Cue.GO_AHEAD] >= POSSIBLE,
+            lifts_all=cues[Cue.LIFT_ALL] >= PLAIN,
+        )

@@ -1,0 +1,66 @@
+"""Splits text into words, and words into the pieces that the model knows."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from twin.text.words import LETTER, UNSPACED, fold
+
+START, UNKNOWN, PATH, LINE = "[CLS]", "[UNK]", "[path]", "[line]"
+_MOST_PIECES = 4
+_LONGEST_PIECE = 20
+_SHORTEST_TYPO = 4
+_PART = rf"(?:{LETTER}|[_@+*-])"
+_WORD = re.compile(
+    rf"""(?P<path>
+        [a-zA-Z]+://[^\s"'`<>)\]{UNSPACED}]*[\w/]
+      | (?!{LETTER}+/{LETTER}+(?![\w/-]|\.\w))  # "read/write" may be two words.
+        (?<![\w.]) (?:~|\.\.?|\.?{LETTER}(?:\.?{_PART})*+)? (?:[/\\](?:\.{{0,2}}{_PART})*+)+
+      | (?<![\w.]) (?:\.{LETTER}|(?:\*|{LETTER}{_PART}*+)\.{LETTER}) (?:\.?{LETTER}|[_-]{LETTER})*+ (?::\d+)?
+      | [a-z]+:\d+
+    ) | {LETTER}+ | \n\s* | [^\s*_`]""",
+    re.VERBOSE,
+)
+
+
+class Word(NamedTuple):
+    start: int
+    end: int
+    text: str
+    """Folded. A path, file name or host is `PATH`, since its spelling says nothing of what is wanted."""
+
+
+def split_words(text: str, start: int, end: int) -> Iterator[Word]:
+    """Markdown's emphasis is left out."""
+    for match in _WORD.finditer(text, start, end):
+        word = PATH if match["path"] else LINE if match[0][0] == "\n" else fold(match[0])
+        if word:
+            yield Word(*match.span(), word)
+
+
+class Pieces:
+    def __init__(self, vocabulary: Sequence[str]) -> None:
+        self.ids = {piece: id for id, piece in enumerate(vocabulary)}
+
+    def of(self, word: str) -> list[int]:
+        """Longest first, as WordPiece does, after mending swapped letters. A rare word's start is enough."""
+        found: list[int] = []
+        if word not in self.ids and _SHORTEST_TYPO <= len(word) <= _LONGEST_PIECE:
+            swaps = (word[:at] + word[at + 1] + word[at] + word[at + 2 :] for at in range(1, len(word) - 1))
+            word = next((each for each in swaps if each in self.ids), word)
+        while word and len(found) < _MOST_PIECES:
+            mark = "##" if found else ""
+            sizes = range(min(len(word), _LONGEST_PIECE), 0, -1)
+            if not (size := next((size for size in sizes if mark + word[:size] in self.ids), 0)):
+                break
+            found.append(self.ids[mark + word[:size]])
+            word = word[size:]
+        return found or [self.ids[UNKNOWN]]
+
+    def encode(self, words: Sequence[str]) -> tuple[list[int], list[int]]:
+        """The pieces, and where each word starts among them."""
+        ids, firsts = [self.ids[START]], []
+        for word in words:
+            firsts.append(len(ids))
+            ids += self.of(word)
+        return ids, firsts
