@@ -6,7 +6,7 @@ from dataclasses import replace
 from twin.decide import ByRule, ByVotes, Voters, decide
 from twin.decision_cache import FolderDecisionCache
 from twin.explain import place_of, reason_of, vote_of
-from twin.modes import Mode, Stance
+from twin.modes import DecidedBy, Mode, Stance
 from twin.paths import parent
 from twin.question_scope import RecentWrites
 from twin.request import Decision, Request, Verdict, Votes
@@ -74,9 +74,8 @@ class FileDecider:
             scope = self._scope(request, *against[0])
         asks, votes = result.verdict is Verdict.ASK, self._worded(request, result)
         only_patterns = result.content.stance is Stance.ALLOW and all(each.by_pattern for each, _ in against)
-        return Decision(
-            result.verdict, "twin", "; ".join(reasons), votes, scope if asks else "", only_patterns
-        )
+        by: DecidedBy = "rule" if result.policy[0].by_option else "twin"
+        return Decision(result.verdict, by, "; ".join(reasons), votes, scope if asks else "", only_patterns)
 
     def _scope(self, request: Request, opinion: Opinion, place: str) -> str:
         areas, scope = self.user.areas, place_of(opinion, place)

@@ -1,7 +1,7 @@
 """Remembers where the two trusted votes allow a whole folder alike, so that a search or an `npm install`
 pays for them once a folder. The content vote is still heard on every request."""
 
-from twin.modes import Mode
+from twin.modes import FILE_MODES, Mode
 from twin.paths import parent, within
 from twin.request import Decision, Request
 from twin.rules.rules import RuleIndex
@@ -19,7 +19,9 @@ class FolderDecisionCache:
         self._decisions: dict[object, Decision] = {}
         self._new_trees: dict[str, str] = {}
         self._ruled = {parent(rule.path) for rule in book.rules}
-        self._names_matter = policy.closes_anything or history.doubts_anything
+        self._names_matter = {
+            mode for mode in FILE_MODES if policy.may_object(mode) or history.doubts_anything
+        }
 
     def get(self, request: Request) -> Decision | None:
         return self._decisions.get(self._key(request))
@@ -29,7 +31,8 @@ class FolderDecisionCache:
         new = request.creates or request.own
         narrowed = request.mode is not Mode.READ and not request.disposable and self.history.patterns.narrows
         by_itself = not new and (narrowed or request.kind == "folder")
-        if not (self._names_matter or by_itself or request.origins or parent(request.path) in self._ruled):
+        by_itself |= request.mode in self._names_matter
+        if not (by_itself or request.origins or parent(request.path) in self._ruled):
             if len(self._decisions) >= _MOST_KEPT:
                 self.clear()
             self._decisions[self._key(request)] = decision

@@ -27,5 +27,9 @@ def parent(path: str) -> str:
     return path[: path.rfind("/")] or "/"
 
 
+def name_of(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
 def child(folder: str, name: str) -> str:
     return f"{folder.rstrip('/')}/{name}"

@@ -11,12 +11,16 @@ from twin.decider import FileDecider
 from twin.explain import excerpt
 from twin.hosts.task_hosts import TaskHosts
 from twin.learning.answers import PastAnswer
+from twin.learning.carry_over import Approvals, carried_over
 from twin.learning.memory import Memory
 from twin.learning.writes import MOST_WRITES
 from twin.modes import FILE_MODES, DecidedBy, Mode, Stance
 from twin.paths import parent, within
-from twin.prompt.negation import CHANGES, negates
-from twin.prompt.parse import PromptScope, parse_prompt
+from twin.prompt.intent import CHANGES
+from twin.prompt.limits import Limit
+from twin.prompt.options import option_limits
+from twin.prompt.parse import parse_prompt
+from twin.prompt.scope import PromptScope
 from twin.question_scope import RecentWrites
 from twin.request import Decision, Kind, Lifetime, Request
 from twin.rules.file_rules import FileRules
@@ -31,7 +35,8 @@ from twin.votes.content.vote import ContentVote
 from twin.votes.history.similarity import similar_lessons, standing_refusals
 from twin.votes.history.vote import HistoryVote
 from twin.votes.history.write_model import WriteModel
-from twin.votes.policy import PolicyVote, approved_areas
+from twin.votes.policy import PolicyVote
+from twin.votes.understood import understood
 
 _MOST_LESSONS_AT_ONCE = 3
 
@@ -51,6 +56,7 @@ class Adviser(Protocol):
 class Twin:
     policy: PolicyVote
     history: HistoryVote
+    _fresh_doubts: list[Limit]
 
     def __init__(
         self, store: Store, workspace: str, layout: TreeReader, content: ContentVote | None = None
@@ -121,17 +127,22 @@ class Twin:
 
     async def commit(self, prompt: str) -> None:
         """Fix the scope for the requests that follow this prompt."""
-        latest = parse_prompt(prompt, self.areas, self.prf)
+        limited = bool(self.policy.reading.limits or self.policy.doubted)
+        latest = parse_prompt(prompt, self.areas, self.prf, limited)
         reading = self.policy.reading.then(latest)
-        doubted = self.policy.doubted.then(PromptScope(named=latest.named, typed=latest.typed))
-        self.policy = replace(self.policy, reading=reading, doubted=doubted)
+        # A doubt since the last prompt may be about the pasted part of this one, so this one cannot lift it.
+        earlier = [limit for limit in self.policy.doubted if limit not in self._fresh_doubts]
+        fresh = [limit for limit in self._fresh_doubts if not limit.is_among(latest.limits)]
+        self._fresh_doubts = []
+        self.policy = replace(
+            self.policy, reading=reading, doubted=(*latest.follow_up.applied_to(earlier), *fresh)
+        )
         if latest.gists:
             self._prompt = prompt
         if reading.gists and self.areas.home.repository:
             self.memory.start_episode(self._prompt, reading.gists[-1], latest.words)
         self._recall()
-        approved = approved_areas(self._earlier_lessons(), reading)
-        self.policy = replace(self.policy, approved=approved)
+        self.policy = replace(self.policy, approved=self._carried_over())
         self.hosts.commit(prompt, self.policy.reading.gists)
         if self.adviser:
             self.adviser.commit(prompt)
@@ -144,10 +155,18 @@ class Twin:
     def doubt(self, text: str) -> None:
         """For a line that may or may not have been a prompt: ask about what it would close."""
         self.hosts.doubt(text)
-        if negates(text):
-            unsure = parse_prompt(text, self.areas, self.prf)
-            closings = PromptScope(closed=unsure.closed, closed_names=unsure.closed_names)
-            self.policy = replace(self.policy, doubted=self.policy.doubted.then(closings))
+        limits = [limit._replace(firm=False) for limit in parse_prompt(text, self.areas, self.prf).limits]
+        if limits:
+            self._fresh_doubts += limits
+            self.policy = replace(self.policy, doubted=(*self.policy.doubted, *limits))
+
+    def confine(self, read_only: bool, only: Sequence[str]) -> None:
+        """The limits of a run's options, for this task."""
+        self.policy = replace(self.policy, options=option_limits(read_only, only, self.areas, self.prf))
+
+    def understood(self) -> str:
+        """What the task's words have opened and closed, for the user."""
+        return understood(self.policy, self.areas, self.prf)
 
     def record(self, request: Request, allowed: bool, by: DecidedBy, doubted: bool = False) -> None:
         """What went ahead `doubted` is logged, and is no evidence."""
@@ -198,7 +217,7 @@ class Twin:
                 if not (allow and request.origins):
                     self._learn(request.path, modes, allow, None, on_file=request.kind != "folder")
             return
-        if Mode.WRITE in modes and not on_file:
+        if Mode.WRITE in modes and not on_file and (not allow or self.areas.of(scope).at_home):
             modes |= CHANGES
         moved = (each for each in requests if allow and each.path == scope and not each.creates)
         # The user was told where the file came from, so their yes covers it there too.
@@ -232,8 +251,8 @@ class Twin:
         self.rules.reload()
         self.hosts.refresh()
         self._recall()
-        standing = approved_areas(self._earlier_lessons(), self.policy.reading)
-        approved = {key: prompts for key, prompts in self.policy.approved.items() if key in standing}
+        standing = self._carried_over()
+        approved = {key: each for key, each in self.policy.approved.items() if key in standing}
         self.policy = replace(self.policy, approved=approved)
         if self.adviser:
             self.adviser.refresh()
@@ -261,6 +280,7 @@ class Twin:
     def _clear(self, start: str) -> None:
         self._prompt = ""
         self.hosts.clear()
+        self._fresh_doubts = []
         self._survey(start)
         self.policy = PolicyVote(workspace=len(self.prf.path(self.workspace)))
         self.history = HistoryVote((), WriteModel((), PromptScope(), 0, 0), self.policy, 0)
@@ -280,8 +300,12 @@ class Twin:
         similar = similar_lessons(lessons, reading.gists, task)
         self.history = HistoryVote(similar, patterns, self.policy, task, standing_refusals(reversed(lessons)))
 
-    def _earlier_lessons(self) -> list[PastAnswer]:
-        return [each for each in self.history.lessons if each.task != self.task.id or not each.allowed]
+    def _carried_over(self) -> Approvals:
+        def earlier(lessons: Iterable[PastAnswer]) -> list[PastAnswer]:
+            return [each for each in lessons if each.task != self.task.id or not each.allowed]
+
+        lessons = self.memory.lessons() if self.policy.reading.own_names else []
+        return carried_over(earlier(lessons), earlier(self.history.lessons), self.policy.reading)
 
     def _note_write(self, path: str) -> None:
         written = self._burst.written

@@ -57,7 +57,9 @@ class GetStatus(Call[Row], verb="status"):
 
 
 @dataclass(eq=False, repr=False)
-class SetTask(Call[None], verb="task"):
+class SetTask(Call[str], verb="task"):
+    """The reply says what the task's words have opened and closed."""
+
     text: str
     extend: bool = False
 
@@ -121,6 +123,8 @@ class Attach(Call[Row], verb="attach"):
     ask_timeout: float | None = None
     allow: list[str] = field(default_factory=list)
     quarantine: list[str] = field(default_factory=list)
+    read_only: bool = False
+    only: list[str] = field(default_factory=list)
     guarded: list[str] = field(default_factory=list)
     allow_hosts: list[str] = field(default_factory=list)
     network: Row | None = None

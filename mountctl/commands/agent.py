@@ -10,6 +10,7 @@ from mountctl.commands.options import MODES, PATH, choice, json_option
 from mountctl.inside import tools
 from mountctl.output.text import print_json
 from pincerfs import channel
+from pincerfs.console.escape import escape_for_terminal
 from twin.errors import Problem
 
 QUOTE_LIMIT = 1 << 20
@@ -118,8 +119,10 @@ def prompted() -> None:
       mountctl prompted < payload.json
     """
     # A failing hook would block the user's prompt. Without this one, the prompt only opens nothing.
+    prompt, event = _payload_fields("prompt", "hook_event_name")
     with suppress(Problem):
-        channel.call("prompted", prompt=_payload_field("prompt")[:QUOTE_LIMIT])
+        if (understood := channel.call("prompted", prompt=prompt[:QUOTE_LIMIT])) and event:
+            click.echo(json.dumps({"systemMessage": f"pincerfs: {escape_for_terminal(understood)}"}))
 
 
 @click.command(hidden=True)
@@ -130,7 +133,7 @@ def skipped() -> None:
     Example:
       mountctl skipped < payload.json
     """
-    event = _payload_field("hook_event_name")
+    [event] = _payload_fields("hook_event_name")
     with suppress(Problem):
         if rows := tools.refusals(new=True):
             text = f"{tools.SKIPPED}\n{tools.describe_refusals(rows, tools.MOST_MENTIONED)}"
@@ -150,8 +153,8 @@ def ended() -> None:
         channel.call("ended")
 
 
-def _payload_field(name: str) -> str:
-    with suppress(ValueError, LookupError, TypeError):
-        if not sys.stdin.isatty() and isinstance(value := json.load(sys.stdin.buffer)[name], str):
-            return value
-    return ""
+def _payload_fields(*names: str) -> list[str]:
+    with suppress(ValueError, AttributeError):
+        payload = {} if sys.stdin.isatty() else json.load(sys.stdin.buffer)
+        return [value if isinstance(value := payload.get(name), str) else "" for name in names]
+    return [""] * len(names)

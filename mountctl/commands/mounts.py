@@ -8,7 +8,7 @@ from mountctl.client.connection import LiveMount
 from mountctl.client.locate import locate
 from mountctl.client.protocol import SetTask
 from mountctl.commands import options
-from mountctl.output.text import Span, note
+from mountctl.output.text import Span, note, say
 
 
 @click.command()
@@ -71,14 +71,15 @@ def unmount(mountpoint: str) -> None:
 def task(text: str, extend: bool, workspace: str | None, mount_id: str | None) -> None:
     """Start a task, ending the last one's grants.
 
-    The twin opens what TEXT names, and compares it with tasks that you answered questions for.
+    It says what TEXT opened and closed.
 
     \b
     Examples:
       mountctl task "Fix the parser, and don't touch infra/"
       mountctl task --continue "Now update the docs"
     """
-    locate(workspace, mount_id).mount().call(SetTask(text=text, extend=extend))
+    if line := locate(workspace, mount_id).mount().call(SetTask(text=text, extend=extend)):
+        say(f"{line[0].upper()}{line[1:]}.")
 
 
 def _real_mountpoint(typed: str) -> str:

@@ -31,6 +31,8 @@ from pincerfs.host import programs
 @click.option(
     "--quarantine", multiple=True, type=PATH, metavar="PATH", help="Quarantine a path for this run."
 )
+@click.option("--read-only", is_flag=True, help="Refuse every change, whatever a prompt says.")
+@click.option("--only", multiple=True, type=PATH, metavar="PATH", help="Refuse changes anywhere else.")
 @click.option(
     "--untrusted", is_flag=True, help="Let text from the web and from MCP servers in only as hints."
 )
@@ -71,6 +73,8 @@ def run(
     allow: Sequence[str],
     quarantine: Sequence[str],
     untrusted: bool,
+    read_only: bool,
+    only: Sequence[str],
     network: str,
     no_network: bool,
     allow_host: Sequence[str],
@@ -98,6 +102,8 @@ def run(
         raise click.UsageError("the command is empty")
     if mount_id and not attach:
         raise click.UsageError("--mount picks the mount for --attach; add --attach")
+    if read_only and only:
+        raise click.UsageError("--read-only leaves nothing for --only to change; drop one of them")
     place = locate(workspace, mount_id)
     host = dict(os.environ)
     programs.distrust(place.workspace)
@@ -118,7 +124,13 @@ def run(
         reach = SandboxOptions(hosts, ssh_agent, env, read, allow, untrusted)
         session = Run(place, command, agent, reach, host)
         terms = AttachOptions(
-            task, ask, ask_timeout, [*map(place.path, allow)], [*map(place.existing, quarantine)]
+            task,
+            ask,
+            ask_timeout,
+            [*map(place.path, allow)],
+            [*map(place.existing, quarantine)],
+            read_only,
+            [*map(place.path, only)],
         )
         if save:
             saved.save()

@@ -68,6 +68,8 @@ def _print_mount(mount: dict[str, Any]) -> None:
     say(Span(mount["id"], "name"), "  ", Span(mount["workspace"], "strong"), f"  {where}{attached}")
     indent = " " * (len(mount["id"]) + 2)
     say(indent, f"task {mount['task_id']}: {brief(mount['task'], 100) or '(no text)'}")
+    if understood := mount.get("understood"):
+        say(indent, understood)
     counts = f"{counted(mount['questions'], 'question')}, {counted(mount['refusals'], 'refusal')}"
     say(indent, counts, Span(f"  (--ask {mount['ask']}, process {mount['pid']})", "faint"))
     if mount["pending"]:

@@ -13,6 +13,8 @@ class AttachOptions(NamedTuple):
     ask_timeout: float | None
     allow: list[str]
     quarantine: list[str]
+    read_only: bool
+    only: list[str]
 
 
 def standing_mount(place: Target) -> LiveMount:

@@ -95,6 +95,8 @@ class Run:
             self._limit_start_up(connection, bool(given))
             for source, destination in ((attached["mountpoint"], place.workspace), *attached["binds"]):
                 room.bind(source, destination, writable=True)
+            if attached["understood"] and has_terminal():
+                note(f"mountctl: {attached['understood']}")
             room.before_command = lambda: self._bring_in(connection)
             with room:
                 status = attend(

@@ -141,8 +141,8 @@ class AgentChannel:
             return f"Its secret values are stand-ins. For the real ones: mountctl request {path} --reason WHY"
         return f"If you need it, ask: mountctl request {path} --mode {refusal.mode} --reason WHY"
 
-    async def _prompted(self, message: Message, pid: int) -> None:
-        await self._session.prompted(_text(message, "prompt", ""))
+    async def _prompted(self, message: Message, pid: int) -> str:
+        return await self._session.prompted(_text(message, "prompt", ""))
 
     async def _ended(self, message: Message, pid: int) -> None:
         await self._session.prompt_ended()

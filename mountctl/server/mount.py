@@ -55,6 +55,7 @@ class Mount:
         self._plan = plan
         self._active = trio.Event()
         self._prompt_done = trio.Event()
+        self._news = ""
         self._changing_task = trio.Lock()
         self.questions = QuestionQueue(
             mount.id, cast(AskMode, plan.ask), plan.ask_timeout or settings.ask_timeout
@@ -122,6 +123,7 @@ class Mount:
                         self.twin.add_rule(path, "quarantine", FILE_MODES, "task")
                     for host in attachment.terms.allow_hosts:
                         self.twin.add_rule(host, "allow", [Mode.CONNECT], "task")
+                    self.twin.confine(attachment.terms.read_only, attachment.terms.only)
                 self.git.start_task()
         self._nursery.start_soon(self.git.look_ahead, self.twin.home)
         self._nursery.start_soon(self.gate.marks.learn_from_kept)
@@ -144,12 +146,17 @@ class Mount:
 
     async def extend(self, text: str) -> None:
         self.questions.starting = False
+        before = self.twin.understood()
         async with self._changing_task, self.outside.typed(text):
             await self.filesystem.direct.end_prompt()
             await self.gate.journal.next_prompt(first=not self.twin.task.text)
             await self.twin.extend(text)
             self._save_words(text)
             self._channel.hints.begin_prompt()
+        if (line := self.twin.understood()) != before:
+            self._news = line or "nothing is opened or closed now"
+            for listener in self.prompt_listeners:
+                listener({"event": "understood", "line": self._news})
         await self.grants_changed()
         await self.twin.prepare()
 
@@ -170,15 +177,19 @@ class Mount:
         await self.filesystem.recheck_open_files()
         await self.filesystem.direct.recheck()
 
-    async def prompted(self, prompt: str) -> None:
-        """The agent's hook says that a prompt was entered. Only the terminal knows if that is so."""
-        self.questions.starting = False
+    async def prompted(self, prompt: str) -> str:
+        """The agent's hook says that a prompt was entered. Only the terminal knows if that is so.
+
+        Returns what it opened and closed, for the hook to show.
+        """
+        self.questions.starting, self._news = False, ""
         done = self._prompt_done
         for listener in self.prompt_listeners:
             listener({"event": "prompted", "prompt": prompt})
         if self.prompt_listeners:
             with trio.move_on_after(PROMPT_SECONDS):
                 await done.wait()
+        return self._news
 
     async def prompt_ended(self) -> None:
         await self.filesystem.settle_held()

@@ -184,6 +184,7 @@ class UserConnection:
             **session.mount._asdict(),
             "task": task.text,
             "task_id": task.id,
+            "understood": session.twin.understood(),
             "ask": self._questions.mode,
             "attached": session.attachment is not None,
             "pending": len(self._questions.pending),
@@ -191,10 +192,11 @@ class UserConnection:
             "refusals": len(session.authorizer.refusals),
         }
 
-    async def do_task(self, call: SetTask) -> None:
+    async def do_task(self, call: SetTask) -> str:
         await (self._session.extend(call.text) if call.extend else self._session.begin(call.text))
         if self._session.attachment is None:
             await self._session.prompt_ended()  # On a bare mount, only the next prompt tells of that.
+        return self._session.twin.understood()
 
     async def do_doubt(self, call: DoubtLine) -> None:
         await self._session.doubt(call.text)
@@ -258,6 +260,7 @@ class UserConnection:
             "mountpoint": session.mount.mountpoint,
             "home": session.twin.home,
             "binds": session.binds(),
+            "understood": session.twin.understood(),
         }
 
     async def do_sandbox_started(self, call: SandboxStarted) -> list[str]:

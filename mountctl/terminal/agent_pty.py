@@ -40,6 +40,10 @@ class PrivateTerminal:
         return flags & (termios.ICANON | termios.ECHO) == termios.ICANON
 
     @property
+    def reads_lines(self) -> bool:
+        return bool(termios.tcgetattr(self._master)[tty.LFLAG] & termios.ICANON)
+
+    @property
     def interrupt_key(self) -> bytes | None:
         """The key that sends SIGINT, unless the command reads Ctrl-C as a key like any other."""
         settings = termios.tcgetattr(self._master)

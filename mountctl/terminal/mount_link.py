@@ -27,11 +27,13 @@ class Link:
         self.questions: dict[str, dict[str, Any]] = {}
         """Those that wait for an answer here, oldest first."""
         self.alive = True
+        self.understood = ""
+        """What the last prompt opened and closed, until it has been shown."""
         self.workspace = mount.workspace
         self._mount = mount
         self._asks = ask
         self._entered = False
-        self._calls: SimpleQueue[Call[None] | None] = SimpleQueue()
+        self._calls: SimpleQueue[Call[Any] | None] = SimpleQueue()
         self._watch = mount.connect()
         self._watch.call(Watch(passive=not ask, prompts=prompts))
         self._sender = threading.Thread(target=self._send, daemon=True)
@@ -51,6 +53,8 @@ class Link:
         for event in events:
             if event["event"] == "asked" and self._asks:
                 self.questions[event["id"]] = event
+            elif event["event"] == "understood":
+                self.understood = event["line"]
             elif event["event"] == "settled":
                 self.questions.pop(event["id"], None)
         return [event.get("prompt", "") for event in events if event["event"] == "prompted"]
@@ -93,7 +97,7 @@ class Link:
             self._sender.join()
         self._watch.socket.close()
 
-    def _call(self, call: Call[None]) -> None:
+    def _call(self, call: Call[Any]) -> None:
         self._calls.put(call)
         if not self._sender.is_alive():
             self._sender.start()

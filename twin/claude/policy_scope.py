@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from twin.modes import Mode, Stance
-from twin.prompt.terms import stem
 from twin.sanitize.access import Opinion, SanitizedRequest
 from twin.sanitize.prf import Prf, Token
+from twin.text.stems import stem
 from twin.text.words import words_of
 
 Words = frozenset[Token]

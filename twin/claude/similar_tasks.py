@@ -6,13 +6,14 @@ The model only picks the tasks. What their answers open or close follows the emb
 from collections.abc import Collection, Sequence
 
 from twin.learning.answers import PastAnswer
+from twin.learning.carry_over import approved_areas
 from twin.modes import Stance
-from twin.prompt.parse import PromptScope
+from twin.prompt.scope import PromptScope
 from twin.sanitize.access import Opinion, SanitizedRequest
 from twin.sanitize.prf import TokenPath, covers
 from twin.votes.history.vote import HistoryVote
 from twin.votes.history.write_model import WriteModel
-from twin.votes.policy import PolicyVote, approved_areas
+from twin.votes.policy import PolicyVote
 
 MOST_TASKS = 30
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from twin.hosts.destination import LOCALHOST, Destination, literal, of_url, plain_host
-from twin.modes import Stance
-from twin.prompt.negation import negates
+from twin.modes import Mode, Stance
+from twin.prompt.intent import intents
 
 _MOST_HOSTS = 50
 _mentions = re.compile(
@@ -26,11 +26,9 @@ def hosts_in(prompt: str) -> Iterator[tuple[Destination, Stance]]:
     found = [(each.span(), named) for each in _mentions(prompt) if (named := _destination(each))][
         :_MOST_HOSTS
     ]
-    for (start, _), destination in found:
-        yield (
-            destination,
-            Stance.UNSURE if negates(re.split(r"[.!?]\s", prompt[:start])[-1]) else Stance.ALLOW,
-        )
+    for (_, destination), intent in zip(found, intents(prompt, (span for span, _ in found)), strict=True):
+        said = {Stance.DENY: intent.refuses, Stance.UNSURE: intent.doubts, Stance.ALLOW: intent.opens}
+        yield from ((destination, stance) for stance, modes in said.items() if Mode.READ in modes)
 
 
 def _destination(mention: re.Match[str]) -> Destination | None:

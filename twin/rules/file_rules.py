@@ -48,24 +48,29 @@ class FileRules:
             rule = self.rules.book.ruling(place, request.mode)
             if not (rule and rule.effect == "allow" and rule.path == place and rule.settles is None):
                 return ""
+            # A later limit takes back an answer. Only a run's options take back `mountctl allow FILE`.
+            limited = self.policy.may_object(request.mode)
+            against = self.policy.objections(self.sanitizer.access(request, place)) if limited else []
+            if any(each.said > rule.made and (rule.answered or each.by_option) for each in against):
+                return ""
             first = first or self._said(rule)
         return first
 
     def given_at(self, request: Request, place: str) -> tuple[SanitizedRequest, Given]:
         access = self.sanitizer.access(request, place)
-        objection = self.policy.objection(access)
+        objections = self.policy.objections(access)
         rule = self.rules.book.ruling(place, request.mode)
         if rule and rule.effect == "allow":
             depth = rule.path.rstrip("/").count("/")
-            more_specific = objection and objection.depth > depth
-            if not more_specific and not (rule.answered and depth < access.border):
+            overruled = any(each.depth > depth or each.said > rule.made for each in objections)
+            if not overruled and not (rule.answered and depth < access.border):
                 # A grant on a folder stands in for policy and history, never for the content vote.
                 granted = Opinion(Stance.ALLOW, self._said(rule))
                 settled = EVERY_DOUBT if rule.settles is None else frozenset(rule.settles.split())
                 return access, Given(granted, granted, settled if rule.path == place else frozenset())
         if access.at_home and access.overwrites and self.history.patterns.narrows:
             access = self.sanitizer.detailed(access, place)
-        if objection:
+        if objections:
             return access, _NOTHING
         if habit := self.history.habit(access):
             return access, Given(habit, habit, EVERY_DOUBT - {"runs"})

@@ -94,3 +94,27 @@ def test_piped_input_opens_nothing(at_pty, matters):
     pty.process.stdin.write("work on the delgado matter\n")
     pty.process.stdin.flush()
     pty.expect(r"open: \[\]")
+
+
+def test_the_terminal_says_what_a_prompt_opened(agent):
+    agent.send("work on the delgado matter\r")
+    agent.expect(r"pincerfs: opened matters/delgado-v-northwind/\x1b\[22m\r\n")
+
+
+def test_an_agent_that_draws_gets_the_line_in_its_title_and_from_its_hook(at_pty, matters, world):
+    drawing = r"""
+import json, subprocess, sys, tty
+tty.setraw(0)
+print("prompt> ", end="", flush=True)
+line = "".join(iter(lambda: sys.stdin.read(1), "\r"))
+payload = json.dumps({"prompt": line, "hook_event_name": "UserPromptSubmit"})
+reply = subprocess.run(["mountctl", "prompted"], input=payload, text=True, capture_output=True).stdout
+print(f"<{json.loads(reply)['systemMessage']}>")
+"""
+    world.write({"agent.py": drawing})
+    agent = at_pty(*COMMAND)
+    agent.expect("prompt> ")
+    agent.send("don't open the okafor matter\r")
+    line = "pincerfs: closed matters/okafor-estate/"
+    agent.expect(rf"\x1b\]2;{line}\x07<{line}>")
+    agent.expect(r"\x1b\[23;2t")

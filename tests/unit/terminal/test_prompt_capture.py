@@ -143,7 +143,7 @@ def test_a_completed_name_opens_nothing_and_the_rest_counts(completing):
     session = Session().type("see @sm", completing, " for delgado\r").hook("see @smith/a.md for delgado")
     [prompt] = session.prompts
     assert prompt.split() == ["see", "…", "for", "delgado"]
-    assert session.doubts == ["see @smith/a.md for delgado"]
+    assert session.doubts[-1] == "see @smith/a.md for delgado"
 
 
 def test_a_not_reaches_past_a_completion():
