@@ -155,6 +155,7 @@ def download(yes: bool, remove: bool) -> None:
 
 
 def _show(result: dict[str, Any], as_json: bool) -> None:
+    gc.freeze()  # The process ends next, and need not collect what it loaded.
     click.echo(json.dumps(result) if as_json else client.as_text(result))
 
 
