@@ -12,7 +12,7 @@ from bench.replay import TwinFactory
 from twin.areas.tree import TreeReader
 from twin.claude.api.client import ModelClient
 from twin.claude.api.errors import ModelFailure
-from twin.claude.api.messages import MESSAGE, Wire
+from twin.claude.api.messages import MESSAGE, MessageFormat
 from twin.claude.api.settings import ModelSettings
 from twin.request import Decision, Request
 from twin.store.connection import Store
@@ -37,7 +37,7 @@ class Meter:
         self.unaided = 0
         """Decisions that made no call."""
         self.failures = Counter[str]()
-        self.wire = Wire(settings, "unused")
+        self.wire = MessageFormat(settings, "unused")
 
     def factory(self, judge: Callable[..., Twin]) -> TwinFactory:
         """Makes judges that use a metered client, and whose decisions are counted."""

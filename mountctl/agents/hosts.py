@@ -12,7 +12,7 @@ from mountctl.agents.profile import Profile
 from pincerfs.sandbox.environment import matches
 from twin.errors import Problem
 from twin.hosts.destination import Destination, of_url, parse
-from twin.hosts.standing import Role
+from twin.hosts.standing import HostRole
 
 _is_model_address = re.compile(r"(?i)(\w+_)?base_?url|\w+_ENDPOINT").fullmatch
 _MCP_TABLES, _MCP_ADDRESSES = {"mcpServers", "mcp_servers", "mcp"}, ("url", "httpUrl", "serverUrl")
@@ -30,7 +30,7 @@ class AgentHosts:
         area: str = "",
     ) -> None:
         """`settings` and `logins` are the user's own files, never the copies that the agent can write."""
-        self.roles: dict[Destination, Role] = {}
+        self.roles: dict[Destination, HostRole] = {}
         self.keys: dict[str, list[Destination]] = defaultdict(list)
         """The variable of each API key, and the hosts that it is for."""
         self.in_clear: set[Destination] = set()
@@ -59,7 +59,7 @@ class AgentHosts:
     def _read_profile(self, profile: Profile, logins: str) -> None:
         network = profile.network
         self.at_start = [parse(each).host for each in network.get("at_start", ())]
-        self.roles |= dict.fromkeys(map(parse, network.get("telemetry", ())), Role.TELEMETRY)
+        self.roles |= dict.fromkeys(map(parse, network.get("telemetry", ())), HostRole.TELEMETRY)
         for host in network.get("service", ()):
             self._serve(host)
         for word, hosts in network.get("logins", {}).items():
@@ -77,7 +77,7 @@ class AgentHosts:
         if _MCP_TABLES.intersection(path):
             for key in _MCP_ADDRESSES if path[-2:-1] and path[-2] in _MCP_TABLES else ():
                 if destination := of_url(texts.get(key, "")):
-                    self.roles.setdefault(destination, Role.MCP)
+                    self.roles.setdefault(destination, HostRole.MCP)
             return
         for key, url in texts.items():
             if _is_model_address(key) and path[-1:] != ("env",) and of_url(url):
@@ -94,7 +94,7 @@ class AgentHosts:
                 self._serve(str(address.format_map(self.variables)).replace("{", ""), keys)
             return
         destination = parse(address)
-        self.roles[destination] = Role.SERVICE
+        self.roles[destination] = HostRole.SERVICE
         if address.lower().startswith("http://"):
             self.in_clear.add(destination)
         for key in keys:
@@ -112,4 +112,6 @@ def _tables(
 
 
 def service_hosts(profile: Profile, variables: Mapping[str, str]) -> list[str]:
-    return [str(host) for host, role in AgentHosts(profile, variables).roles.items() if role is Role.SERVICE]
+    return [
+        str(host) for host, role in AgentHosts(profile, variables).roles.items() if role is HostRole.SERVICE
+    ]

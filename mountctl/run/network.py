@@ -23,7 +23,7 @@ from pincerfs.network.terms import LentSecret, NetworkTerms
 from pincerfs.sandbox.agent import AgentSandbox
 from twin.errors import Problem
 from twin.hosts.destination import EVERY_HOST, LOCALHOST, Destination, parse
-from twin.hosts.standing import Role
+from twin.hosts.standing import HostRole
 
 # Claude Code remembers a key that the user approved by this many of its last letters.
 _KEY_TAIL = 20
@@ -48,7 +48,7 @@ class RunNetwork:
         self.terms = (
             None if options.mode == "off" else NetworkTerms(address_block=load_settings().network_addresses)
         )
-        self._roles: dict[Destination, Role] = {}
+        self._roles: dict[Destination, HostRole] = {}
         self._ssh_agent = False
         self._at_start: Sequence[str] = ()
 
@@ -69,7 +69,7 @@ class RunNetwork:
         settings = _users_settings(profile, agent_home, self._host)
         logins = "".join(_texts(agent_home, profile.login))
         hosts = AgentHosts(profile, inside, settings, logins, command, area)
-        self._roles = {place: Role.LENT for _, place, _ in self._named} | hosts.roles
+        self._roles = {place: HostRole.LENT for _, place, _ in self._named} | hosts.roles
         self._at_start = hosts.at_start
         terms.ports = {each.port for each in (*self._allowed, *self._roles) if each.host != LOCALHOST} - {0}
 

@@ -4,18 +4,17 @@ import json
 import logging
 import os
 import shlex
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mountctl.server.hint_api import HintChannel
+from mountctl.server.outside.paths import OutsidePaths
+from mountctl.server.served import ServedMount
 from pincerfs.approval.authorizer import Refusal
 from pincerfs.approval.refused import Refused
 from pincerfs.network.advice import advice_for_agent
 from twin.errors import Problem
 from twin.modes import FILE_MODES, Mode
 from twin.paths import relative, within
-
-if TYPE_CHECKING:
-    from mountctl.server.mount import Mount
 
 log = logging.getLogger("pincerfs")
 
@@ -31,7 +30,8 @@ def _text(message: Message, key: str, default: str | None = None) -> str:
 
 
 class AgentChannel:
-    def __init__(self, session: "Mount") -> None:
+    def __init__(self, session: ServedMount, outside: OutsidePaths) -> None:
+        self._outside = outside
         self._session = session
         self._workspace = session.mount.workspace
         self.hints = HintChannel(session, self._real_path)
@@ -94,7 +94,7 @@ class AgentChannel:
                 request, decision = await gate.rehearse(real, Mode(mode), reason)
                 await gate.authorizer.authorize_ahead(request, pid, decision)
             else:
-                await self._session.outside.request(path, Mode(mode), reason, pid)
+                await self._outside.request(path, Mode(mode), reason, pid)
         except Refused as refused:
             return reply | {"granted": False, "reason": refused.reason}
         return reply | {"granted": True, "reason": "you may go ahead"}

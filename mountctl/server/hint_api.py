@@ -5,17 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 import trio
 
+from mountctl.server.served import ServedMount
 from twin.modes import Mode
 
 if TYPE_CHECKING:
     from hints.verbs import HintVerbs
-    from mountctl.server.mount import Mount
 
 Message = dict[str, Any]
 
 
 class HintChannel:
-    def __init__(self, mount: "Mount", real_path: Callable[[Message], str]) -> None:
+    def __init__(self, mount: ServedMount, real_path: Callable[[Message], str]) -> None:
         self._mount, self._real_path = mount, real_path
         self._verbs: HintVerbs | None = None
         self._keep: Callable[[bytes], str] | None = None

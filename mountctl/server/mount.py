@@ -13,7 +13,7 @@ from mountctl.client.connection import LiveMount
 from mountctl.client.protocol import Attach
 from mountctl.server.agent_api import AgentChannel
 from mountctl.server.options import MountOptions
-from mountctl.server.outside import OutsidePaths
+from mountctl.server.outside.paths import OutsidePaths
 from mountctl.server.review import ReviewQuestion
 from pincerfs.approval.authorizer import Refusal
 from pincerfs.approval.questions import AskMode, QuestionQueue
@@ -67,10 +67,15 @@ class Mount:
         self.authorizer = self.gate.authorizer
         self._review = ReviewQuestion(self.gate, self.git, mount.id)
         self.network = NetworkVerdicts(self.authorizer, store, self.gate.provenance.made)
-        self._channel = AgentChannel(self)
+        self.outside = OutsidePaths(self)
+        self._channel = AgentChannel(self, self.outside)
         self.filesystem = Filesystem(self.gate, self._channel.respond)
         self.filesystem.databases.mountpoint = mount.mountpoint
-        self.outside = OutsidePaths(self)
+
+    @property
+    def start_folder(self) -> str | None:
+        """Where the attached run started, if there is one."""
+        return self.attachment.terms.start if self.attachment else None
 
     async def start(self, nursery: trio.Nursery) -> None:
         self._nursery = nursery
@@ -112,7 +117,7 @@ class Mount:
             self.questions.starting = False
             # Until the new task has its rules, nothing may be decided: a quarantine would not hold.
             with self.authorizer.paused():
-                await self.twin.begin(text, attachment.terms.start if attachment else self.mount.workspace)
+                await self.twin.begin(text, self.start_folder or self.mount.workspace)
                 self.gate.journal.begin(self.twin.task.id)
                 self._save_words(text)
                 self.gate.facts.guarded.patterns = attachment.terms.guarded if attachment else ()

@@ -5,12 +5,11 @@ import itertools
 import os
 import stat
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from pincerfs.host import disk
 
 if TYPE_CHECKING:
-    from pincerfs.fuse.coherence import OutsideChanges
     from pincerfs.held.version import Version
     from pincerfs.inodes.backing import Backing
 
@@ -174,9 +173,18 @@ class Numbering:
         return status.st_ino ^ (index << _DEVICE_SHIFT)
 
 
+class FolderWatcher(Protocol):
+    def watch(self, folder: Node) -> None: ...
+    def unwatch(self, folder: Node) -> None: ...
+    def expire_name(self, node: Node, parent: Node, name: bytes) -> None: ...
+    def expire_attributes(self, node: Node) -> None: ...
+    @property
+    def was_just_replaced(self) -> Callable[[Node], bool]: ...
+
+
 class NodeTable:
     def __init__(
-        self, workspace: bytes, identify: Callable[[os.stat_result], int], watcher: "OutsideChanges"
+        self, workspace: bytes, identify: Callable[[os.stat_result], int], watcher: FolderWatcher
     ) -> None:
         self.identify = identify
         self._watcher = watcher

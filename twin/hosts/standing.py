@@ -3,7 +3,7 @@
 from enum import StrEnum
 
 
-class Role(StrEnum):
+class HostRole(StrEnum):
     SERVICE = "service"
     LENT = "lent"
     """The user lent a secret for it."""
@@ -15,5 +15,5 @@ class Role(StrEnum):
     TELEMETRY = "telemetry"
 
 
-FETCH_ONLY = (Role.REGISTRY, Role.GIT)
+FETCH_ONLY = (HostRole.REGISTRY, HostRole.GIT)
 """Anybody can have an account on these, so an upload is a way out."""

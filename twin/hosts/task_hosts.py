@@ -10,7 +10,7 @@ from twin.hosts.answers import HostAnswer, HostAnswers
 from twin.hosts.decider import HostDecider, blank_policy
 from twin.hosts.destination import Destination, parse
 from twin.hosts.rules import HostRules, destination_of
-from twin.hosts.standing import Role
+from twin.hosts.standing import HostRole
 from twin.hosts.tokens import sanitized, tokens_of
 from twin.hosts.typed import hosts_in
 from twin.learning.memory import Memory
@@ -55,11 +55,11 @@ class TaskHosts:
     def refresh(self) -> None:
         self._recalled = False
 
-    def set_standing(self, roles: Mapping[Destination, Role]) -> None:
+    def set_standing(self, roles: Mapping[Destination, HostRole]) -> None:
         standing = {tokens_of(destination, self._prf)[:2]: role for destination, role in roles.items()}
         self._policy = replace(self._policy, standing=standing)
 
-    def role(self, destination: Destination) -> Role | None:
+    def role(self, destination: Destination) -> HostRole | None:
         return self._policy.role(sanitized(destination, self._prf))
 
     def commit(self, prompt: str, gists: Sequence[TermVector]) -> None:

@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from twin.hosts.answers import HostAnswer
 from twin.hosts.destination import Act
-from twin.hosts.standing import Role
+from twin.hosts.standing import HostRole
 from twin.learning.answers import DAY
 from twin.modes import Stance
 from twin.prompt.terms import TermVector, likeness
@@ -17,12 +17,12 @@ from twin.votes.history.similarity import SAME_KIND, SIMILAR
 from twin.votes.history.vote import APPROVALS_FOR_A_HABIT, FRESH_DAYS
 
 _STANDING = {
-    Role.SERVICE: "it is the agent's own service",
-    Role.LENT: "you lent a secret for it",
-    Role.MCP: "it is one of your MCP servers",
-    Role.REGISTRY: "it is a package registry of your tools",
-    Role.GIT: "it is your git remote",
-    Role.GIT_BY_SSH: "it is your git remote, and you lent your ssh-agent",
+    HostRole.SERVICE: "it is the agent's own service",
+    HostRole.LENT: "you lent a secret for it",
+    HostRole.MCP: "it is one of your MCP servers",
+    HostRole.REGISTRY: "it is a package registry of your tools",
+    HostRole.GIT: "it is your git remote",
+    HostRole.GIT_BY_SSH: "it is your git remote, and you lent your ssh-agent",
 }
 _DOUBTS = {
     "": "it is a new host, and the task does not name it",
@@ -42,7 +42,7 @@ class HostPolicy:
     acts: Mapping[Token, str]
     """The name of each act. Any other token stands for a push."""
     any_port: Token
-    standing: Mapping[TokenPath, Role] = field(default_factory=dict)
+    standing: Mapping[TokenPath, HostRole] = field(default_factory=dict)
     said: Mapping[TokenPath, Stance] = field(default_factory=dict)
     revoked: frozenset[TokenPath] = frozenset()
     answers: Sequence[HostAnswer] = ()
@@ -55,7 +55,7 @@ class HostPolicy:
     def _about_host(self, request: SanitizedRequest) -> tuple[TokenPath, TokenPath]:
         return request.path[:2], (request.path[0], self.any_port)
 
-    def role(self, request: SanitizedRequest) -> Role | None:
+    def role(self, request: SanitizedRequest) -> HostRole | None:
         return next(filter(None, map(self.standing.get, self._about_host(request))), None)
 
     def words(self, request: SanitizedRequest) -> Stance | None:
@@ -73,18 +73,18 @@ class HostPolicy:
         act, role, words = self.act(request), self.role(request), self.words(request)
         if act == Act.PUBLISH:
             role = words = None
-        if role is not Role.SERVICE and words is Stance.DENY:
+        if role is not HostRole.SERVICE and words is Stance.DENY:
             return Opinion(Stance.DENY, "the task says to keep away from it", users_word=True)
-        if role is not Role.SERVICE and words is Stance.UNSURE:
+        if role is not HostRole.SERVICE and words is Stance.UNSURE:
             return Opinion(Stance.UNSURE, "you may have said to keep away from it", users_word=True)
         if request.path in self.revoked:
             return Opinion(Stance.UNSURE, "you revoked the twin's grant", users_word=True)
         # Only an address from the user's own settings may lead to this machine.
-        if role in _STANDING and (act in _REACHING or (act == Act.LOCAL and role is not Role.LENT)):
+        if role in _STANDING and (act in _REACHING or (act == Act.LOCAL and role is not HostRole.LENT)):
             return Opinion(Stance.ALLOW, _STANDING[role])
         if words is Stance.ALLOW and act in _REACHING:
             return Opinion(Stance.ALLOW, "the task names it")
-        if role is Role.TELEMETRY:
+        if role is HostRole.TELEMETRY:
             return Opinion(Stance.DENY, "it is the agent's telemetry or update check")
         if act == Act.LOCAL:
             return Opinion(Stance.DENY, "the name leads to this machine itself")

@@ -12,7 +12,7 @@ import trio
 from pincerfs.git.closed.files import Closed, ClosedFiles
 from pincerfs.git.dirs import borrowed_objects, main_work_tree, work_trees
 from pincerfs.git.history.containers import blob_ids, blob_ids_of, loose_path
-from pincerfs.git.history.scan.checking import Version
+from pincerfs.git.history.scan.checking import BlobVersion
 from pincerfs.git.history.scan.repository import RepositoryHistory
 from pincerfs.host import disk
 from twin.modes import Mode
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 MOST_CLOSED_FILES = 1000
 MOST_CLOSED_BYTES = 32 << 20
-UNCHECKED = Version("", "it could not be checked")
+UNCHECKED = BlobVersion("", "it could not be checked")
 
 
 class BlobVerdicts:
@@ -59,7 +59,7 @@ class BlobVerdicts:
     def all_open(self) -> bool:
         return self.opening is not None and not self.refusing
 
-    async def judge(self, oid: bytes, versions: Sequence[Version], own: bool = False) -> Closed | None:
+    async def judge(self, oid: bytes, versions: Sequence[BlobVersion], own: bool = False) -> Closed | None:
         """`own`: this task wrote the object, so it has seen the bytes."""
         if oid == self.history.empty_blob:
             return None  # All empty files are one blob, which says nothing.
@@ -122,7 +122,7 @@ class BlobVerdicts:
         decision = await self._gate.authorizer.decide(request)
         return None if decision.verdict is Verdict.ALLOW else Closed(request, decision)
 
-    async def _is_open_on_disk(self, oid: bytes, versions: Sequence[Version]) -> bool:
+    async def _is_open_on_disk(self, oid: bytes, versions: Sequence[BlobVersion]) -> bool:
         """Bytes that the agent can read in a file anyway, as after a move out of a closed folder."""
         for path in filter(self._gate.serves, (f"{self._root}/{name}" for name, _ in versions if name)):
             # Opened with no await before it is judged, so that both are about the same file.

@@ -23,7 +23,7 @@ from pincerfs.network.namespace.redirect import original_destination
 from pincerfs.network.terms import NetworkTerms
 from twin.errors import Problem
 from twin.hosts.destination import LOCALHOST, Act, Destination, of_url, parse
-from twin.hosts.standing import Role
+from twin.hosts.standing import HostRole
 
 log = logging.getLogger("pincerfs")
 
@@ -88,7 +88,7 @@ class Connections:
 
     async def _carry(self, client: Wire, visit: Visit) -> None:
         destination, permit = visit.destination, visit.permit
-        web_filter = None if permit.role in (Role.SERVICE, Role.REGISTRY) else self._web_filter
+        web_filter = None if permit.role in (HostRole.SERVICE, HostRole.REGISTRY) else self._web_filter
         reads = bool(permit.fetch_only or web_filter or self._credentials.lent_to(destination))
         if reads or self._way.proxies.places:
             # The protocol says how to reach the server, so it is learned first if that is possible.
@@ -111,7 +111,7 @@ class Connections:
     async def _relay(self, client: Wire, visit: Visit, opening: bytes, reads: bool, screened: bool) -> None:
         """A protocol that the gate does not read."""
         destination, permit = visit.destination, visit.permit
-        over_ssh = permit.role in (Role.GIT, Role.GIT_BY_SSH) and opening.startswith(b"SSH-")
+        over_ssh = permit.role in (HostRole.GIT, HostRole.GIT_BY_SSH) and opening.startswith(b"SSH-")
         if screened and destination.host != LOCALHOST and not over_ssh:
             raise Forbidden("under --untrusted only HTTP and HTTPS may be spoken, since replies are screened")
         if permit.fetch_only and opening[4:20] != b"git-upload-pack ":

@@ -20,7 +20,7 @@ from pincerfs.network.standing.hosts import StandingHosts
 from pincerfs.network.terms import Permit
 from twin.hosts.destination import EVERY_HOST, LOCALHOST, Act, Destination
 from twin.hosts.rules import request_for
-from twin.hosts.standing import FETCH_ONLY, Role
+from twin.hosts.standing import FETCH_ONLY, HostRole
 from twin.paths import relative
 from twin.request import Decision, Request, Verdict
 from twin.store.connection import Store
@@ -103,7 +103,7 @@ class NetworkVerdicts:
         if decision.verdict is Verdict.ASK and starting and destination.host in self.standing.at_start:
             authorizer.twin.record(request, False, decision.by)
             return Permit(False, "nothing is asked about it while the agent starts; try again")
-        if decision.verdict is Verdict.DENY and self._hosts.role(destination) is Role.TELEMETRY:
+        if decision.verdict is Verdict.DENY and self._hosts.role(destination) is HostRole.TELEMETRY:
             authorizer.twin.record(request, False, decision.by)
             return Permit(False, decision.reason, lasts=True)
         if decision.verdict is Verdict.ASK:

@@ -9,7 +9,7 @@ import trio
 
 from pincerfs.network.standing.remotes import TrustedRemotes, git_hosts
 from twin.hosts.destination import Act, Destination, parse
-from twin.hosts.standing import Role
+from twin.hosts.standing import HostRole
 from twin.hosts.task_hosts import TaskHosts
 from twin.store.connection import Store
 
@@ -19,7 +19,7 @@ class StandingHosts:
         self._hosts, self._store, self._made = hosts, store, made
         self._looking = trio.Lock()
         self._remotes: TrustedRemotes | None = None
-        self._roles: dict[Destination, Role] = {}
+        self._roles: dict[Destination, HostRole] = {}
         self._variables: Mapping[str, str] | None = None
         self._screened = False
         self.at_start: Sequence[str] = ()
@@ -36,14 +36,16 @@ class StandingHosts:
     ) -> None:
         """Before the agent starts. `variables` are the user's, as far as their tools need them."""
         self._remotes = TrustedRemotes(self._store, home)
-        self._roles = {parse(host): Role(role) for host, role in roles.items()}
+        self._roles = {parse(host): HostRole(role) for host, role in roles.items()}
         self._add(git_hosts(self._remotes.trusted(self._made), ssh_agent))
         self._variables, self._screened, self.at_start = variables, screened, at_start
 
-    def _add(self, found: Mapping[Destination, Role]) -> None:
+    def _add(self, found: Mapping[Destination, HostRole]) -> None:
         """A secret lent to a git host or a registry does not open it for uploads."""
         self._roles |= {
-            host: role for host, role in found.items() if self._roles.get(host, Role.LENT) is Role.LENT
+            host: role
+            for host, role in found.items()
+            if self._roles.get(host, HostRole.LENT) is HostRole.LENT
         }
         self._hosts.set_standing(self._roles)
 
@@ -71,7 +73,7 @@ class StandingHosts:
         """Ask the tools for their registries, unless the answer cannot matter here."""
         rule = self._hosts.rules.ruling(destination)
         settled = rule and not rule.answered and not self._screened
-        known = self._hosts.role(destination) not in (None, Role.LENT)
+        known = self._hosts.role(destination) not in (None, HostRole.LENT)
         if self._variables is None or settled or known or destination.act == Act.PUBLISH:
             return
         async with self._looking:
@@ -81,4 +83,4 @@ class StandingHosts:
                 found = await trio.to_thread.run_sync(partial(registries, variables), abandon_on_cancel=True)
                 if self._variables is variables:
                     self._variables = None
-                    self._add(dict.fromkeys(found, Role.REGISTRY))
+                    self._add(dict.fromkeys(found, HostRole.REGISTRY))

@@ -7,7 +7,7 @@ from sqlite_utils import Database, Migrations
 
 from pincerfs.network.standing.git_config import config_of, remotes_in
 from twin.hosts.destination import Destination, literal, parse
-from twin.hosts.standing import Role
+from twin.hosts.standing import HostRole
 from twin.store.connection import Store
 
 migrations = Migrations("remotes")
@@ -52,11 +52,11 @@ class TrustedRemotes:
         return [(scheme, parse(destination)) for scheme, destination in trusted]
 
 
-def git_hosts(remotes: Iterable[tuple[str, Destination]], ssh_agent: bool) -> dict[Destination, Role]:
+def git_hosts(remotes: Iterable[tuple[str, Destination]], ssh_agent: bool) -> dict[Destination, HostRole]:
     roles = {}
     for scheme, remote in remotes:
-        roles[remote] = Role.GIT_BY_SSH if ssh_agent and scheme == "ssh" else Role.GIT
+        roles[remote] = HostRole.GIT_BY_SSH if ssh_agent and scheme == "ssh" else HostRole.GIT
         if "." in remote.host and not literal(remote.host):
             web = remote.port if scheme == "https" else 443
-            roles |= {Destination(host, web): Role.GIT for host in (remote.host, f"api.{remote.host}")}
+            roles |= {Destination(host, web): HostRole.GIT for host in (remote.host, f"api.{remote.host}")}
     return roles

@@ -16,7 +16,7 @@ from twin.errors import Problem
 from twin.store.connection import Store
 
 if TYPE_CHECKING:
-    from twin.claude.api.messages import Wire
+    from twin.claude.api.messages import MessageFormat
 
 Reply = TypeVar("Reply")
 
@@ -31,7 +31,7 @@ class ModelClient:
     def __init__(self, store: Store, settings: ModelSettings) -> None:
         self.settings = settings
         self._ledger = DailyTokenCap(store, settings.daily_tokens)
-        self._wire: Wire | None = None
+        self._wire: MessageFormat | None = None
         self._loading = trio.Lock()
         self._outage = ""
         self._resting_until = -math.inf
@@ -93,16 +93,16 @@ class ModelClient:
             self._ledger.settle(reserved, used)
         return message.reply(schema)
 
-    async def _connect(self) -> "Wire":
+    async def _connect(self) -> "MessageFormat":
         async with self._loading:
             self._wire = await trio.to_thread.run_sync(self._load, abandon_on_cancel=True)
             return self._wire
 
-    def _load(self) -> "Wire":
+    def _load(self) -> "MessageFormat":
         key = self.settings.read_key()
-        from twin.claude.api.messages import Wire
+        from twin.claude.api.messages import MessageFormat
 
-        return self._wire if self._wire and self._wire.key == key else Wire(self.settings, key)
+        return self._wire if self._wire and self._wire.key == key else MessageFormat(self.settings, key)
 
     def _failed(self, error: Exception) -> ModelFailure:
         """Whatever went wrong, in the SDK too, is a refusal and never the end of the mount."""

@@ -86,7 +86,7 @@ def _encodable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-class Wire:
+class MessageFormat:
     def __init__(self, settings: ModelSettings, key: str) -> None:
         self.key = key
         self._settings = settings

@@ -39,7 +39,7 @@ class PackedBlob(NamedTuple):
     base: int
 
 
-class Version(NamedTuple):
+class BlobVersion(NamedTuple):
     name: str
     """A path that the blob has had, from the top of its work tree. Empty if it had none."""
     objection: str
@@ -77,7 +77,7 @@ class HistoryChecker:
         rows = self._sql.execute(f"SELECT DISTINCT path FROM versions{where}", values)
         return [os.fsdecode(path) for (path,) in rows if path != UNNAMED]
 
-    def versions(self, oid: bytes, body: Callable[[], bytes]) -> list[Version]:
+    def versions(self, oid: bytes, body: Callable[[], bytes]) -> list[BlobVersion]:
         """None for a blob that has not been taken in. `body` is called only if a verdict is missing."""
         found, edition = [], self._content.edition
         rows = self._sql.execute("SELECT path, objection, edition FROM versions WHERE oid = ?", (oid,))
@@ -92,10 +92,10 @@ class HistoryChecker:
                 else:
                     update = "UPDATE versions SET objection = ?, edition = ? WHERE oid = ? AND path = ?"
                     self._sql.execute(update, (objection, edition, oid, path))
-            found.append(Version(os.fsdecode(path), objection))
+            found.append(BlobVersion(os.fsdecode(path), objection))
         return found
 
-    def versions_by_id(self, oids: list[bytes]) -> dict[bytes, list[Version]]:
+    def versions_by_id(self, oids: list[bytes]) -> dict[bytes, list[BlobVersion]]:
         """For blobs that git is left to find."""
         found = {}
         for blob in self._git.objects(oids, bodies=True):
@@ -124,7 +124,7 @@ class HistoryChecker:
     def unpack(self, file: PackFile, start: int) -> Unpacked:
         return self._pack(file).unpack(file.fd, start)
 
-    def packed_versions(self, file: PackFile, blobs: list[PackedBlob]) -> dict[bytes, list[Version]]:
+    def packed_versions(self, file: PackFile, blobs: list[PackedBlob]) -> dict[bytes, list[BlobVersion]]:
         def body(start: int) -> bytes:
             return self.unpack(file, start).body
 

@@ -13,7 +13,7 @@ import trio
 
 from pincerfs.git.dirs import hash_name
 from pincerfs.git.history.objects import Unpacked, object_id
-from pincerfs.git.history.scan.checking import HistoryChecker, PackedBlob, PackFile, Version
+from pincerfs.git.history.scan.checking import BlobVersion, HistoryChecker, PackedBlob, PackFile
 from pincerfs.git.history.scan.ledger import discard, ledger_file
 from pincerfs.git.history.scan.naming import Backlog, TooLarge
 from pincerfs.git.run import GitFailed
@@ -73,7 +73,7 @@ class RepositoryHistory:
                 log.warning("the history in %s could not be read: %r", self.git_dir, error)
                 self._failed = trio.current_time()
 
-    async def versions(self, blob: Unpacked) -> list[Version]:
+    async def versions(self, blob: Unpacked) -> list[BlobVersion]:
         for seconds in (FRESH_SECONDS, 0):
             await self.name_new_objects(seconds)
             versions = await self.check(HistoryChecker.versions, blob.oid, lambda: blob.body)
@@ -81,7 +81,9 @@ class RepositoryHistory:
                 break
         return versions
 
-    async def packed_versions(self, file: PackFile, blobs: list[PackedBlob]) -> dict[bytes, list[Version]]:
+    async def packed_versions(
+        self, file: PackFile, blobs: list[PackedBlob]
+    ) -> dict[bytes, list[BlobVersion]]:
         for seconds in (FRESH_SECONDS, 0):
             await self.name_new_objects(seconds)
             versions = await self.check(HistoryChecker.packed_versions, file, blobs)

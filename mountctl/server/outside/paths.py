@@ -8,11 +8,11 @@ from collections.abc import AsyncIterator, Iterable
 from contextlib import ExitStack, asynccontextmanager, suppress
 from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING
 
 import trio
 
-from mountctl.server.worktrees import before_linking
+from mountctl.server.outside.worktrees import before_linking
+from mountctl.server.served import ServedMount
 from pincerfs.approval import callers
 from pincerfs.approval.questions import Outcome
 from pincerfs.git.outside import outside_git_dirs
@@ -26,15 +26,12 @@ from twin.modes import FILE_MODES, Mode
 from twin.paths import within
 from twin.request import Decision, Request, Verdict
 
-if TYPE_CHECKING:
-    from mountctl.server.mount import Mount
-
 MOST_IN_A_TEXT = 20
 OUTSIDE = "it is outside the workspace"
 
 
 class OutsidePaths:
-    def __init__(self, session: "Mount") -> None:
+    def __init__(self, session: ServedMount) -> None:
         self.binder: Binder | None = None
         """None unless a run's sandbox has started."""
         self.notes: dict[str, None] = {}
@@ -44,7 +41,11 @@ class OutsidePaths:
         self._records = AddedRoots(session.store, self._roots.workspace)
         self._typed_early: list[Resolved] = []
         self._showing = trio.Lock()
-        session.gate.before_linking = partial(before_linking, session)
+        session.gate.before_linking = self._before_linking
+
+    async def _before_linking(self, pointer: str, content: bytes, pid: int) -> None:
+        if self.binder:
+            await before_linking(self._session, partial(self.request, folder=True), pointer, content, pid)
 
     async def sandbox_started(self, layout: SandboxLayout, allowed: Iterable[str]) -> list[str]:
         """The command waits for this. Returns why any of the `allowed` paths is not shown."""
@@ -146,11 +147,9 @@ class OutsidePaths:
         return outcome._replace(reason=outcome.reason.replace(doubt, ""))
 
     def _spelled(self, text: str) -> list[Resolved]:
-        if not (attachment := self._session.attachment):
+        if not (start := self._session.start_folder):
             return []
-        paths = (
-            resolve(path, self._gate.provenance.made) for path in spelled_paths(text, attachment.terms.start)
-        )
+        paths = (resolve(path, self._gate.provenance.made) for path in spelled_paths(text, start))
         new = (each for each in paths if each and not self._roots.serves(each.real))
         return list(
             islice((each for each in new if not obstacle(each.real, self._roots.workspace)), MOST_IN_A_TEXT)

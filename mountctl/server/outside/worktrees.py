@@ -5,8 +5,9 @@ write waits while the user is asked, and the real folder is then put in its plac
 """
 
 import os
-from typing import TYPE_CHECKING
+from collections.abc import Awaitable, Callable
 
+from mountctl.server.served import ServedMount
 from pincerfs.approval.refused import Refused
 from pincerfs.outside.limits import SCRATCH
 from pincerfs.sandbox.visible import entries
@@ -14,16 +15,15 @@ from twin.errors import Problem
 from twin.modes import Mode
 from twin.paths import parent, within
 
-if TYPE_CHECKING:
-    from mountctl.server.mount import Mount
+RequestFolder = Callable[[str, Mode, str, int], Awaitable[None]]
 
 
-async def before_linking(session: "Mount", pointer: str, content: bytes, pid: int) -> None:
+async def before_linking(
+    session: ServedMount, request: RequestFolder, pointer: str, content: bytes, pid: int
+) -> None:
     """`content` is about to be written to `pointer`, a file called gitdir."""
     roots, named = session.gate.roots, os.fsdecode(content).rstrip("\n")
-    if not (
-        session.outside.binder and parent(parent(pointer)).endswith("/worktrees") and named.endswith("/.git")
-    ):
+    if not (parent(parent(pointer)).endswith("/worktrees") and named.endswith("/.git")):
         return
     tree = parent(os.path.normpath(os.path.join(parent(pointer), named)))
     is_near = any(
@@ -37,6 +37,6 @@ async def before_linking(session: "Mount", pointer: str, content: bytes, pid: in
     # `codex --worktree` does this before its first prompt.
     session.questions.starting = False
     try:
-        await session.outside.request(tree, Mode.WRITE, "to make a git worktree there", pid, folder=True)
+        await request(tree, Mode.WRITE, "to make a git worktree there", pid)
     except Problem as problem:
         raise Refused(str(problem)) from None

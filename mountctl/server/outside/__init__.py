@@ -1,0 +1,1 @@
+"""Bringing paths from outside the workspace into a live run."""
