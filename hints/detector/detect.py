@@ -39,6 +39,9 @@ class InjectionDetector:
         """Why the hint must be dropped, or "". Its first reading is the one that would be delivered."""
         if source and source not in readings and (reason := self._objection_to_source(source, kind)):
             return f"in the passage that it comes from, {reason}"
+        # Its verb may be one that the grammar does not know, while the rest of the sentence gives it away.
+        if readings[0].count(" ") > 2 and source.startswith(readings[0]) and grammar.orders(source):
+            return "it is the start of an order"
         if kind == "address":
             return signals.objection_to_address(readings[0])
         for reading in readings:
