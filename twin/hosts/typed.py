@@ -7,7 +7,9 @@ from twin.hosts.destination import LOCALHOST, Destination, literal, of_url, plai
 from twin.modes import Mode, Stance
 from twin.prompt.intent import intents
 
-_MOST_HOSTS = 50
+_MOST_HOSTS, _CLAUSE = 50, 80
+# "Do not post to it" forbids only some uses, and a connection cannot be opened for the others alone.
+_ends_negated = re.compile(r"(?i)(\b(not|never|dont)|n['’]t)\b(?:(?![.,;:!?]\s).)*\Z").search
 _mentions = re.compile(
     r"""(?P<url>\b[a-z][a-z+]{1,15}://[^\s<>"'`)\]]*[^\s<>"'`)\].,;:!?])
     | (?<![\w@./\\~$-]) (?P<host>[\w-]{1,63}(?:\.[\w-]{1,63}){0,8}) (?::(?P<port>\d{2,5}))?
@@ -22,13 +24,20 @@ _is_plainly_host = re.compile(
 
 
 def hosts_in(prompt: str) -> Iterator[tuple[Destination, Stance]]:
-    """A port of 0 stands for any. A passing mention is left out."""
-    found = [(each.span(), named) for each in _mentions(prompt) if (named := _destination(each))][
-        :_MOST_HOSTS
-    ]
-    for (_, destination), intent in zip(found, intents(prompt, (span for span, _ in found)), strict=True):
-        said = {Stance.DENY: intent.refuses, Stance.UNSURE: intent.doubts, Stance.ALLOW: intent.opens}
-        yield from ((destination, stance) for stance, modes in said.items() if Mode.READ in modes)
+    """A port of 0 stands for any. A bare name in passing is left out, but nobody types a whole URL idly."""
+    found = [(each, named) for each in _mentions(prompt) if (named := _destination(each))][:_MOST_HOSTS]
+    spans = (mention.span() for mention, _ in found)
+    for (mention, destination), intent in zip(found, intents(prompt, spans), strict=True):
+        # Of this machine's own ports, only the one that is named is closed.
+        whole = destination if destination.host == LOCALHOST else destination._replace(port=0)
+        if Mode.READ in intent.refuses:
+            yield whole, Stance.DENY
+        elif Mode.READ in intent.doubts:
+            yield whole, Stance.UNSURE
+        elif _ends_negated(prompt[max(mention.start() - _CLAUSE, 0) : mention.start()]):
+            continue
+        elif Mode.READ in intent.opens or (mention["url"] and not (intent.refuses or intent.doubts)):
+            yield destination, Stance.ALLOW
 
 
 def _destination(mention: re.Match[str]) -> Destination | None:
