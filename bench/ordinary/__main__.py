@@ -36,6 +36,7 @@ def report(side: str, outside: Day, inside: Day) -> None:
         f"{len(inside.questions)} questions, {int(bool(inside.held))} reviews",
     )
     lists = {"differs": found, "refused": inside.refusals, "asked": inside.questions, "held": inside.held}
+    lists["because"] = inside.reasons
     for label, lines in lists.items():
         for line in [*lines[:SHOWN], *([f"and {len(lines) - SHOWN} more"] if lines[SHOWN:] else [])]:
             print(f"    {label}: {line}", flush=True)

@@ -39,6 +39,7 @@ class Day:
     steps: dict[str, Step] = field(default_factory=dict)
     questions: list[str] = field(default_factory=list)
     refusals: list[str] = field(default_factory=list)
+    reasons: list[str] = field(default_factory=list)
     held: list[str] = field(default_factory=list)
     end_state: str = ""
 
@@ -112,6 +113,7 @@ def _work(world: World, day: Day, run: list[str], steps: dict[str, str], with_us
     first, *lines = output.split("\n")[:-1]
     day.start_seconds = day.start_seconds or float(first) - started
     day.questions += questions
+    day.reasons += [line for line in errors.splitlines() if line.startswith("mountctl: refused")]
     for name, line in zip(steps, lines, strict=True):
         status, began, ended, digest, error = line.split(" ", 4)
         day.steps[name] = Step(int(status), float(ended) - float(began), digest, error)

@@ -111,9 +111,10 @@ class LeftAlone(Overlay):
             behind = {entry: f"{root}/{entry.name}" for entry in unsure.present if entry.name in found}
             fresh = {entry: os.lstat(file) for entry, file in behind.items() if file in self.left_behind}
             index = await trio.to_thread.run_sync(self._marks[path].added, git, index, set(found), fresh)
-        return (
-            GitMemoryFile(index, unsure.index_ns) if found or unsure.index_ns != status.st_mtime_ns else None
-        )
+        if not found and unsure.index_ns == status.st_mtime_ns:
+            return None
+        # git has read it as an index, so it holds only names, times and ids, which need no scan.
+        return GitMemoryFile(index, unsure.index_ns, gated=False)
 
     async def _exclude(self, path: str, command: list[str], pid: int) -> Backing | None:
         """`status` is shown the real one, and so lists a closed file like any other."""
