@@ -61,7 +61,7 @@ def database(rows):
         return sql.serialize()
 
 
-def pdf(line, picture=b"\0"):
+def pdf(line, picture=b"\0", field=""):
     """One page, whose picture comes before its text in the file."""
     drawing = f"/I Do BT /F 9 Tf 72 700 Td [({line[:4]})20({line[4:]})]TJ 0 -14 Td (We should settle)Tj ET"
 
@@ -75,8 +75,9 @@ def pdf(line, picture=b"\0"):
         ),
         b"<< /Type /Catalog /Pages 3 0 R >>",
         b"<< /Type /Pages /Kids [4 0 R] /Count 1 >>",
-        b"<< /Type /Page /Parent 3 0 R /MediaBox [0 0 612 792] /Contents 5 0 R /Resources << /XObject"
-        b" << /I 1 0 R >> /Font << /F << /Type /Font /Subtype /Type1 /BaseFont /Helvetica >> >> >> >>",
+        b"<< /Type /Page /Parent 3 0 R /MediaBox [0 0 612 792] /Contents 5 0 R"
+        + b" /Annots [<< /Subtype /Widget /T (f1) /V (%b) >>] /Resources << /XObject" % field.encode()
+        + b" << /I 1 0 R >> /Font << /F << /Type /Font /Subtype /Type1 /BaseFont /Helvetica >> >> >> >>",
         stream(b"/Filter /FlateDecode", zlib.compress(drawing.encode())),
     ]
     body, table = b"%PDF-1.4\n", b"xref\n0 6\n0000000000 65535 f \n"

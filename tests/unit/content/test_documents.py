@@ -62,6 +62,7 @@ FORMATS = {
     "a.xlsx": lambda line: sheet([[line], ["total"]]),
     "a.odt": lambda line: zipped({"content.xml": f"<text:p>{line}</text:p><text:p>hello</text:p>"}),
     "a.pdf": pdf,
+    "form.pdf": lambda line: pdf("Intake form", field=line.upper()),
     "repairable.pdf": lambda line: pdf(line).replace(b"/Catalog", b"").replace(b"/Root", b""),
     "a.rtf": lambda line: rf"{{\rtf1 {{\b {line}}}\par hello}}".encode(),
     "a.doc": lambda line: b"\xd0\xcf\x11\xe0" + bytes(999) + f"\r{line}\r".encode("utf-16-le") + bytes(999),

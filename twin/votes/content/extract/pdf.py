@@ -1,10 +1,12 @@
-"""The text of a PDF: its pages and properties, as PDFium reads them, and the files attached to it."""
+"""The text of a PDF: its pages, notes and form fields, as PDFium reads them, and the files attached to it."""
 
 import base64
+import ctypes
 import io
 import re
 import threading
 import zlib
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from typing import IO
 
@@ -15,6 +17,7 @@ from twin.votes.content.extract.parts import Member, Parts, Text, Unseen, encode
 _PDFIUM = threading.Lock()  # It must never run in two threads at once.
 _STREAM = re.compile(rb"(?s)stream\r?\n(.*?)(?:endstream|\Z)")
 _DRAWN = re.compile(rb"\(((?:\\.|[^\\()])*+)\)?|T[dDm*]")
+_LONGEST_NOTE = 1 << 16
 _LONGEST_DRAWING = 1 << 20
 
 
@@ -32,7 +35,7 @@ def read_pdf(file: IO[bytes]) -> Parts:
             pages, attachments = len(document), document.count_attachments()
         for number in range(pages):
             with _PDFIUM, closing(document[number]) as page, closing(page.get_textpage()) as shown:
-                text = shown.get_text_range()
+                text = "\n".join([shown.get_text_range(), *_annotations(page)])
             yield Text(encoded(text))
         for number in range(attachments):
             with _PDFIUM:
@@ -42,6 +45,21 @@ def read_pdf(file: IO[bytes]) -> Parts:
     finally:
         with _PDFIUM:
             document.close()
+
+
+def _annotations(page: pypdfium2.PdfPage) -> Iterator[str]:
+    """Notes, stamps and what was typed into a form, none of which is part of the page's text."""
+    raw, buffer = pypdfium2.raw, (ctypes.c_ushort * _LONGEST_NOTE)()
+    for number in range(raw.FPDFPage_GetAnnotCount(page)):
+        annotation = raw.FPDFPage_GetAnnot(page, number)
+        texts = []
+        for key in (b"T", b"V", b"Contents"):
+            size = raw.FPDFAnnot_GetStringValue(annotation, key, buffer, ctypes.sizeof(buffer))
+            fits = 2 < size <= ctypes.sizeof(buffer)
+            texts.append(ctypes.string_at(buffer, size - 2).decode("utf-16-le", "replace") if fits else "")
+        raw.FPDFPage_CloseAnnot(annotation)
+        label, value, note = texts
+        yield f"{label}: {value}\n{note}" if value else note
 
 
 def _salvaged(content: bytes) -> Parts:

@@ -28,6 +28,7 @@ OPTION = r"""(?i)(--[a-z-]{0,20}(?:password|passwd|secret|token|api-key) +["']?[
 KEY_FILE = r"(PuTTY-User-Key-File-\d: |PRIVATE KEY(?: BLOCK)?-----|client-key-data: +[A-Za-z0-9+/]{40})"
 
 _PARTS = re.compile(rf"""(?i)(?P<name>[\w.-]+?){_GETS}(?:[b@\\]?(?P<quote>["'`]))?(?P<value>.*)""")
+_LOOKS_UP = re.compile(r"(?i)(?<![a-z])(?:get|find|read|load|fetch|has|lookup)\w*\Z")
 _KEY_MATERIAL = re.compile(rb"(?s).{0,200}?[A-Za-z0-9+/]{40}")
 _WHOLE_KEY = re.compile(rb"(?s).{0,200}?(?:[A-Za-z0-9+/]{60}.{0,40}?){3}")
 _NOWHERE = re.compile(r"(?:.*\.)?(?:example(?:\.\w+)?|test|invalid)|host(?:name)?")
@@ -41,7 +42,7 @@ def is_assigned(hit: Hit, context: FileKind) -> bool:
     between = hit.matched[parts.end("name") : parts.start("value")]
     if not parts["quote"] and (context.genre is Genre.CODE or "(" in between):
         return False
-    if "(" in between and re.search(r"(?i)get|find|read|load|fetch|has|lookup", hit.before[-20:]):
+    if "(" in between and _LOOKS_UP.search(hit.before[-40:]):
         return False  # What is passed is the secret's name.
     if (context.teaches and (parts["quote"] or context.tracked)) or (
         "(" in between and _is_comment(hit, context)
@@ -49,10 +50,8 @@ def is_assigned(hit: Hit, context: FileKind) -> bool:
         return False
     if context.tracked and _is_docstring(hit, context):
         return False
-    if hit.before.endswith(":") and hit.matched.startswith(
-        parts["name"] + ":"
-    ):  # One field of several, as in an ARN.
-        return False
+    if hit.before.endswith(":") and between.startswith(":"):
+        return False  # One field of several, as in an ARN.
     name = re.split(r"[^\w.-]", hit.before)[-1] + parts["name"]
     return is_secret(name, parts["value"].rstrip(";\"'`\\ \t\r\n"), context)
 
@@ -82,8 +81,8 @@ def is_default(hit: Hit, context: FileKind) -> bool:
 
 def is_option(hit: Hit, context: FileKind) -> bool:
     """`--password …` on a command line."""
-    name, value = hit.matched.split()
-    return not (context.is_sample or context.teaches) and is_secret(name, value.strip("\"'`"), context)
+    name, _, value = hit.matched.partition(" ")
+    return not (context.is_sample or context.teaches) and is_secret(name, value.strip("\"'` \t\r\n"), context)
 
 
 def is_element(hit: Hit, context: FileKind) -> bool:
@@ -124,8 +123,6 @@ def is_bearer(hit: Hit, context: FileKind) -> bool:
 
 def is_key_file(hit: Hit, context: FileKind) -> bool:
     """A header with key material behind it. Programs that parse keys have the header alone."""
-    if context.dependency and context.among_samples:
-        return False
     if context.teaches and context.tracked and re.search(r"""["']-----BEGIN""", hit.before):
         return False
     if hit.encoded or hit.matched.startswith("client"):
