@@ -90,7 +90,7 @@ class Pruner:
 
     def _expire(self) -> None:
         tasks, now_ns = list(self._tasks().values()), time.time_ns()
-        worked = [task for task in tasks if task[0].turn or task[0].id == task[0].task]
+        worked = [task for task in tasks if not task[0].is_empty]
         self._store.clock.catch_up(max((task[0].turn for task in tasks), default=0))
         if not self._believed_ns or time.monotonic() - self._believed_at > NS_A_DAY / 10**9:
             first_ns = worked[0][0].last_ns if worked else now_ns

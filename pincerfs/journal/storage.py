@@ -50,6 +50,11 @@ class JournalEntry(NamedTuple):
         return self.id.partition(".")[0]
 
     @property
+    def is_empty(self) -> bool:
+        """A prompt that is under way, or was killed, and has changed nothing."""
+        return not self.turn and self.id != self.task
+
+    @property
     def order(self) -> tuple[int, int]:
         """Logs of the first format have no turn."""
         return self.turn, self.last_ns

@@ -153,6 +153,14 @@ class GitFiles:
             self._used_since(f"{each}/reftable") for each in files.worktree_dirs(files.shared_dir(git_dir))
         )
 
-    def _used_since(self, git_dir: str) -> bool:
-        states = (look(path) for path, _ in files_below(git_dir, f"{git_dir}/objects"))
-        return any(state and state.st_mtime_ns > self._survey.ended_ns for state in states)
+    def _used_since(self, folder: str) -> bool:
+        """Since the work began: between two of its steps counts too."""
+        if any(within(path, folder) for path in self._tree.overtaken_paths):
+            return True
+        made = (name.file.first for name in self._tree.names if name.file.created)
+        began_ns = min((state.st_ctime_ns for state in made if state), default=self._survey.ended_ns)
+        states = ((path, look(path)) for path, _ in files_below(folder, f"{folder}/objects"))
+        return any(
+            state and state.st_mtime_ns > began_ns and not self._as_left(path, state)
+            for path, state in states
+        )

@@ -102,6 +102,7 @@ class NetEffect:
         """The log ends in the middle of a step."""
         self.spared: list[Name] = []
         """The log ends just before these would have been removed."""
+        self.overtaken_paths: set[str] = set()
         self.marked: dict[str, str] = {}
         """Paths, each with the reason for its mark."""
         self.ref_steps: dict[Name, list[RefStep]] = {}
@@ -173,6 +174,7 @@ class NetEffect:
 
     def overtake(self, name: Name) -> None:
         name.overtaken = True
+        self.overtaken_paths.add(self.path(name) or "")
         name.leave()
         self.forget_paths()
         for child in list(name.children.values()):

@@ -63,14 +63,15 @@ class UndoReport(NamedTuple):
 def entries_of(wanted: str, entries: Sequence[JournalEntry]) -> list[JournalEntry]:
     """What an id stands for, oldest first. A task is its prompts, with the undos that went between them."""
     latest = next((entry for entry in entries if wanted in (entry.id, entry.task)), None)
-    prompts = [entry for entry in entries if latest and entry.group == latest.group]
-    if not latest or latest.id == wanted or len(prompts) == 1:
+    prompts = [entry for entry in entries if latest and entry.group == latest.group and not entry.is_empty]
+    if not latest or latest.id == wanted or len(prompts) < 2:
         return [latest] if latest else []
     chosen: list[JournalEntry] = []
     ids = {wanted}
     for entry in reversed(entries):
         of_the_whole = entry.undoes == wanted and entry.order > latest.order
-        if entry.group == latest.group or (chosen and entry.undoes in ids and not of_the_whole):
+        is_prompt = entry.group == latest.group and not entry.is_empty
+        if is_prompt or (chosen and entry.undoes in ids and not of_the_whole):
             chosen.append(entry)
             ids.add(entry.id)
     return chosen

@@ -140,6 +140,18 @@ def test_what_the_user_built_on_stays(repositories):
     assert git.undo() == {".git/refs/remotes/origin/main": "a push cannot be taken back"}
 
 
+def test_a_whole_task_is_undone_around_a_commit_between_its_prompts(world):
+    world.repository({"a": "a\n", "b": "b\n"})
+    mountpoint = open_mount(world, "--ask", "never", "--task", "pack")
+    world.sh("git gc -q", cwd=mountpoint, check=True)
+    world.sh("git commit -q --allow-empty -m mine", check=True)
+    world.mountctl("task", "--continue", "edit")
+    world.sh("echo agent > b", cwd=mountpoint, check=True)
+    world.mountctl("task", "--continue", "a prompt that has changed nothing yet")
+    assert undo("1", force=True) == {}
+    assert world.sh("git fsck && git log --format=%s && cat b", check=True).stdout == "mine\nstart\nb\n"
+
+
 def test_a_new_repository_goes_whole_or_stays_whole(repositories):
     for users_part, stays in (("git status", False), ("git commit -q --allow-empty -m mine", True)):
         repositories.fresh()
