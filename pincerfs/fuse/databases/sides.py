@@ -143,6 +143,11 @@ async def _take_lock(node: Node, claim: _Claim) -> None:
         claim.held = True
 
 
+def handle_for_blocker() -> Handle:
+    """Its lock is on the kernel's own inode, so it needs no way to the real file."""
+    return Handle(Node(0, stat.S_IFREG), os.open(os.devnull, os.O_PATH), b"", os.O_WRONLY, 0)
+
+
 def is_database(handle: Handle, flags: int, status: os.stat_result) -> bool:
     if flags & _OTHER_FLAGS or handle.backing or handle.node.kind != stat.S_IFREG:
         return False

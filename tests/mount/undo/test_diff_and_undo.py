@@ -49,7 +49,7 @@ def test_tasks_are_listed_and_the_last_that_changed_anything_is_the_default(worl
     world.repository({"a.txt": "first\n"})
     mountpoint = open_mount(world, "--task", "reword a.txt")
     world.sh("sed -i s/first/second/ a.txt", cwd=mountpoint, check=True)
-    world.mountctl("task", "only look")
+    world.mountctl("task", "check the status")
     world.sh("git status && cat a.txt && touch scratch && rm scratch", cwd=mountpoint, check=True)
     [task] = world.rows("diff", "--list")
     assert (task["text"], task["changes"]) == ("reword a.txt", 1)

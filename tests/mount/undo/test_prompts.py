@@ -24,7 +24,7 @@ def test_only_the_bad_prompt_is_undone_and_the_task_is_one_id_away(world):
     prompts = {
         "add a feature": "echo good > a && echo good > new && git add -A && git commit -qm one",
         f"use {secret}": "echo better >> new && echo better >> a",
-        "only look": "git status",
+        "check the status": "git status",
         "tidy up": "rm new && echo bad > a && echo bad > b && git commit -qam bad",
     }
     for words, script in prompts.items():
