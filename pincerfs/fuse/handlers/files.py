@@ -10,7 +10,7 @@ import pyfuse3
 import trio
 
 from pincerfs.fuse.coherence import expire_attributes
-from pincerfs.fuse.databases.sides import DATABASE_FLAGS, is_database
+from pincerfs.fuse.databases.sides import DATABASE_FLAGS, handle_for_blocker, is_database
 from pincerfs.fuse.handlers.base import handler
 from pincerfs.fuse.handlers.lookups import cache_is_good
 from pincerfs.fuse.handlers.moves import Moves
@@ -54,8 +54,11 @@ class Files(Moves):
     async def open(self, inode: int, flags: int, ctx: pyfuse3.RequestContext) -> pyfuse3.FileInfo:
         """The real file is opened first, so the verdict and the bytes are about the same one."""
         node, gate, pid = self.node(inode), self.gate, ctx.pid
-        if pid == self.repeater.pid or pid in self.databases.blockers:
+        if pid == self.repeater.pid:
             return self.helper_answers.opened(node)
+        if pid in self.databases.blockers:
+            self.remember(handle := handle_for_blocker())
+            return _file_info(handle, keep_cache=True)
         # With O_TRUNC the caller holds the lock that the helper needs.
         if node is self.repeater.writing and not flags & os.O_TRUNC:
             await self.repeater.finished_with(node)
