@@ -29,6 +29,7 @@ def planted(world):
 
 def test_every_way_in_is_held_even_under_a_folder_grant(project):
     project.mountctl("allow", ".", ".git", ".git/hooks")
+    project.mountctl("allow", ".git/HEAD", "--mode", "delete")  # Or removing the config would be a question.
     project.write({".git/hooks/pre-commit": "#!/bin/sh\nlint\n", ".git/config": "[alias]\n\tx = !ls\n"})
     mine = [project.workspace / name for name in (".git/hooks/pre-commit", ".git/config")]
     before, mount = list(map(exactly, mine)), project.mount("--ask", "queue")
