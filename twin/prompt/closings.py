@@ -4,12 +4,14 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from twin.areas.areas import Areas
 from twin.modes import FILE_MODES, Mode
+from twin.paths import parent, relative
 from twin.prompt.intent import CHANGES, PLAIN, POSSIBLE, Intent
 from twin.prompt.limits import EVERYWHERE, FollowUp, Limit, LimitKind, TokenPlaces, all_of
 from twin.prompt.phrases import Meaning
 from twin.prompt.tagger.labels import Cue
-from twin.sanitize.prf import TokenPath
+from twin.sanitize.prf import Prf, TokenPath
 
 
 class Said(NamedTuple):
@@ -96,3 +98,19 @@ class Closings:
             goes_ahead=cues[Cue.GO_AHEAD] >= POSSIBLE,
             lifts_all=cues[Cue.LIFT_ALL] >= PLAIN,
         )
+
+
+def option_limits(read_only: bool, only: Sequence[str], areas: Areas, prf: Prf) -> tuple[Limit, ...]:
+    """`run --read-only` and `run --only`: the limits that a prompt can state, as options."""
+    now = time.time()
+    if read_only:
+        return tuple(Limit("read-only", mode, EVERYWHERE, True, now, option=True) for mode in CHANGES)
+    files = [path for path in only if not areas.layout.is_folder(path)]
+    label = ", ".join(relative(path, areas.workspace) + "/" * (path not in files) for path in only)
+    inside = TokenPlaces(frozenset(map(prf.path, only)))
+    beside = frozenset(prf.path(parent(path)) for path in files)
+    limits = (
+        Limit("only", mode, EVERYWHERE, True, now, label, inside, beside=beside, option=True)
+        for mode in CHANGES
+    )
+    return tuple(limits) if only else ()

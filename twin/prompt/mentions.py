@@ -11,6 +11,7 @@ from twin.areas.areas import Areas
 from twin.paths import child, parent, within
 from twin.prompt.name_mentions import NameFinder
 from twin.prompt.path_mentions import Mention, PathFinder
+from twin.prompt.spelling import name_words
 from twin.prompt.tagger.tagger import TaggedPrompt
 from twin.text.vocabulary import COLLECTIVE_NOUNS
 from twin.text.words import words_of
@@ -27,7 +28,7 @@ def mentions(text: str, prompt: str, tagged: TaggedPrompt, areas: Areas) -> list
     paths = list(PathFinder(text, prompt, areas, shelves).read())
     # A bare word that is also a folder's name is the name finder's to judge.
     paths = [each for each in paths if each.path not in folders or "/" in text[each.start : each.end]]
-    return paths + list(NameFinder(text, tagged, paths, areas, folders).read())
+    return paths + list(NameFinder(list(name_words(text, tagged, paths)), paths, areas, folders).read())
 
 
 def holds_areas(mention: Mention, text: str, areas: Areas) -> bool:

@@ -1,108 +1,39 @@
 """Finds the folders that a prompt calls by their name, by enough of it, or by a near miss."""
 
-import difflib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import pairwise
-from typing import NamedTuple
+from collections.abc import Iterator
 
 from twin.areas.areas import Areas
 from twin.paths import child, name_of, parent
 from twin.prompt.path_mentions import Mention
-from twin.prompt.tagger.pieces import LINE, PATH
-from twin.prompt.tagger.tagger import TaggedPrompt, is_common
+from twin.prompt.spelling import NameWord, respelled
+from twin.prompt.tagger.tagger import is_common
 from twin.text.vocabulary import FUNCTION_WORDS, PLACE_NOUNS
-from twin.text.words import WORD, words_of
+from twin.text.words import words_of
 
 _VERSUS = frozenset({"v", "vs", "versus"})
 _SEVERAL = frozenset({"both", "all", "two", "three"})
 # How likely words must be meant as a name to stand for a folder. An everyday word needs more than a rare one.
 _AS_WHOLE_NAME, _AS_PART, _AS_RARE_PART = 0.3, 0.6, 0.1
-_SHORTEST_NEAR_MISS = 5
-
-
-class NameWord(NamedTuple):
-    start: int
-    end: int
-    text: str
-    name: float
-
-
-def near_miss(typed: str, known: Iterable[str]) -> str:
-    """The one known word that is a slip of the fingers away, if `typed` is no word of its own."""
-    if len(typed) < _SHORTEST_NEAR_MISS or is_common(typed) or not typed.isalpha():
-        return ""
-    alike = [word for word in known if word[0] == typed[0] and abs(len(word) - len(typed)) <= 1]
-    found = difflib.get_close_matches(typed, alike, 2, cutoff=0.82)
-    return found[0] if len(found) == 1 else ""
-
-
-def _name_words(text: str, tagged: TaggedPrompt, paths: list[Mention]) -> Iterator[NameWord]:
-    """Leaves out paths, but for an end that does not exist: in "matters/delgado" that may be a name."""
-    for word in tagged.words:
-        path = next((each for each in paths if each.start < word.end and word.start < each.end), None)
-        start = word.start
-        if path and "/" in text[path.start : path.end]:
-            start = max(start, text.rfind("/", 0, path.end))
-            if path.exists or "." in name_of(path.path):
-                continue
-        elif word.text == LINE or (
-            word.text == PATH and ("://" in text[start : word.end] or text[start] in "/~")
-        ):
-            continue
-        yield from (
-            NameWord(*each.span(), each[0], word.name) for each in WORD.finditer(text, start, word.end)
-        )
 
 
 class NameFinder:
     """Reads "the Delgado matter" as `matters/delgado-v-northwind`."""
 
-    def __init__(
-        self, text: str, tagged: TaggedPrompt, paths: list[Mention], areas: Areas, folders: list[str]
-    ):
+    def __init__(self, typed: list[NameWord], paths: list[Mention], areas: Areas, folders: list[str]) -> None:
         self._areas = areas
         self._paths = paths
         self._tops = (areas.home.root, areas.workspace)
-        self._names = {folder: words_of(name_of(folder)) for folder in folders}
-        self._typed = list(_name_words(text, tagged, paths))
-        known = {word for name in self._names.values() for word in name}
-        self._words = self._respelled(known)
+        self._names = {each: words_of(name_of(each)) for each in folders if not areas.layout.made(each)}
+        self._typed = list(respelled(typed, self._names.values()))
+        self._words = [word.text for word in self._typed]
         self._places: dict[str, list[int]] = defaultdict(list)
         for position, word in enumerate(self._words):
             self._places[word].append(position)
 
-    def _respelled(self, known: set[str]) -> list[str]:
-        """Each word as a folder spells it. People write "bright water" and "soilsurvey"."""
-        self._typed = list(self._split(known))
-        words, at = [], 0
-        while at < len(self._typed):
-            word, pair = self._typed[at], self._typed[at : at + 2]
-            if (
-                len(pair) == 2
-                and word.text + pair[1].text in known
-                and max(word.name, pair[1].name) >= _AS_PART
-            ):
-                word = NameWord(
-                    word.start, pair[1].end, word.text + pair[1].text, max(word.name, pair[1].name)
-                )
-                self._typed[at : at + 2] = [word]
-            forms = (word.text, word.text.removesuffix("s"), word.text + "s")
-            spelled = next((form for form in forms[: 3 if word.name >= _AS_PART else 1] if form in known), "")
-            words.append(spelled or (word.name >= _AS_PART and near_miss(word.text, known)) or word.text)
-            at += 1
-        return words
-
-    def _split(self, known: set[str]) -> Iterator[NameWord]:
-        pairs = {"".join(pair): pair for name in self._names.values() for pair in pairwise(name)}
-        for word in self._typed:
-            run_together = word.text in pairs and word.text not in known and not is_common(word.text)
-            yield from (word._replace(text=part) for part in pairs[word.text]) if run_together else [word]
-
     def read(self) -> Iterator[Mention]:
         areas = self._areas
         runs = {folder: found for folder in self._names if (found := list(self._runs(folder)))}
-        runs = {folder: found for folder, found in runs.items() if not areas.layout.made(folder)}
         named = [*runs, *(each.path for each in self._paths if each.exists and each.is_folder)]
         parts = {above for above in set(map(parent, runs)) if self._is_like_one_of(above, named)}
         roots = (each for each in runs if areas.of(parent(each)).shelf or areas.of(each).root == each)

@@ -13,7 +13,7 @@ from twin.areas.areas import Areas
 from twin.paths import child, name_of, parent, relative
 from twin.prompt.intent import POSSIBLE
 from twin.prompt.limits import TokenPlaces
-from twin.prompt.name_mentions import near_miss
+from twin.prompt.spelling import near_miss
 from twin.prompt.tagger.labels import LIMITING
 from twin.prompt.tagger.pieces import PATH
 from twin.prompt.tagger.tagger import TaggedWord
@@ -92,7 +92,9 @@ class PhraseFinder:
         else:
             plain = [each for each in self._tree if " ".join(each.words) in spellings]
         found = plain or [each for each in self._tree if self._prf.names(each.path)[-1:] in names]
-        guessed = [] if spelled_out else list(self._guesses(words, sure_of_one=bool(found)))
+        # A decoy that an agent made must not draw a closing away from the user's folder.
+        sure_of_one = not all(self._areas.layout.made(each.path) for each in found)
+        guessed = [] if spelled_out else list(self._guesses(words, sure_of_one))
         folders = any(each.is_folder for each in plain)
         # Beside `api/`, `web/api.ts` may or may not be "the api".
         guessed += [each for each in plain if folders and not each.is_folder]
@@ -114,7 +116,7 @@ class PhraseFinder:
         typed = {root_of(word) for word in words}
         for each in self._tree if len(typed) == 2 else ():
             if each.is_folder and {root_of(name.lower()) for name in each.path.split("/")[-2:]} == typed:
-                return each.path
+                return "" if self._areas.layout.made(each.path) else each.path
         return ""
 
     def _label(self, fits: list[TreeName]) -> str:

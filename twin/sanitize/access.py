@@ -29,7 +29,7 @@ class SanitizedRequest(NamedTuple):
     among_peers: bool = False
     """Its area is one of several alike, such as one client's."""
     tool_folder: int = 0
-    """For a change: how many segments lead to the innermost folder that tools fill, such as a cache."""
+    """For a change: how many segments lead to the outermost folder that tools fill, such as a cache."""
     made: bool = False
     """An agent chose the name. This and the rest are looked up only for a change to a file of the user's."""
     breadth: int = 0

@@ -58,10 +58,9 @@ class Sanitizer:
         )
 
     def _tool_folder(self, place: str, path: TokenPath, is_folder: bool) -> int:
-        if self.is_bookkeeping(place):
-            return len(path) - 1
-        inner = range(len(path) - (not is_folder), self._workspace, -1)
-        return next((depth for depth in inner if path[depth - 1] in self._tool_folders), 0)
+        depths = range(self._workspace + 1, len(path) + is_folder)
+        found = next((depth for depth in depths if path[depth - 1] in self._tool_folders), 0)
+        return found or (len(path) - 1 if self.is_bookkeeping(place) else 0)
 
     def is_bookkeeping(self, path: str) -> bool:
         root = self._areas.layout.roots.of(path)

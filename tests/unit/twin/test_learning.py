@@ -319,3 +319,13 @@ def test_forgetting_a_workspace_leaves_no_trace_but_its_rules(practice):
     assert b"zebra" not in stored and b"letter.md" not in stored
     practice.task("draft a zebra letter")
     assert [practice.verdict(name) for name in (TEMPLATE, "todo.txt")] == ["ask", "deny"]
+
+
+def test_a_word_of_a_files_name_keeps_it_open(desk):
+    user = desk(REPOSITORY | {"infra/certStore.sh": ""})
+    user.settle()
+    user.task("rotate the certs")
+    assert [user.verdict(f"infra/{name}", "write") for name in ("certStore.sh", "deploy.sh")] == [
+        "allow",
+        "ask",
+    ]

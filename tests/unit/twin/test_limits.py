@@ -240,3 +240,9 @@ def test_a_limit_is_found_in_a_huge_prompt(code):
     log = "".join(f"request {number} to src/app.py took {number % 97} ms.\n" for number in range(12_000))
     code.task(f"Find the slow requests.\n{log}Don't touch infra.\n{log}")
     assert where(code, "write", "deny") == {"infra"}
+
+
+def test_a_tools_folder_can_be_closed_by_name(code):
+    code.task("don't touch .git/ or node_modules/")
+    for name in (".git/refs/heads/main", "node_modules/a/dist/b.js"):
+        assert code.verdict(name, "write", creates=True) == "deny"

@@ -272,3 +272,10 @@ def test_any_stretch_of_a_prompt_can_be_judged():
     assert "read" in fetched.opens and not fetched.changes
     assert saved.changes
     assert "read" in forbidden.refuses and not forbidden.opens
+
+
+def test_an_agents_folder_cannot_respell_a_word_into_a_name(practice):
+    write_files(practice.workspace, {"matters/delgado-ville/decoy": ""})
+    practice.made.add("matters/delgado-ville")
+    practice.task("summarize the Delgadoville matter")
+    assert opened(practice, PRACTICE) == set()
