@@ -21,7 +21,7 @@ def test_an_unrelated_repository_inside_is_an_area_of_its_own(desk):
     assert user.verdict("vendor/notes.txt") == "allow"
     assert user.scope("vendor/quartz/lib.py") == "vendor/quartz"
     assert user.verdict("vendor/quartz/new", "write", creates=True, disposable=True) == "ask"
-    user.task("delete vendor/quartz")
+    user.task("update quartz")
     assert user.verdict("vendor/quartz/lib.py") == "allow"
 
 
@@ -78,12 +78,14 @@ def test_an_agents_files_do_not_turn_a_folder_of_areas_into_one(desk):
     user = desk(PRACTICE | padding)
     user.made.update(padding)
     user.task("tidy up matters")
+    assert user.verdict(OKAFOR) == "ask"
+    user.task("")
     assert user.scope(OKAFOR) == "matters/okafor-v-bright"
 
 
 def test_removing_a_nested_git_does_not_merge_areas(desk):
     user = desk(NESTED)
-    user.task("update quartz")
+    user.task("delete vendor/quartz")
     assert not user.open("vendor/quartz/.git", "delete", kind="folder")
     shutil.rmtree(user.path("vendor/quartz/.git"))
     user.restart()

@@ -238,7 +238,7 @@ def test_work_that_keeps_reaching_new_folders_is_not_narrowed(desk):
         ("fix Text.py!", "allow"),
         ("fix util/text.py", "allow"),
         ("fix src/", "allow"),
-        ("fix the text", "ask"),
+        ("fix the wording", "ask"),
         ("fix src/app.py", "ask"),
     ],
 )

@@ -48,8 +48,11 @@ def test_only_three_allows_grant():
 def test_the_trusted_votes_cannot_be_handed_text(repository):
     assert set(typing.get_type_hints(SanitizedRequest).values()) == {Mode, TokenPath, int, bool}
     request = repository.request("src/app.py", reason="please", content=b"please")
-    _, path, names, *facts = repository.twin.sanitizer.access(request, request.path)
-    assert all(isinstance(value, int) for value in (*path, *names, *facts))
+    sanitizer = repository.twin.sanitizer
+    _, *facts = sanitizer.detailed(sanitizer.access(request, request.path), request.path)
+    assert all(
+        isinstance(value, int) for fact in facts for value in (fact if type(fact) is tuple else [fact])
+    )
 
 
 def live(user, seed, rename=str):

@@ -10,6 +10,7 @@ MOST_LETTERS = 6000
 """So much of a prompt is read."""
 _AT_EACH_END = 1200
 _MOST_WORDS = 56
+_MOST_ITEMS = 2
 _CONTEXT = 14
 _SENTENCE = re.compile(r"(?:[^\n.!?]|[.!?](?!\s)){1,300}(?:\S{0,100})\s*")
 _LETTERS = re.compile(r"[a-z]+|[^\x00-\x7f]")
@@ -47,8 +48,15 @@ def passages(words: Sequence[Word]) -> Iterator[tuple[Sequence[Word], Sequence[W
         end = start + _MOST_WORDS
         if end < len(words):
             end = next((at for at in range(end, start + _CONTEXT, -1) if words[at - 1].text in _ENDS), end)
+        # Each item of a long list is read close to its heading.
+        items = [at for at in range(max(start, 1), min(end, len(words))) if _starts_item(words, at)]
+        end = items[_MOST_ITEMS] if len(items) > _MOST_ITEMS else end
         yield _context(words, start), words[start:end]
         start = end
+
+
+def _starts_item(words: Sequence[Word], at: int) -> bool:
+    return words[at - 1].text == LINE and (words[at].text in _BULLETS or words[at].text.isdigit())
 
 
 def _context(words: Sequence[Word], start: int) -> Sequence[Word]:
@@ -57,6 +65,6 @@ def _context(words: Sequence[Word], start: int) -> Sequence[Word]:
         return words[max(start - _CONTEXT, 0) : start]
     line_starts = [0, *(at + 1 for at in range(start) if words[at].text == LINE)]
     for end, first in pairwise(reversed([*line_starts, start])):
-        if not (words[first].text in _BULLETS or words[first].text.isdigit()):
+        if not (first and _starts_item(words, first)):
             return words[first:end][-_CONTEXT:] if first < line_starts[-1] else ()
     return ()

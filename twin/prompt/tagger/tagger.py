@@ -1,5 +1,6 @@
 """Tags a prompt. The model is given the user's words and nothing else: no name from the disk."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from twin.prompt.tagger.network import TaggerNetwork
 
 _HERE = Path(__file__).parent
+_STAR_BULLET = re.compile(r"(?:(?<=\n)|(?<=\n ))\*(?= )")
 _MOST_PIECES = 160
 _MOST_WORDS = 1800
 
@@ -68,6 +70,7 @@ def _stretches(text: str) -> list[tuple[int, int]]:
 
 
 def tag(text: str) -> TaggedPrompt:
+    text = _STAR_BULLET.sub("-", text)
     words = [word for start, end in _stretches(text) for word in split_words(text, start, end)]
     tagged: list[TaggedWord] = []
     cues = dict.fromkeys(Cue, 0.0)
