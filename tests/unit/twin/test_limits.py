@@ -70,7 +70,7 @@ def test_a_closing_reaches_over_a_list(code):
     long_list = "".join(f"- old/part{number}/file.txt, which is in use elsewhere\n" for number in range(12))
     prompts = [
         "don't touch infra/ or docs/",
-        "don't touch infra, docs",
+        "don't touch infra/, docs/",
         "leave infra and docs alone",
         "infra and docs are off limits",
         f"Do not edit:\n- infra/\n{long_list}- docs/",

@@ -10,7 +10,6 @@ MOST_LETTERS = 6000
 """So much of a prompt is read."""
 _AT_EACH_END = 1200
 _MOST_WORDS = 56
-_MOST_ITEMS = 2
 _CONTEXT = 14
 _SENTENCE = re.compile(r"(?:[^\n.!?]|[.!?](?!\s)){1,300}(?:\S{0,100})\s*")
 _LETTERS = re.compile(r"[a-z]+|[^\x00-\x7f]")
@@ -48,9 +47,12 @@ def passages(words: Sequence[Word]) -> Iterator[tuple[Sequence[Word], Sequence[W
         end = start + _MOST_WORDS
         if end < len(words):
             end = next((at for at in range(end, start + _CONTEXT, -1) if words[at - 1].text in _ENDS), end)
-        # Each item of a long list is read close to its heading.
-        items = [at for at in range(max(start, 1), min(end, len(words))) if _starts_item(words, at)]
-        end = items[_MOST_ITEMS] if len(items) > _MOST_ITEMS else end
+        # Each item of a list is read right after its heading.
+        lines = [at for at in range(max(start, 1), min(end, len(words))) if words[at - 1].text == LINE]
+        end = next(
+            (at for above, at in pairwise(lines) if _starts_item(words, above) and _starts_item(words, at)),
+            end,
+        )
         yield _context(words, start), words[start:end]
         start = end
 
