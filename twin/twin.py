@@ -16,9 +16,9 @@ from twin.learning.memory import Memory
 from twin.learning.writes import MOST_WRITES
 from twin.modes import FILE_MODES, DecidedBy, Mode, Stance
 from twin.paths import parent, within
+from twin.prompt.closings import option_limits
 from twin.prompt.intent import CHANGES
 from twin.prompt.limits import Limit
-from twin.prompt.options import option_limits
 from twin.prompt.parse import parse_prompt
 from twin.prompt.scope import PromptScope
 from twin.question_scope import RecentWrites
