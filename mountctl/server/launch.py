@@ -1,5 +1,6 @@
 """Starting and ending mount processes. Light to import, so that `run` can fork one before all else."""
 
+import gc
 import json
 import os
 import socket
@@ -58,6 +59,7 @@ def _be_mount_process(plan: MountOptions, line: socket.socket) -> NoReturn:
 
     try:
         _leave_terminal(line.fileno())
+        gc.disable()  # Until it serves: importing makes no garbage, and collecting would take a tenth of it.
         from mountctl.server.main import log_to_file, serve
 
         log_to_file()

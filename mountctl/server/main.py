@@ -119,6 +119,7 @@ async def _serve(
         sys.setswitchinterval(0.0005)
         gc.freeze()
         gc.set_threshold(50_000, 20, 100)
+        gc.enable()
         on_ready()
         await session.stopping.wait()
         session.questions.refuse_all("the mount ended")

@@ -5,13 +5,12 @@ import sqlite3
 import time
 from contextlib import suppress
 
-from sqlite_utils import Database, Migrations
-
 from pincerfs.gate.requests import Git
 from pincerfs.held.version import version_at
 from pincerfs.journal.recorder import Journal
 from twin.errors import Problem
 from twin.store.connection import Store
+from twin.store.migrations import Migrations
 from twin.twin import Twin
 
 REMEMBERED_SECONDS = 14 * 24 * 3600
@@ -22,8 +21,8 @@ LARGEST = 1 << 20
 migrations = Migrations("marks")
 
 
-@migrations()
-def version_1(db: Database) -> None:
+@migrations.step
+def version_1(db: sqlite3.Connection) -> None:
     # `earlier` is the digest of the file before the write, to which `undo` would bring it back.
     db.execute(
         "CREATE TABLE marked_writes (path BLOB PRIMARY KEY, episode INTEGER, earlier TEXT, time REAL,"

@@ -12,10 +12,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from sqlite_utils import Database, Migrations
-
 from twin.paths import lineage, within
 from twin.store.connection import Store
+from twin.store.migrations import Migrations
 from twin.store.reading import reading_store
 from twin.store.waiting import WaitingRows
 from twin.store.writer import Job, is_locked
@@ -23,8 +22,8 @@ from twin.store.writer import Job, is_locked
 migrations = Migrations("provenance")
 
 
-@migrations()
-def version_1(db: Database) -> None:
+@migrations.step
+def version_1(db: sqlite3.Connection) -> None:
     # `serial` only grows, so one look at its maximum shows whether another mount added anything.
     db.execute(
         "CREATE TABLE provenance (serial INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB NOT NULL,"

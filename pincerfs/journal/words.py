@@ -1,15 +1,16 @@
 """Each prompt's words. They lie in the store and not in the journal, so that `forget` erases them."""
 
-from sqlite_utils import Database, Migrations
+import sqlite3
 
 from twin.store.connection import Store
 from twin.store.log_writer import storable
+from twin.store.migrations import Migrations
 
 migrations = Migrations("prompt_words")
 
 
-@migrations()
-def version_1(db: Database) -> None:
+@migrations.step
+def version_1(db: sqlite3.Connection) -> None:
     db.execute("CREATE TABLE prompt_words (entry TEXT NOT NULL, task INTEGER NOT NULL, text TEXT NOT NULL)")
     db.execute("CREATE INDEX prompt_words_by_task ON prompt_words (task)")
     db.execute(

@@ -5,16 +5,16 @@ Rules hold wherever their path is served, so a rule alone must not show its path
 """
 
 import os
-
-from sqlite_utils import Database, Migrations
+import sqlite3
 
 from twin.store.connection import Store
+from twin.store.migrations import Migrations
 
 migrations = Migrations("outside")
 
 
-@migrations()
-def version_1(db: Database) -> None:
+@migrations.step
+def version_1(db: sqlite3.Connection) -> None:
     db.execute(
         "CREATE TABLE added_roots (workspace BLOB, path BLOB, lasting INTEGER NOT NULL,"
         " PRIMARY KEY (workspace, path)) WITHOUT ROWID"

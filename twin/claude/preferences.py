@@ -1,11 +1,11 @@
 """Standing preferences: sentences in the user's own words, which every task's policy must honour."""
 
+import sqlite3
 from typing import NamedTuple
-
-from sqlite_utils import Database, Migrations
 
 from twin.errors import Problem
 from twin.store.connection import Store
+from twin.store.migrations import Migrations
 
 MOST_LETTERS = 500
 MOST_PREFERENCES = 50
@@ -13,8 +13,8 @@ MOST_PREFERENCES = 50
 migrations = Migrations("preferences")
 
 
-@migrations()
-def version_1(db: Database) -> None:
+@migrations.step
+def version_1(db: sqlite3.Connection) -> None:
     db.execute("CREATE TABLE preferences (id INTEGER PRIMARY KEY AUTOINCREMENT, text TEXT NOT NULL UNIQUE)")
 
 

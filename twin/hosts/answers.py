@@ -1,23 +1,23 @@
 """The user's answers about hosts, kept as tokens with the kind of task that they were given in."""
 
 import json
+import sqlite3
 import time
 from collections.abc import Sequence
 from typing import NamedTuple
-
-from sqlite_utils import Database, Migrations
 
 from twin.learning.answers import DAY, LESSON_DAYS, MOST_LESSONS
 from twin.prompt.terms import TermVector
 from twin.sanitize.prf import TokenPath
 from twin.store.connection import Store
 from twin.store.log_writer import known_workspace, register_workspace
+from twin.store.migrations import Migrations
 
 migrations = Migrations("hosts")
 
 
-@migrations()
-def version_1(db: Database) -> None:
+@migrations.step
+def version_1(db: sqlite3.Connection) -> None:
     db.execute(
         "CREATE TABLE host_answers (id INTEGER PRIMARY KEY AUTOINCREMENT, workspace INTEGER NOT NULL,"
         " task INTEGER NOT NULL, time REAL NOT NULL, prompt TEXT NOT NULL, gists TEXT NOT NULL,"

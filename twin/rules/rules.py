@@ -1,16 +1,16 @@
 """The user's own word on a path. The most specific rule wins, and a refusal wins a tie."""
 
 import os
+import sqlite3
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from sqlite_utils import Database, Migrations
-
 from twin.modes import Mode
 from twin.paths import lineage, within
 from twin.store.connection import Store
+from twin.store.migrations import Migrations
 from twin.store.schema import migrations
 
 Effect = Literal["allow", "deny", "quarantine"]
@@ -20,8 +20,8 @@ _STRICTNESS = {"allow": 0, "quarantine": 1, "deny": 2}
 doubts_migrations = Migrations("settled doubts")
 
 
-@doubts_migrations()
-def version_1(db: Database) -> None:
+@doubts_migrations.step
+def version_1(db: sqlite3.Connection) -> None:
     db.execute("ALTER TABLE rules ADD COLUMN settles TEXT")
 
 

@@ -10,9 +10,8 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from sqlite_utils import Database, Migrations
-
 from twin.errors import Problem
+from twin.store.migrations import Migrations
 from twin.store.reading import BUSY_SECONDS, damaged, store_file
 
 
@@ -32,7 +31,6 @@ class Store:
             self.sql.execute("PRAGMA synchronous = NORMAL")
             # What the user asks to forget must not linger in free pages.
             self.sql.execute("PRAGMA secure_delete = ON")
-            self.db = Database(self.sql, execute_plugins=False)
 
     def _create(self) -> None:
         """Under another name first, so that mounts which start together find a whole store or none."""
@@ -47,13 +45,12 @@ class Store:
 
     def migrate(self, migrations: Migrations) -> None:
         with self.explained():
-            applied = {migration.name for migration in migrations.applied(self.db)}
-            known = {migration.name for migration in migrations._migrations}
+            applied, known = migrations.applied(self.sql), set(migrations.steps)
             if applied - known:
                 raise Problem(f"the store {self.file} was written by a newer pincerfs; upgrade pincerfs")
             if known - applied:
                 with self.writing():
-                    migrations.apply(self.db)
+                    migrations.apply(self.sql)
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:

@@ -1,8 +1,9 @@
 """The twin's tables. Only `rules`, `fences` and `log` hold real paths; what the votes read holds tokens."""
 
 import os
+import sqlite3
 
-from sqlite_utils import Database, Migrations
+from twin.store.migrations import Migrations
 
 migrations = Migrations("twin")
 
@@ -36,8 +37,8 @@ CREATE INDEX episodes_by_home ON episodes (home)
 """
 
 
-@migrations()
-def version_1(db: Database) -> None:
+@migrations.step
+def version_1(db: sqlite3.Connection) -> None:
     for statement in _VERSION_1.split(";"):
         db.execute(statement)
     db.execute("INSERT INTO prf VALUES (?)", (os.urandom(32),))

@@ -6,6 +6,7 @@ then the mount's, and whatever moves at another time is the user's. A crash errs
 
 import os
 import re
+import sqlite3
 import stat
 import time
 from collections.abc import Callable, Iterable
@@ -13,12 +14,12 @@ from contextlib import suppress
 from typing import NamedTuple
 
 import trio
-from sqlite_utils import Database, Migrations
 
 from pincerfs.git.dirs import main_work_tree
 from pincerfs.git.history.objects import object_id
 from pincerfs.git.run import GitFailed, SafeGit
 from twin.store.connection import Store
+from twin.store.migrations import Migrations
 from twin.store.writer import writable
 
 CHANGING_SECONDS = 2
@@ -29,8 +30,8 @@ _SPELL_OVER = "DELETE FROM git_changing WHERE git_dir = ? AND (until < ? OR unti
 migrations = Migrations("git-branches")
 
 
-@migrations()
-def version_1(db: Database) -> None:
+@migrations.step
+def version_1(db: sqlite3.Connection) -> None:
     # `users` is the last tip that the user gave the branch, and `seen` its tip at the last look.
     db.execute(
         "CREATE TABLE git_branches (git_dir BLOB, name BLOB, users BLOB, seen BLOB,"

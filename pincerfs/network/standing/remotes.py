@@ -1,20 +1,20 @@
 """The user's git remotes. An agent can run `git remote add`, so each is judged when it is first seen."""
 
 import os
+import sqlite3
 from collections.abc import Callable, Iterable
-
-from sqlite_utils import Database, Migrations
 
 from pincerfs.network.standing.git_config import config_of, remotes_in
 from twin.hosts.destination import Destination, literal, parse
 from twin.hosts.standing import HostRole
 from twin.store.connection import Store
+from twin.store.migrations import Migrations
 
 migrations = Migrations("remotes")
 
 
-@migrations()
-def version_1(db: Database) -> None:
+@migrations.step
+def version_1(db: sqlite3.Connection) -> None:
     db.execute(
         "CREATE TABLE remotes (path BLOB NOT NULL, remote TEXT NOT NULL, trusted INTEGER NOT NULL,"
         " PRIMARY KEY (path, remote)) WITHOUT ROWID"

@@ -98,7 +98,7 @@ def test_the_store_stays_bounded(repository, monkeypatch):
         repository.open(f"{number}.env", objection="it holds a password")
     repository.twin.end()
     for table in ("log", "tasks", "lessons", "episodes"):
-        assert repository.store.db[table].count == 5
+        assert repository.store.sql.execute(f"SELECT count(*) FROM {table}").fetchone() == (5,)
     assert logged(repository)[-1].path == repository.path("19.env")
 
 

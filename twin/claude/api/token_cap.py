@@ -4,20 +4,20 @@ A call reserves the most that it could use before it is sent, and settles afterw
 cannot overshoot the cap together, and a mount that crashes leaves its call counted.
 """
 
+import sqlite3
 from typing import NamedTuple
-
-from sqlite_utils import Database, Migrations
 
 from twin.claude.api.errors import ModelFailure
 from twin.claude.api.usage import Usage, today, usage_on
 from twin.store.connection import Store
+from twin.store.migrations import Migrations
 from twin.store.writer import writable
 
 migrations = Migrations("model_usage")
 
 
-@migrations()
-def version_1(db: Database) -> None:
+@migrations.step
+def version_1(db: sqlite3.Connection) -> None:
     db.execute(
         """CREATE TABLE model_usage (
             day TEXT PRIMARY KEY,
