@@ -30,9 +30,9 @@ _SEALED = re.compile(
     re.VERBOSE,
 )
 _SWITCH = re.compile(r"(?i)|[01]|true|false|yes|no|on|off|none|null|nil|~")
-# Runs that chance does not draw, and the marks that AWS and Django put on their samples.
+# Runs that chance does not draw, and the marks of AWS's and Django's samples and of Azure's emulator.
 _NOT_DRAWN = re.compile(
-    r"(?i:x{6}|\*{4}|\.{3}|0{8}|123456|abcdefg|abcd1234|deadbeef)|EXAMPLE|^django-insecure-"
+    r"(?i:x{6}|\*{4}|\.{3}|0{8}|123456|abcdefg|abcd1234|deadbeef)|EXAMPLE|^django-insecure-|^Eby8vdM02xNO"
 )
 _STAND_IN = (
     r"example|sample|dummy|change|me|this|it|placeholder|insecure|redacted|replace|your|here|not|real|my|super"

@@ -20,7 +20,7 @@ _ENVIRONMENT = re.compile(
     r"\.?\.env(?:[ ._(-].*)?|.+\.env(?:\.\w+)?|env\.(?:dev|local|prod)\w*|\.(?:dev\.vars|flaskenv|envrc)\b.*"
 )
 _TEMPLATE = re.compile(
-    r"(?:^|[._-])(?:defaults?|dist|examples?|j2|samples?|schema|skel|template|te?m?pl)(?:\.|\Z)"
+    r"(?:^|[._-])(?:defaults?|demo|dist|examples?|j2|samples?|schema|skel|template|te?m?pl)(?:\.|\Z)"
 )
 _PROGRAMS = (".c", ".cjs", ".go", ".h", ".js", ".md", ".mjs", ".php", ".py", ".rb", ".rs", ".ts")
 _LINES = re.compile(
