@@ -58,8 +58,8 @@ class DatabaseSides:
         if claim := self.claim(handle):
             if not claim.settled.is_set():
                 await claim.settled.wait()
-            # A program that is not SQLite would not heed the blocker.
-            if handle.writes and not claim.held and (claim.failed or not flags & os.O_NOFOLLOW):
+            # With no blocker a reader would meet torn pages. A writer that is not SQLite would not heed one.
+            if not claim.held and (claim.failed or (handle.writes and not flags & os.O_NOFOLLOW)):
                 raise _busy()
 
     def claim(self, handle: Handle) -> _Claim | None:
