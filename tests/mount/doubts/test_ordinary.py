@@ -21,18 +21,18 @@ def test_set_id_bits_never_reach_a_real_file(project):
 
 
 def test_a_file_far_down_can_be_made_read_changed_and_taken_back(project):
-    down = f"import os\nfor _ in range({DEPTH}): os.makedirs('dddd', exist_ok=True); os.chdir('dddd')\n"
-    for step in (
-        "open('f', 'w').write('one')",
-        "open('f', 'a').write(open('f').read()); os.rename('f', 'g')",
-    ):
-        project.mountctl("run", "--", "python", "-c", down + step)
-    assert project.execute("python", "-c", down + "print(open('g').read())").stdout == "oneone\n"
-    project.mountctl("undo", "--yes")
-    assert project.execute("python", "-c", down + "print(open('f').read())").stdout == "one\n"
-    project.run("rm -r dddd", check=True)
-    too_far = project.mountctl("run", "--", "python", "-c", down.replace("dddd", "d" * 250), check=False)
-    assert "File name too long" in too_far.stderr
+    folder = "d/" * DEPTH
+    project.sh(f"mkdir -p {folder} && printf one > {folder}f", check=True)
+    try:
+        script = f"""printf two >> {folder}f && mv {folder}f {folder}g && cp {folder}g {folder}h
+            cat {folder}h; mkdir -p {("e" * 250 + "/") * 70}"""
+        result = project.run(script)
+        assert result.stdout == "onetwo"
+        assert "File name too long" in result.stderr
+        project.mountctl("undo", "--yes")
+        assert project.sh(f"cat {folder}*").stdout == "one"
+    finally:
+        project.sh("rm -rf d e*")  # Too deep for `shutil.rmtree`.
 
 
 def test_settings_without_a_secret_and_tracked_test_keys_are_served_as_they_are(world):
