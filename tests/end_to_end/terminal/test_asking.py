@@ -88,7 +88,7 @@ def test_a_question_answered_elsewhere_goes_away(at_pty, world, secret):
 
 def test_an_expired_question_goes_away(at_pty, secret):
     pty = at_pty("mountctl", "run", "--ask-timeout", "1", "--", "cat", ".env")
-    pty.expect(QUESTION + r"(?s:.*)\x1b\[\?1049l(?s:.*)Permission denied")
+    pty.expect(QUESTION + r"(?s:.*)\x1b\[\?1049l(?s:.*)DB_PASSWORD=masked")
 
 
 def test_ctrl_c_at_a_question_ends_the_command(at_pty, secret):

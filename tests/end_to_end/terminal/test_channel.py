@@ -45,12 +45,12 @@ def test_a_refused_request_fails_and_is_listed(world, secret):
     assert (refusal["path"], refusal["mode"]) == (".env", "read")
 
 
-def test_the_post_tool_hook_tells_once_of_what_a_search_skipped(world, secret):
+def test_the_post_tool_hook_tells_once_of_what_a_search_did_not_see(world, secret):
     hook = """echo '{"hook_event_name": "PostToolUse"}' | mountctl skipped"""
-    [told] = world.run(f"{hook}; grep -rs PASSWORD .; {hook}; {hook}").stdout.splitlines()
+    [told] = world.run(f"{hook}; grep -rsq PASSWORD .; {hook}; {hook}").stdout.splitlines()
     context = json.loads(told)["hookSpecificOutput"]
     assert context["hookEventName"] == "PostToolUse"
-    assert "read .env" in context["additionalContext"]
+    assert "masked .env" in context["additionalContext"]
 
 
 @pytest.mark.parametrize("hook", ["prompted", "skipped"])

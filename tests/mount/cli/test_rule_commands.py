@@ -55,7 +55,7 @@ def test_a_rule_and_its_end_reach_every_live_mount(shop):
 
 
 def test_a_rule_for_the_task_ends_with_it(shop):
-    secret = shop.mount() / ".env"
+    secret = shop.mount("--ask", "never") / ".env"
     shop.mountctl("allow", ".env", "--for", "task")
     shop.mountctl("task", "--continue", "And tidy up")
     assert readable(shop, secret)
