@@ -7,7 +7,7 @@ from typing import NamedTuple
 from twin.areas.areas import Areas
 from twin.modes import FILE_MODES, Mode
 from twin.paths import parent, relative
-from twin.prompt.intent import CHANGES, PLAIN, POSSIBLE, Intent
+from twin.prompt.intent import CHANGES, LIKELY, PLAIN, POSSIBLE, Intent
 from twin.prompt.limits import EVERYWHERE, FollowUp, Limit, LimitKind, TokenPlaces, all_of
 from twin.prompt.phrases import Meaning
 from twin.prompt.tagger.labels import Cue
@@ -75,7 +75,7 @@ class Closings:
 
     def _on_everything(self) -> Iterator[Limit]:
         read_only, no_deletes = self._cues[Cue.READ_ONLY], self._cues[Cue.NO_DELETES]
-        if read_only >= POSSIBLE:
+        if read_only >= LIKELY:
             firm = read_only >= PLAIN and max(self._cues[Cue.CHANGE], self._cues[Cue.GO_AHEAD]) < POSSIBLE
             inside = self._places(lambda intent: bool(intent.only) and intent.changes)
             for mode in CHANGES:

@@ -216,6 +216,7 @@ def test_the_later_of_a_grant_and_a_closing_wins_unless_it_is_broader(code):
 
 
 def test_one_answer_settles_a_doubt_about_the_whole_task(code):
+    code.rule("allow", "src")
     code.task("don't change anything yet")
     code.prompt("go ahead")
     assert sum(code.open(name, "write") for name in FILES) == 1
