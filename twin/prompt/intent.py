@@ -23,6 +23,7 @@ LIKELY = 0.6
 """The same in a repository, where talk about code is full of "not" and "only", and a change can be undone."""
 
 CHANGES = frozenset({Mode.WRITE, Mode.DELETE})
+_LEEWAY = 0.38
 _NONE = frozenset[Mode]()
 _CHANGING = (Role.CHANGE, Role.DELETE, Role.ONLY_CHANGE)
 _ORDERING = (*_CHANGING, Role.READ, Role.VIEW, Role.ONLY_READ)
@@ -71,7 +72,8 @@ def intent_of(words: Sequence[TaggedWord], in_repository: bool) -> Intent:
     }
     aside = chance(Role.SET_ASIDE)
     unwanted, least = (CHANGES, LIKELY) if in_repository else (frozenset(FILE_MODES), POSSIBLE)
-    refuses = _modes({mode: forbidden[mode] >= PLAIN for mode in FILE_MODES})
+    # Where a place is plainly not wanted, it is enough that a prohibition is the likelier reading.
+    refuses = _modes({mode: forbidden[mode] + min(aside, _LEEWAY) >= PLAIN for mode in FILE_MODES})
     closes = _modes({mode: forbidden[mode] + aside * (mode in unwanted) >= least for mode in FILE_MODES})
     wanted, changing = chance(Role.TOPIC, *_ORDERING) >= CLEAR, chance(*_CHANGING) >= PERMITS
     opens = _modes({Mode.READ: wanted, Mode.WRITE: wanted, Mode.DELETE: chance(Role.DELETE) >= CLEAR})

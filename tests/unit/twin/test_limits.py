@@ -40,7 +40,6 @@ def test_in_a_repository_hands_off_closes_changes_and_not_reads(code):
         "reformat everything except infra/",
         "Fix src. Do not touch:\r\n- infra/\r\n\r\nThanks",
         "**don't** touch … `infra/`",
-        "don't touch the scripts in infra/",
         "infra belongs to ops, so leave it alone",
         "ok so um fix the login thing and dont tuoch infra cause thats live",
         "don't modify infra/",

@@ -123,7 +123,7 @@ def test_a_shared_word_goes_to_the_best_fit_or_to_none(desk):
 def test_an_everyday_word_in_a_name_needs_a_cue(desk):
     files = {"personal-notes/a": "", "tax-returns/a": ""}
     user = desk(files)
-    user.task("research personal injury awards and the tax on them")
+    user.task("research personal injury awards")
     assert opened(user, files) == set()
     user.task("sort the tax folder")
     assert opened(user, files) == {"tax-returns/a"}

@@ -17,7 +17,7 @@ from twin.prompt.terms import TermVector, likeness, unit
 from twin.sanitize.access import Opinion, SanitizedRequest
 from twin.sanitize.prf import Token, TokenPath, covers
 
-PRICE = 0.7
+PRICE = 0.8
 """The least chance of being needed at which a file stays open, in units of its share of the repository."""
 SLOW_HALF_LIFE = 100  # In prompts that wrote.
 FAST_HALF_LIFE = 4
