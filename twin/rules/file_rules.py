@@ -60,6 +60,10 @@ class FileRules:
         access = self.sanitizer.access(request, place)
         objections = self.policy.objections(access)
         rule = self.rules.book.ruling(place, request.mode)
+        said = max((each.said for each in objections), default=0)
+        # A grant from before a limit must not hide the answer, for a folder above, that settled the limit.
+        while rule and rule.effect == "allow" and rule.made < said and rule.path != "/":
+            rule = self.rules.book.ruling(parent(rule.path), request.mode)
         if rule and rule.effect == "allow":
             depth = rule.path.rstrip("/").count("/")
             overruled = any(each.depth > depth or each.said > rule.made for each in objections)

@@ -155,11 +155,13 @@ def test_a_refusal_in_a_similar_task_holds_inside_the_area_that_it_approved(prac
     with practice.without_model():
         practice.task("collect filings")
         practice.open(f"{OKAFOR}/pleadings/answer.txt")
-        practice.rule("deny", f"{OKAFOR}/privileged", "task")
+        practice.open("templates/letter.md")
+        practice.rule("deny", "templates/fees.md", "task")
     practice.script.policy = EVERY_EARLIER_TASK
     practice.task("gather court papers")
-    assert practice.verdict(f"{OKAFOR}/discovery/requests.txt") == "allow"
-    assert practice.verdict(f"{OKAFOR}/privileged/notes.txt") == "ask"
+    assert practice.verdict("templates/letter.md") == "allow"
+    assert practice.verdict("templates/fees.md") == "ask"
+    assert practice.verdict(f"{OKAFOR}/discovery/requests.txt") == "ask", "only a name opens a client's area"
 
 
 def test_a_model_that_allows_everything_opens_nothing_beyond_the_users_word(practice):
