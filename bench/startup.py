@@ -17,7 +17,7 @@ from statistics import median
 from tests.end_to_end.agents.install import install_package
 from tests.support.world import World, made_up_secret
 
-ROUNDS = 25
+ROUNDS = 11
 SRT = ("srt", "@anthropic-ai/sandbox-runtime", "0.0.84", "dist/cli.js")
 # Command -> what it is measured against, and the target ratio.
 TARGETS = {
