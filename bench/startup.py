@@ -21,8 +21,8 @@ ROUNDS = 11
 SRT = ("srt", "@anthropic-ai/sandbox-runtime", "0.0.84", "dist/cli.js")
 # Command -> what it is measured against, and the target ratio.
 TARGETS = {
-    "run -- true": ("srt true", 1.5),
-    "run --attach -- true": ("srt true", 1.5),
+    "run -- true": ("srt true", 1),
+    "run --attach -- true": ("srt true", 1),
     "status": ("python -c pass", 10),
     "task": ("python -c pass", 10),
     "answer": ("python -c pass", 10),

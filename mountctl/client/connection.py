@@ -4,32 +4,22 @@ Each mount owns a folder `runtime_folder()/ID` with `mount.json` and the socket 
 """
 
 import json
-import os
 import socket
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 from mountctl.client.protocol import Call, GetStatus, Refresh, Result, encode
+from pincerfs.host.sockets import socket_address
 from pincerfs.host.xdg import runtime_folder
 from twin.errors import Problem
 
 REPLY_SECONDS = 60.0
+CONTROL_SOCKET = "control"
 
 
 class MountGone(Problem):
     """The mount's process has ended."""
-
-
-@contextmanager
-def socket_address(folder: Path) -> Iterator[str]:
-    """A name for the folder's socket that fits in `sun_path`, however deep the folder lies."""
-    fd = os.open(folder, os.O_PATH | os.O_DIRECTORY)
-    try:
-        yield f"/proc/self/fd/{fd}/control"
-    finally:
-        os.close(fd)
 
 
 class Connection:
@@ -37,7 +27,7 @@ class Connection:
         self.socket = socket.socket(socket.AF_UNIX)
         self._unread = b""
         try:
-            with socket_address(folder) as address:
+            with socket_address(folder, CONTROL_SOCKET) as address:
                 self.socket.connect(address)
         except (FileNotFoundError, ConnectionRefusedError):
             self.socket.close()

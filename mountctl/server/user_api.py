@@ -11,7 +11,7 @@ from typing import Any, cast
 
 import trio
 
-from mountctl.client.connection import announce_change, socket_address
+from mountctl.client.connection import CONTROL_SOCKET, announce_change
 from mountctl.client.protocol import (
     AddRule,
     AnswerQuestion,
@@ -40,6 +40,7 @@ from mountctl.server.explain import explanation, host_explanations
 from mountctl.server.mount import Attachment, Mount
 from pincerfs.approval.questions import Question
 from pincerfs.console.errors import cause_of
+from pincerfs.host.sockets import socket_address
 from pincerfs.outside.binder import SandboxLayout
 from twin.errors import Problem
 from twin.modes import Mode
@@ -54,7 +55,7 @@ class ControlSocket:
     def __init__(self, folder: Path, session: Mount) -> None:
         self._session = session
         self._socket = socket.socket(socket.AF_UNIX)
-        with socket_address(folder) as address:
+        with socket_address(folder, CONTROL_SOCKET) as address:
             self._socket.bind(address)
         self._socket.listen(128)
         self._stoppers: list[int] = []

@@ -22,9 +22,9 @@ _KEEP_CACHE = 1 << 2
 
 
 def cache_readdir_bit(libfuse_version: str) -> int:
-    """From 3.14.1 until 3.17, libfuse had one more flag before it."""
+    """From 3.14.1 until 3.17.1, libfuse had one more flag before it."""
     version = tuple(map(int, re.findall(r"\d+", libfuse_version)))
-    return 1 << (7 if (3, 14, 1) <= version < (3, 17) else 6)
+    return 1 << (7 if (3, 14, 1) <= version < (3, 17, 1) else 6)
 
 
 def _libfuse_version() -> str:

@@ -1,1 +1,1 @@
-"""Claude as a second opinion for the three votes. Only `wire` imports the SDK."""
+"""Claude as a second opinion for the three votes. Only `api/messages.py` imports the SDK."""

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import trio
 
+from pincerfs.host.sockets import socket_address
 from pincerfs.network.gate.opening import Forbidden, Unreadable
-from pincerfs.network.link.lines import Message, TwoWayLine, link_address
+from pincerfs.network.link.lines import LINK_SOCKET, Message, TwoWayLine
 from pincerfs.network.terms import Permit
 from twin.hosts.destination import Destination, parse
 from twin.request import Verdict
@@ -16,7 +17,7 @@ from twin.request import Verdict
 class MountDecider:
     def __init__(self, folder: Path, program_at: Callable[[int], str]) -> None:
         line = socket.socket(socket.AF_UNIX)
-        with link_address(folder) as address:
+        with socket_address(folder, LINK_SOCKET) as address:
             line.connect(address)
         self._line = TwoWayLine(trio.SocketStream(trio.socket.from_stdlib_socket(line)))
         self._program_at = program_at

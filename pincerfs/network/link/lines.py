@@ -2,25 +2,14 @@
 
 import itertools
 import json
-import os
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any
 
 import trio
 
 Message = dict[str, Any]
 
-
-@contextmanager
-def link_address(folder: Path) -> Iterator[str]:
-    """One that fits in `sun_path`, however deep the folder lies."""
-    fd = os.open(folder, os.O_PATH | os.O_DIRECTORY)
-    try:
-        yield f"/proc/self/fd/{fd}/network"
-    finally:
-        os.close(fd)
+LINK_SOCKET = "network"
 
 
 class TwoWayLine:

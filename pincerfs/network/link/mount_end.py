@@ -14,8 +14,9 @@ from pincerfs.approval.authorizer import Authorizer
 from pincerfs.approval.callers import Caller
 from pincerfs.approval.questions import Outcome
 from pincerfs.approval.refused import Refused
+from pincerfs.host.sockets import socket_address
 from pincerfs.network.advice import UNSETTLED
-from pincerfs.network.link.lines import Message, TwoWayLine, link_address
+from pincerfs.network.link.lines import LINK_SOCKET, Message, TwoWayLine
 from pincerfs.network.standing.hosts import StandingHosts
 from pincerfs.network.terms import Permit
 from twin.hosts.destination import EVERY_HOST, LOCALHOST, Act, Destination
@@ -47,7 +48,7 @@ class NetworkVerdicts:
     def open(self, folder: Path, nursery: trio.Nursery) -> None:
         """For one gate, which may connect from now on."""
         listener = socket.socket(socket.AF_UNIX)
-        with link_address(folder) as address:
+        with socket_address(folder, LINK_SOCKET) as address:
             with suppress(FileNotFoundError):
                 os.unlink(address)
             listener.bind(address)

@@ -78,7 +78,7 @@ def test_both_commands_work(installed, world):
     result = world.run("cat cart.py .env; hints ask issue.md Where", "--quarantine", "issue.md")
     assert result.stdout.startswith(tracked["cart.py"])
     assert "cart.py:1" in result.stdout
-    assert "DB_PASSWORD" not in result.stdout
+    assert "DB_PASSWORD=masked\n" in result.stdout
     assert world.execute("hints", "pipe", input="The bug is in total()\n", check=True).stdout
     world.mountctl("--help")
     world.mountctl("doctor")

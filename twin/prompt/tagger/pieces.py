@@ -11,16 +11,14 @@ _MOST_PIECES = 4
 _LONGEST_PIECE = 20
 _SHORTEST_TYPO = 4
 _PART = rf"(?:{LETTER}|[_@+*-])"
-_WORD = re.compile(
-    rf"""(?P<path>
+# Compiled at the first prompt: that takes 10 ms, which a run should not wait for at its start.
+_WORD = rf"""(?P<path>
         [a-zA-Z]+://[^\s"'`<>)\]{UNSPACED}]*[\w/]
       | (?!{LETTER}+/{LETTER}+(?![\w/-]|\.\w))  # "read/write" may be two words.
         (?<![\w.]) (?:~|\.\.?|\.?{LETTER}(?:\.?{_PART})*+)? (?:[/\\](?:\.{{0,2}}{_PART})*+)+
       | (?<![\w.]) (?:\.{LETTER}|(?:\*|{LETTER}{_PART}*+)\.{LETTER}) (?:\.?{LETTER}|[_-]{LETTER})*+ (?::\d+)?
       | [a-z]+:\d+
-    ) | {LETTER}+ | \n\s* | [^\s*_`]""",
-    re.VERBOSE,
-)
+    ) | {LETTER}+ | \n\s* | [^\s*_`]"""
 
 
 class Word(NamedTuple):
@@ -32,7 +30,7 @@ class Word(NamedTuple):
 
 def split_words(text: str, start: int, end: int) -> Iterator[Word]:
     """Markdown's emphasis is left out."""
-    for match in _WORD.finditer(text, start, end):
+    for match in re.compile(_WORD, re.VERBOSE).finditer(text, start, end):
         word = PATH if match["path"] else LINE if match[0][0] == "\n" else fold(match[0])
         if word:
             yield Word(*match.span(), word)
