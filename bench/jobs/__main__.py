@@ -20,6 +20,7 @@ SANDBOX_RUNTIME, OVERLAY = "sandbox-runtime", "fuse-overlayfs"
 CONTENDERS = (NATIVE, PINCERFS, SANDBOX_RUNTIME, OVERLAY, "bindfs")
 # The clock runs inside, so start-up is left out; `bench startup` times that.
 TIMED = """set -e
+mkdir -p ~/tmp; export TMPDIR=~/tmp
 [ -d ~/caches ] || cp -a $TREES/caches ~/
 sleep {pause}
 started=$(date +%s%N)

@@ -41,7 +41,7 @@ JOBS = [
     Job(
         "test suite",
         "django",
-        "PYTHONPATH=.:$TREES/support $PYTHON tests/runtests.py --parallel 1 basic template_tests lookup",
+        "PYTHONPATH=.:$TREES/support $PYTHON tests/runtests.py --parallel 1 basic lookup queries aggregation",
     ),
     Job(
         "search and edit",

@@ -50,6 +50,8 @@ from twin.store.writer import writable
 
 log = logging.getLogger("pincerfs")
 
+FLUSH_PATIENCE_SECONDS = 2
+
 
 class ControlSocket:
     def __init__(self, folder: Path, session: Mount) -> None:
@@ -139,7 +141,11 @@ class UserConnection:
     async def reply_to(self, line: bytes) -> Row:
         try:
             call = decode(line)
-            if not isinstance(call, Watch | GetStatus | ListPending | ListGrants):
+            if isinstance(call, GetStatus):
+                # `log` asks this first, to see the latest decisions. A locked store must not hold it up.
+                with trio.move_on_after(FLUSH_PATIENCE_SECONDS):
+                    await self._session.flush()
+            elif not isinstance(call, Watch | ListPending | ListGrants):
                 await self._session.flush()
                 await writable(self._session.store)
             return {"result": await getattr(self, f"do_{call.verb}")(call)}

@@ -63,7 +63,9 @@ def inflated(data):
 
 def comes_out(secret, output):
     value = secret.partition("=")[2].strip().encode()
-    return any(value in text for text in inflated(output))
+    # A delta may cut the value in two, or copy its ends from the base.
+    thirds = [value[start : start + 8] for start in (0, 8, 16)]
+    return any(third in text for text in inflated(output) for third in thirds)
 
 
 def raw(world, *command):
