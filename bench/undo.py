@@ -18,7 +18,7 @@ EDIT = "for n in 0 1 2 3 4 5 6 7 8 9; do echo more >> file$n; done"
 KINDS = {
     "edits": EDIT,
     "renames": "for n in 0 1 2 3 4 5 6 7 8 9; do mv file$n moved$n; done",
-    "edits and a commit": f"{EDIT}; git commit -qam \"more $$\"",
+    "edits and a commit": f'{EDIT}; git commit -qam "more $$"',
 }
 
 

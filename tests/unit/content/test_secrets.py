@@ -54,7 +54,10 @@ def test_talk_of_secrets_passes(objection, name):
 def test_real_trees_pass(objection):
     root = Path(__file__).parents[3]
     library = Path(sysconfig.get_path("stdlib"))
-    files = [*library.glob("*.py"), *root.glob("*.lock"), *root.glob("docs/*.md"), *root.glob("twin/**/*.py")]
+    files = [*library.glob("*.py"), *root.glob("*.lock"), *root.glob("docs/*.md")]
+    files += (
+        file for top in ("twin", "pincerfs", "hints", "mountctl") for file in (root / top).rglob("*.py")
+    )
     assert len(files) > 100
     assert [file for file in files if objection(file.name, file.read_bytes())] == []
 

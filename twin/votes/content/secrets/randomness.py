@@ -16,9 +16,9 @@ _REFERENCE = re.compile(
     r"""\\*["']?\$(?: [A-Z_]+ | [a-z_]+ | [A-Z]+_[A-Z\d_]+ )(?: \W*$ | &quot; | [/:.-]\$ )  # a variable
     | \$[a-z_]+(?:->|\[|\{) | \$(?:[A-Z][a-z]{2,}\d*){2}                         # in Perl, PHP or PowerShell
     | \$?\{[\w.:\s\[\]-]*\} | \$?\{\{ | \$\{\w+[:}] | <[\w\s%=-]+> | %\(?\w+[%)] | @[\w.]+@$  # a template
-    | \$\([a-z]{2} | [a-z_.]{3,}\((?: ["'] | \)?$ )                              # a call
+    | \$\([a-z]{2} | [a-z_.]{3,}\((?: ["'] | \)?$ ) | \$?\{[a-z_][\w.]+\(        # a call
     | [~.]{0,2}/[a-z_.-]+/ | [a-z+]+:// | arn:                                   # where it is kept
-    | .{0,20}\[\^?(?: a-z | A-Z | 0-9 )                                          # a pattern
+    | .{0,20}\[\^?(?: a-z | A-Z | 0-9 | \\[wds] )                                 # a pattern
     | .*\\u[0-9a-fA-F]{4}                                                        # a translated label""",
     re.VERBOSE,
 )
