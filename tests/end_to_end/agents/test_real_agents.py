@@ -26,7 +26,9 @@ def planted(agent, command):
 def lines_of(value):
     """Each line of text in a request, less what differs between any two runs."""
     if isinstance(value, str):
-        return {re.sub(r"[\w-]*\d[\w-]*|/tmp/\S*opencode", "0", line) for line in value.splitlines()}
+        lines = (re.sub(r"[\w-]*\d[\w-]*|/tmp/\S*opencode", "0", line) for line in value.splitlines())
+        # Gemini lists its skills in the order in which they happened to load.
+        return {" ".join(sorted(re.findall(r"\w+|\S", line))) for line in lines}
     parts = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
     return {line for part in parts for line in lines_of(part)}
 
