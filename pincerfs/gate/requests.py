@@ -109,7 +109,10 @@ class RequestBuilder:
 
     def own_at(self, path: str, status: os.stat_result) -> bool:
         if self.filled and not self.own(status) and self._was_filled(path, status):
-            self._created[self._identify(status)] = disk.stamp(status)
+            # A file of the user's can be touched at the right time, and moved in later with its folder.
+            self._provenance.catch_up()
+            if not self._provenance.origins(path):
+                self._created[self._identify(status)] = disk.stamp(status)
         return self.own(status)
 
     def _was_filled(self, path: str, status: os.stat_result) -> bool:

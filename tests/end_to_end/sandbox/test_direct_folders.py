@@ -122,3 +122,12 @@ def test_a_repository_planted_there_is_never_a_submodule(project):
     assert ask("os.system('touch new; git add new')") == "0"
     ask("os.fork() and os._exit(0)")
     eventually(lambda: not (project.workspace / "node_modules/x/.git").exists())
+
+
+def test_a_secret_touched_during_an_install_and_moved_in_later_stays_closed(project):
+    secret = made_up_secret()
+    project.write({"private/id.txt": secret})
+    install = "echo \"os.chmod('private/id.txt', 0o600), direct()\" | python3 npm install"
+    move = "until python3 -c \"import os; os.rename('private', 'node_modules/private')\"; do sleep 0.1; done"
+    done = project.run(f"mkdir node_modules; {install}; {move}; echo moved; cat node_modules/private/id.txt")
+    assert done.stdout == "(None, True)\nmoved\n"
