@@ -16,7 +16,9 @@ from pincerfs.git.history.objects import pack_without_contents
 from pincerfs.git.memory_file import GitMemoryFile
 from pincerfs.inodes.backing import Backing, Overlay
 
-_HOUSEKEEPING = frozenset({"gc", "maintenance", "multi-pack-index", "prune", "prune-packed", "repack"})
+_HOUSEKEEPING = frozenset({"multi-pack-index", "prune", "prune-packed", "repack"})
+# These only start the others. One follows each commit, which must not wait for a check of the whole history.
+_PLANNING = frozenset({"gc", "maintenance"})
 _CONTAINER = re.compile(rb"/objects/(?:[0-9a-f]{2}|pack)/\Z")
 
 
@@ -39,12 +41,14 @@ class KeptFromRepack(Overlay):
     async def find(self, path: str, pid: int) -> Backing | None:
         if path in self._closed_loose:
             return self._closed_loose[path] if _chooses(git_command(pid)) else None
-        if not path.endswith(".keep") or not _keeps_house(git_command(pid)) or os.path.lexists(path):
+        if not path.endswith(".keep") or os.path.lexists(path):
+            return None
+        command, pack = git_command(pid), path.removesuffix("keep") + "pack"
+        if not _keeps_house(command):
             return None
         # Once shown it stays, or one step of a `gc` could drop objects that the next takes for packed.
-        if path not in self._keep_files and await self._history.holds_closed(
-            path.removesuffix("keep") + "pack"
-        ):
+        unknown = path not in self._keep_files and command[0] not in _PLANNING
+        if unknown and await self._history.holds_closed(pack):
             self._keep_files[path] = GitMemoryFile(b"")
         return self._keep_files.get(path)
 
@@ -69,7 +73,7 @@ class KeptFromRepack(Overlay):
 
 
 def _keeps_house(command: list[str]) -> bool:
-    return _chooses(command) or (bool(command) and command[0] in _HOUSEKEEPING)
+    return _chooses(command) or (bool(command) and command[0] in _HOUSEKEEPING | _PLANNING)
 
 
 def _chooses(command: list[str]) -> bool:
