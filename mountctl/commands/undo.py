@@ -15,6 +15,7 @@ from mountctl.output.text import Span, Table, brief, counted, note, print_json, 
 from mountctl.output.undo_report import clock, introduce, ref_lines, result_lines, result_rows, row
 from pincerfs.host.xdg import state_folder
 from pincerfs.journal.pruning import sentences
+from pincerfs.journal.undo.changes import only_rewritten
 from pincerfs.journal.undo.origins import OriginCarrier
 from pincerfs.journal.undo.work import JournalledWork, UndoReport
 from twin.errors import Problem
@@ -53,7 +54,8 @@ def diff(
     work, paths = journal.choose(words)
     if not work:
         return note(f"No prompt has changed anything in {place.workspace}{_why_not(journal)}.")
-    root, changes = work.entry.workspace, work.changes(paths)
+    root, every = work.entry.workspace, work.changes(paths)
+    changes = [change for change in every if not only_rewritten(change)]
     pairs = sorted(zip(changes, bulk_folders(changes, paths), strict=True), key=lambda pair: not pair[0].mark)
     if as_json:
         return print_json(
@@ -68,6 +70,8 @@ def diff(
         say(line)
     for folder, number in Counter(folder for _, folder in pairs if folder).items():
         say(Span(f"# {relative(folder, root)}/: {counted(number, 'change')}; name it to see them", "faint"))
+    if alike := len(every) - len(changes):
+        say(Span(f"# {counted(alike, 'file')} written again with the same contents", "faint"))
     for change, folder in pairs:
         if folder and (how := how_it_runs(change)):
             say(Span(f"# {relative(change.path, root)} {how}", "doubt"))

@@ -2,14 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
+from itertools import filterfalse
 from typing import Literal, NamedTuple
 
+from pincerfs.journal.copies import same_bytes
 from pincerfs.journal.format import fingerprint
 from pincerfs.journal.git.index import staged_anything
 from pincerfs.journal.git.kinds import git_dir_of, is_bookkeeping
 from pincerfs.journal.storage import JournalEntry
-from pincerfs.journal.undo.net_effect import File, Name, NetEffect
+from pincerfs.journal.undo.net_effect import File, Name, NetEffect, look
 from pincerfs.journal.undo.replay import replay
+
+_LARGEST_COMPARED = 4 << 20
 
 
 class Change(NamedTuple):
@@ -64,6 +69,20 @@ def changes_in(tree: NetEffect) -> list[Change]:
     return sorted(changes, key=lambda change: (change.path.split("/"), change.new is not None))
 
 
+def only_rewritten(change: Change) -> bool:
+    """It has its old bytes and mode again, as after `git switch` and back. Undo still restores its times."""
+    if change.kind != "changed" or change.path != change.old_path or change.between or change.mark:
+        return False
+    assert change.old and change.new
+    old, first, last = change.old.file, change.old.file.first, change.new.file.last
+    if not (old.blob and first and last and not old.attributes and first.st_size <= _LARGEST_COMPARED):
+        return False
+    with suppress(OSError):
+        if (first.st_mode, first.st_size) == (last.st_mode, last.st_size) and (now := look(change.path)):
+            return fingerprint(now) == fingerprint(last) and same_bytes(old.blob, change.path)
+    return False
+
+
 def matters(tree: NetEffect) -> bool:
     """Merely looking at a repository makes git refresh its index, which is no change to a person."""
     for change in changes_in(tree):
@@ -75,7 +94,8 @@ def matters(tree: NetEffect) -> bool:
 
 def summarize(entries: Sequence[JournalEntry]) -> dict[str, list[str]]:
     paths: dict[str, list[str]] = {"created": [], "changed": [], "deleted": [], "marked": []}
-    for change in changes_in(replay(entries, look_inside=False)) if entries else ():
+    changes = changes_in(replay(entries, look_inside=False)) if entries else ()
+    for change in filterfalse(only_rewritten, changes):
         if change.kind == "renamed":
             paths["deleted"].append(change.old_path)
         paths["created" if change.kind == "renamed" else change.kind].append(change.path)

@@ -187,3 +187,15 @@ def test_modes_that_shut_out_the_owner_do_not_stop_undo(world):
         assert undo() == {}
     assert picture(world.workspace) == before
     (world.workspace / "kept").chmod(0o755)
+
+
+def test_a_file_that_gets_its_old_bytes_back_is_not_shown_as_changed(world):
+    world.repository({"same.txt": "one\n", "edited.txt": "one\n"})
+    world.sh("git switch -qc topic && echo two > same.txt && git commit -qam two", check=True)
+
+    done = world.run("git switch -q main && git switch -q topic && echo six > edited.txt", check=True)
+
+    assert "changed edited.txt (" in done.stderr
+    shown = world.mountctl("diff").stdout
+    assert "+six" in shown and "same.txt" not in shown
+    assert "written again with the same contents" in shown
