@@ -70,6 +70,7 @@ class OutsideChanges:
         self._arrivals: list[tuple[Node, bytes]] = []
         self._lingering: set[tuple[int, bytes]] = set()  # Names that the kernel may still take for files.
         self._name_lost = trio.Event()
+        self._overflowed = trio.Event()
         self.unsettled = False
         """The kernel may still reach a live node by a name that it has lost."""
         if self._fd >= 0:
@@ -122,6 +123,7 @@ class OutsideChanges:
         async with trio.open_nursery() as nursery:
             nursery.start_soon(self.repeater.run, mountpoint)
             nursery.start_soon(self._follow_events, table)
+            nursery.start_soon(self._recheck_all_after_overflow, table)
             while True:
                 await self._name_lost.wait()
                 self._name_lost = trio.Event()
@@ -136,30 +138,40 @@ class OutsideChanges:
     async def _follow_events(self, table: NodeTable) -> None:
         while self._fd >= 0:
             await trio.lowlevel.wait_readable(self._fd)
-            touched, lost = self._drain()
-            for folder, names in touched.items():
-                self._recheck(table, folder, names)
-            self._sorter.end_batch()
-            for folder in list(self._folders.values()) if lost else ():
-                self._recheck(table, folder, dict.fromkeys({*folder.children, *PROBES}, 0))
-                await trio.lowlevel.checkpoint()
+            self.take_in(table)
             await trio.sleep(_BATCH_SECONDS)
 
-    def _drain(self) -> tuple[dict[Node, dict[bytes, int]], bool]:
-        """The events on each name of each folder, and whether any were dropped."""
+    async def _recheck_all_after_overflow(self, table: NodeTable) -> None:
+        while True:
+            await self._overflowed.wait()
+            self._overflowed = trio.Event()
+            for folder in list(self._folders.values()):
+                self._recheck(table, folder, dict.fromkeys({*folder.children, *PROBES}, 0))
+                await trio.lowlevel.checkpoint()
+
+    def take_in(self, table: NodeTable) -> None:
+        """The events that have arrived so far."""
+        try:
+            events = os.read(self._fd, 1 << 20)
+        except OSError:  # There are none.
+            return
+        for folder, names in self._by_name(events).items():
+            self._recheck(table, folder, names)
+        self._sorter.end_batch()
+
+    def _by_name(self, events: bytes) -> dict[Node, dict[bytes, int]]:
         touched: dict[Node, dict[bytes, int]] = {}
-        lost = False
-        for watch, mask, _, name in InotifyFD._parse_event_buffer(os.read(self._fd, 1 << 20)):
+        for watch, mask, _, name in InotifyFD._parse_event_buffer(events):
             folder = self._folders.get(watch)
-            if folder is None:
-                lost = lost or bool(mask & Inotify.IN_Q_OVERFLOW)
-            elif mask & Inotify.IN_IGNORED:
+            if mask & Inotify.IN_Q_OVERFLOW:
+                self._overflowed.set()
+            elif folder is not None and mask & Inotify.IN_IGNORED:
                 self._folder_gone(folder)
-            else:
+            elif folder is not None:
                 names = touched.setdefault(folder, {})
                 if name:
                     names[name] = names.get(name, 0) | mask
-        return touched, lost
+        return touched
 
     def _folder_gone(self, folder: Node) -> None:
         del self._folders[folder.watch]

@@ -58,7 +58,8 @@ class Gate:
         self.held = HeldOverlay(held := HeldStore(store.folder, workspace))
         held.drop_settled(workspace)
         self.live_node: Callable[[int], Node | None] = lambda inode: None
-        """A mount puts its own function here."""
+        self.take_in_outside_changes: Callable[[], None] = lambda: None
+        """A mount puts its own functions in these two."""
         self.overlays: list[Overlay] = [self.held]
         self.before_linking: Callable[[str, bytes, int], Awaitable[None]] | None = None
         """May refuse a write that would link a git worktree, or bring that worktree in."""

@@ -29,6 +29,8 @@ RENAME_NOREPLACE = 1
 RENAME_EXCHANGE = 2
 # Before Linux 6.13 two changes within one clock tick can leave the same ctime.
 CLOCK_TICK_NS = 10_000_000
+UMASK = os.umask(0)
+os.umask(UMASK)
 
 
 @cache
@@ -109,6 +111,11 @@ def read_at(fd: int, offset: int, size: int) -> bytes:
 def stamp(status: os.stat_result) -> int:
     """Changes whenever the file does. Nobody can set ctime, so nobody can forge it."""
     return hash((status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_mode))
+
+
+def stamp_of(ctime_ns: int, mtime_ns: int, size: int, mode: int) -> int:
+    """What `stamp` gives for a file with these attributes."""
+    return hash((ctime_ns, mtime_ns, size, mode))
 
 
 def rename(old_folder: int, old_name: bytes, new_folder: int, new_name: bytes, flags: int) -> None:

@@ -64,6 +64,7 @@ class Handlers:
         self.repeater = self.watcher.repeater
         self.table = NodeTable(os.fsencode(gate.workspace), gate.identify, self.watcher)
         gate.live_node = self.table.known
+        gate.take_in_outside_changes = functools.partial(self.watcher.take_in, self.table)
         self.hidden = frozenset(map(os.fsencode, gate.hidden))
         self.handles: dict[int, Handle] = {}
         self.pins = StaleRetries()

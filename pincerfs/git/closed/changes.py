@@ -1,6 +1,7 @@
 """Which tracked files git would have to read, to know whether they have changed."""
 
 import os
+import stat
 import time
 from collections.abc import Callable
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from pincerfs.git.closed.index import LOW_BITS, StagedFile, read_entries
 from pincerfs.git.history.containers import CLOCK_TICK_NS, blob_ids
 from pincerfs.git.run import SafeGit
 from pincerfs.host import disk
+from pincerfs.inodes.table import Node
 
 SECOND = 10**9
 
@@ -20,6 +22,11 @@ class Unsure(NamedTuple):
     """The time to show for the index. git reads every file that is not older than that."""
 
 
+def _stamp_as_checked_out(entry: StagedFile) -> int:
+    mode = stat.S_IFREG | (0o777 if entry.executable else 0o666) & ~disk.UMASK
+    return disk.stamp_of(entry.ctime_ns, entry.mtime_ns, entry.size, mode)
+
+
 class IndexAgainstDisk:
     """For one state of an index."""
 
@@ -28,16 +35,29 @@ class IndexAgainstDisk:
         self._git = git
         self._root = root
         self._written_ns = status.st_mtime_ns
-        self._entries = [entry for entry in read_entries(git) if not entry.skipped]
+        self._entries = [
+            (entry, os.fsencode(f"{root}/{entry.name}"), _stamp_as_checked_out(entry))
+            for entry in read_entries(git)
+            if not entry.skipped
+        ]
         self._same_second = status.st_mtime_ns - status.st_mtime_ns % SECOND
         self._compared: set[str] = set()
 
-    def unsure(self, identify: Callable[[os.stat_result], int]) -> Unsure:
+    def unsure(
+        self, identify: Callable[[os.stat_result], int], live_node: Callable[[int], Node | None]
+    ) -> Unsure:
         changed, missing, recent = [], [], []
         past = time.time_ns() - CLOCK_TICK_NS > self._same_second + SECOND
-        for entry in self._entries:
+        for entry, path, stamp in self._entries:
+            # git will be answered from what the kernel holds. Where that fits the entry, the disk is spared.
+            node = live_node(entry.inode)
+            folder = node.parent if node and node.stamp == stamp else None
+            if node and folder and folder.watch and folder.location + node.name == path:
+                if entry.mtime_ns >= self._same_second:
+                    recent.append(entry)
+                continue
             try:
-                now = os.lstat(f"{self._root}/{entry.name}")
+                now = os.lstat(path)
             except OSError:
                 missing.append(entry)
                 continue

@@ -15,8 +15,9 @@ from pincerfs.host.xdg import runtime_folder
 
 LOW_BITS = 0xFFFFFFFF
 _BITS = {"skip-worktree": 1 << 30, "assume-unchanged": 1 << 15}
+_ANY_BIT = sum(_BITS.values())
 _ENTRY = re.compile(
-    rb"100\d+ (\w+) 0\t([^\0]*)\0  ctime: (\d+):(\d+)\n  mtime: (\d+):(\d+)\n"
+    rb"100(\d)\d+ (\w+) 0\t([^\0]*)\0  ctime: (\d+):(\d+)\n  mtime: (\d+):(\d+)\n"
     rb"  dev: \d+\tino: (\d+)\n.*\n  size: (\d+)\tflags: (\w+)\n"
 )
 
@@ -29,10 +30,11 @@ class StagedFile(NamedTuple):
     inode: int
     size: int
     flags: int
+    executable: bool
 
     @property
     def skipped(self) -> bool:
-        return any(self.flags & bit for bit in _BITS.values())
+        return bool(self.flags & _ANY_BIT)
 
 
 def read_entries(git: SafeGit) -> list[StagedFile]:
@@ -105,6 +107,7 @@ def with_bit(git: SafeGit, index: bytes, bit: str, names: Collection[str], on: b
 
 
 def _entries_in(listing: bytes) -> list[StagedFile]:
+    found = _ENTRY.findall(listing)
     return [
         StagedFile(
             os.fsdecode(name),
@@ -114,6 +117,7 @@ def _entries_in(listing: bytes) -> list[StagedFile]:
             int(inode),
             int(size),
             int(flags, 16),
+            owner == b"7",
         )
-        for oid, name, changed, changed_ns, written, written_ns, inode, size, flags in _ENTRY.findall(listing)
+        for owner, oid, name, changed, changed_ns, written, written_ns, inode, size, flags in found
     ]

@@ -101,7 +101,9 @@ class LeftAlone(Overlay):
             index = os.pread(fd, status.st_size, 0)
         if path not in self._indexes or self._indexes[path].stamp != disk.stamp(status):
             self._indexes[path] = await trio.to_thread.run_sync(IndexAgainstDisk, git, root, status)
-        unsure = await trio.to_thread.run_sync(self._indexes[path].unsure, self._gate.identify)
+        gate = self._gate
+        gate.take_in_outside_changes()
+        unsure = await trio.to_thread.run_sync(self._indexes[path].unsure, gate.identify, gate.live_node)
         # A file that git could not check out must not be taken for one that was deleted.
         closed = await self._history.closed_blobs(git.common, [entry.oid for entry in unsure.missing])
         found = {entry.name: closed[entry.oid] for entry in unsure.missing if entry.oid in closed}
