@@ -1,37 +1,81 @@
 """Puts the real values back into a masked copy that the agent has edited."""
 
+import io
 import json
+from collections.abc import Callable
 from contextlib import suppress
 from difflib import SequenceMatcher
 from typing import Any
 
+from twin.votes.content.settings.formats import Syntax, syntax_of
 from twin.votes.content.settings.masking import masked_copy
 from twin.votes.content.settings.rewrite import MASK
 
+Format = tuple[Callable[[str], Any], Callable[[Any], str], type[Exception]]
+"""How to read a document, how to write it with its comments and layout, and what bad syntax raises."""
+
 
 def unmasked(path: str, real: bytes, edited: bytes) -> bytes | None:
-    """None if a masked line would be left in it, and so take the place of a secret."""
+    """None if a masked value would be left in it, and so take the place of a secret."""
     masked = masked_copy(path, real)
     if masked is None:
         return None
-    with suppress(ValueError, RecursionError):
-        documents = [json.loads(text) for text in (real, masked, edited)]
-        text = json.dumps(_by_key(*documents), indent=2, ensure_ascii=False).encode() + b"\n"
-        return text if text.count(MASK.encode()) <= real.count(MASK.encode()) else None
+    if (syntax := syntax_of(path)) and syntax in _FORMATS:
+        load, dump, bad_syntax = _FORMATS[syntax](real)
+        with suppress(bad_syntax, ValueError, RecursionError):
+            documents = [
+                load(text.decode("utf-8-sig").replace("\r\n", "\n")) for text in (real, masked, edited)
+            ]
+            text = dump(_by_key(*documents)).encode().replace(b"\n", b"\r\n" if b"\r\n" in real else b"\n")
+            return text if text.count(MASK.encode()) <= real.count(MASK.encode()) else None
     return _by_line(path, real, masked, edited)
 
 
+def _json(real: bytes) -> Format:
+    return json.loads, lambda value: json.dumps(value, indent=2, ensure_ascii=False) + "\n", ValueError
+
+
+def _toml(real: bytes) -> Format:
+    import tomlkit.exceptions
+
+    return tomlkit.parse, tomlkit.dumps, tomlkit.exceptions.TOMLKitError
+
+
+def _yaml(real: bytes) -> Format:
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
+
+    yaml = YAML()
+    yaml.preserve_quotes, yaml.width = True, 1 << 16
+    if b":\n  - " in real or b":\n    - " in real:
+        yaml.indent(sequence=4, offset=2)
+
+    def dump(document: Any) -> str:
+        yaml.dump(document, text := io.StringIO())
+        return text.getvalue()
+
+    return yaml.load, dump, YAMLError
+
+
+_FORMATS = {Syntax.JSON: _json, Syntax.TOML: _toml, Syntax.YAML: _yaml}
+
+
 def _by_key(real: Any, masked: Any, edited: Any) -> Any:
+    """Makes in `real` the changes that lead from `masked` to `edited`."""
     if edited == masked:
         return real
     if all(isinstance(each, dict) for each in (real, masked, edited)):
-        known = real.keys() & masked.keys()
-        return {
-            key: _by_key(real[key], masked[key], new) if key in known else new for key, new in edited.items()
-        }
-    if all(isinstance(each, list) for each in (real, masked, edited)):
-        # Masked items look alike, so they can be told apart only while all of them are still in their places.
-        return real + edited[len(masked) :] if edited[: len(masked)] == masked else edited
+        for key in [key for key in real if key not in edited]:
+            del real[key]
+        for key, new in edited.items():
+            value = _by_key(real[key], masked[key], new) if key in real and key in masked else new
+            if key not in real or value is not real[key]:
+                real[key] = value
+        return real
+    # Masked items look alike, so they can be told apart only while all of them are still in their places.
+    if all(isinstance(each, list) for each in (real, masked, edited)) and edited[: len(masked)] == masked[:]:
+        real.extend(edited[len(masked) :])
+        return real
     return edited
 
 

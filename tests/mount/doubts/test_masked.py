@@ -1,6 +1,7 @@
 """A settings file with a secret, when nobody answers the question about it."""
 
 import json
+import re
 
 import pytest
 
@@ -59,15 +60,25 @@ def test_a_masked_copy_never_replaces_the_real_file(project, secret):
     assert real.read_text().endswith(f"{secret}\nDEBUG=1\n")
 
 
-def test_an_edit_to_masked_json_keeps_its_secrets_and_one_to_yaml_is_not_applied(project, secret):
+def test_an_edit_to_a_masked_document_keeps_its_secrets_and_comments(project, secret):
     settings = {"env": {"API_TOKEN": secret}, "permissions": {"allow": ["Bash(make build)"]}}
-    project.write(
-        {".claude/settings.local.json": json.dumps(settings), "secrets.yaml": f"# a\npassword: {secret}\n"}
-    )
+    files = {
+        "secrets.yaml": f"# mine\ndb:\n  password: '{secret}'  # old\n  port: 80\n  hosts:\n    - far\n",
+        "local.toml": f'# mine\r\n[web]\r\nport = 80\r\n[db]\r\npassword = "{secret}"  # old\r\n',
+    }
+    moved = f"password: {secret}\n"
+    project.write({".claude/settings.local.json": json.dumps(settings), "config.yml": moved, **files})
     script = """sed -i -z 's/\\s*]/, "Read"]/' .claude/settings.local.json
-        sed -i '1i port: 1' secrets.yaml"""
+        sed -i 's/80/81/' secrets.yaml local.toml; sed -i '1i debug: true' secrets.yaml
+        sed -i s/password/db_password/ config.yml"""
     project.run(script, check=True)
-    assert "masked values" in project.mountctl("review", "--apply", "--force", check=False).stderr
+
+    applied = project.mountctl("review", "--apply", "--force", check=False)
+
+    assert "config.yml is still held; it cannot be applied, since masked values" in applied.stderr
+    assert (project.workspace / "config.yml").read_text() == moved
     settings["permissions"]["allow"] += ["Read"]
     assert json.loads((project.workspace / ".claude/settings.local.json").read_text()) == settings
-    assert (project.workspace / "secrets.yaml").read_text() == f"# a\npassword: {secret}\n"
+    for name, added in (("secrets.yaml", "debug: true\n"), ("local.toml", "")):
+        wanted = re.sub(r"(port.{2,3})80", r"\g<1>81", files[name]) + added
+        assert (project.workspace / name).read_bytes() == wanted.encode()
