@@ -7,10 +7,10 @@ towards caution, and whatever looks drawn at random counts. It shares its tests 
 import re
 from collections.abc import Callable
 
-from twin.votes.content.secrets.identifiers import CARD, SPACED_CARD, SSN
+from twin.votes.content.secrets.kinds.identifiers import CARD, SPACED_CARD, SSN
+from twin.votes.content.secrets.kinds.tokens import PREFIX
 from twin.votes.content.secrets.labels import SECRET_WORD, may_name_secret
 from twin.votes.content.secrets.randomness import looks_generated
-from twin.votes.content.secrets.tokens import PREFIX
 
 REDACTED = "[redacted]"
 

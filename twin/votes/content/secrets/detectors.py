@@ -9,8 +9,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from twin.votes.content.file_kind import FileKind, words
-from twin.votes.content.secrets import credentials, identifiers, markings, tokens
 from twin.votes.content.secrets.hit import Hit
+from twin.votes.content.secrets.kinds import credentials, identifiers, logins, markings, tokens
 from twin.votes.content.secrets.randomness import is_reference, is_sample_token, is_sealed
 
 
@@ -37,6 +37,14 @@ DETECTORS = {
     "pincerfs.key": Detector(credentials.KEY_FILE, credentials.is_key_file, "holds a private key", False),
     "pincerfs.default": Detector(credentials.DEFAULT, credentials.is_default, _PASSWORD, False),
     "pincerfs.option": Detector(credentials.OPTION, credentials.is_option, _PASSWORD, False),
+    "pincerfs.sentence": Detector(logins.SENTENCE, logins.is_told, _PASSWORD, False),
+    "pincerfs.encoded-login": Detector(logins.ENCODED_LOGIN, logins.is_encoded_login, _PASSWORD, False),
+    "pincerfs.joined-option": Detector(logins.JOINED_OPTION, logins.is_joined_option, _PASSWORD, False),
+    "pincerfs.cookie": Detector(logins.COOKIE, logins.is_session_cookie, "holds a session's cookie", False),
+    "pincerfs.web-key": Detector(logins.WEB_KEY, logins.is_private_web_key, "holds a private key", False),
+    "pincerfs.recovery-phrase": Detector(
+        logins.RECOVERY_PHRASE, logins.is_recovery_phrase, "holds a recovery phrase", False
+    ),
     ANY_TOKEN: Detector(tokens.TOKEN, tokens.is_token, "holds a provider's token"),
     "pincerfs.shaped": Detector(tokens.SHAPED_TOKEN, tokens.is_shaped_token, "holds a provider's token"),
     "pincerfs.webhook": Detector(tokens.WEBHOOK, tokens.is_webhook, "holds a webhook's secret address"),

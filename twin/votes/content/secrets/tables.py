@@ -13,7 +13,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from twin.votes.content.file_kind import FileKind, Genre
-from twin.votes.content.secrets import identifiers
+from twin.votes.content.secrets.kinds import identifiers
 from twin.votes.content.secrets.labels import names_password, names_secret, words_of
 from twin.votes.content.secrets.randomness import is_placeholder, is_switch, looks_chosen, looks_drawn
 

@@ -49,7 +49,7 @@ def _is_given(value: str) -> bool:
 
 def _is_secret(keys: Keys, value: str) -> bool:
     key = keys[-1] if keys else ""
-    if key.startswith("sops_"):
+    if key.startswith(("sops_", "DOTENV_VAULT_")):  # These tools keep their ciphertext there.
         return False
     if value.startswith(("'", '"', "`")) and "\n" in value:
         return True  # Its quote never closes, so any key may be hidden in it.

@@ -15,7 +15,10 @@ _GETS = (
 _VALUE = r"""[b@\\]?"[^\s"]{8,}"|b?'[^\s']{8,}'|`[^\s`]{8,}`|[^\s"'`(),;<\[{][^\s"'(),;:]{7,}(?:[\s;"']|$)"""
 ASSIGNMENT = rf"(?i)((?:(?:{SECRET_WORD})[\w.-]{{0,16}}|[_.-]key|[_.-]pw){_GETS}(?:{_VALUE}))"
 VARIABLE = r"((?:PASSWORD|PASSWD|_PASS|_PWD|SECRET|TOKEN|_KEY|_KEY_BASE)=[^\s]{8,}(?:\s|$))"
-_TO_VALUE = r""">|"\s+value="|',\s*'|["']?,?\s+["']?value["']?: *["']?|: +[|>]-?\s"""
+_TO_VALUE = (
+    r""">|"\s+value="|',\s*'|["']?,?\s+["']?value["']?: *["']?|: +[|>]-?\s"""
+    r"|</key>\s{0,40}<(?:string|value)[^<>]{0,40}>"
+)
 ELEMENT = rf"""(?i)((?:password|secret|token|api_?key)(?:{_TO_VALUE})\s{{0,40}}[^\s<"']{{8,}}(?:[\s<"']|$))"""
 NETRC = r"((?:machine\s+\S+|default)\s+login\s+\S+\s+password\s+\S+(?:\s|$))"
 URL = r"""(://[^\s:/@"']*:[^\s/"']{6,}@[\w.-]+(?:[^\w.-]|$))"""
@@ -86,7 +89,7 @@ def is_option(hit: Hit, context: FileKind) -> bool:
 
 
 def is_element(hit: Hit, context: FileKind) -> bool:
-    """`<password>…</password>`, PHP's `define('DB_PASSWORD', '…')`, and a `name` with its `value`."""
+    """`<password>…</password>`, PHP's `define('DB_PASSWORD', '…')`, and a name or key with its value."""
     value = re.split(r"""[\s>"']""", hit.matched.rstrip("<\"' \t\r\n"))[-1]
     name = re.split(r"[^\w.-]", hit.before)[-1] + re.split(r"\W", hit.matched)[0]
     search_pattern = hit.matched.startswith("token") and re.search(r"[\\^$(]", value)
