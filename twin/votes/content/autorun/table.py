@@ -99,8 +99,8 @@ _GUARDS = (
         r"\.claude\.json|(?:opencode|tui|\.?crush)\.jsonc?|\.aider\.conf\.yml"
         r"|\.github/(?:(?:hooks|skills|agents|extensions|copilot)(?:/.+)?|lsp\.json)"
         rf"|{_AGENT_FOLDERS}/(?:[^/]+\.(?:jsonc?|toml|ya?ml|[cm]?js|ts|sh)|\.env|rules/.+\.rules"
-        r"|(?:agents?|commands?|extensions|hooks|modes?|plugins?|policies|settings|skills?|tools?"
-        r"|workflows)(?:/.+)?)",
+        r"|(?:agents?|commands?|extensions|hooks|mcpservers|modes?|plugins?|policies|settings|skills?"
+        r"|tools?|workflows)(?:/.+)?)",
         always,
         _AGENT,
     ),
