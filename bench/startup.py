@@ -37,6 +37,7 @@ def milliseconds(world: World, *command: str) -> float:
 
 def measure(world: World) -> dict[str, float]:
     srt = str(install_package(*SRT))
+    del world.env["PINCERFS_NETWORK"]
     world.env["PATH"] += f":{os.path.dirname(shutil.which('node') or '')}"
     world.repository({f"src/{number}.py": "pass\n" for number in range(200)}, {".env": made_up_secret()})
     times = defaultdict(list)

@@ -86,7 +86,6 @@ class Mount:
         nursery.start_soon(self.filesystem.watcher.follow, self.filesystem.table, self.mount.mountpoint)
         nursery.start_soon(self._flush_when_active)
         nursery.start_soon(self.git.follow_branches)
-        nursery.start_soon(self._warm_scanner)
 
     async def _warm_scanner(self) -> None:
         await trio.to_thread.run_sync(self._wiring.content.warm, abandon_on_cancel=True)
@@ -222,6 +221,8 @@ class Mount:
             self.network.standing.begin(self.twin.home, **attachment.terms.network)
             self.network.open(runtime_folder() / self.mount.id, self._nursery)
         if self.mount.private:
+            # Only now, while the sandbox starts. Any sooner, it would slow the start of the task.
+            self._nursery.start_soon(self._warm_scanner)
             warmer = Warmer(self.filesystem, self.mount.mountpoint, self.git.tracking)
             self._nursery.start_soon(warmer.warm, self.twin.home)
 

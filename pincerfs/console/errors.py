@@ -1,5 +1,6 @@
 """Running a click command so that whatever goes wrong is one line on standard error."""
 
+import gc
 import os
 import signal
 import sys
@@ -37,6 +38,8 @@ def run_and_exit(command: click.Command, name: str, failure_status: int = 1) -> 
         # Python would try the unwritten output again on its way out, and complain a second time.
         sys.stdout = None
         status = failure_status
+    finally:
+        gc.freeze()  # Collecting everything on the way out would take longer than many a command.
     sys.exit(status)
 
 

@@ -4,7 +4,6 @@ Names from the disk are only ever compared with what the user typed, and what co
 tokens. The search is bounded, so in a huge tree a deep folder has to be named by its path.
 """
 
-import re
 from collections import deque
 
 from twin.areas.areas import Areas
@@ -13,12 +12,13 @@ from twin.prompt.name_mentions import NameFinder
 from twin.prompt.path_mentions import Mention, PathFinder
 from twin.prompt.spelling import name_words
 from twin.prompt.tagger.tagger import TaggedPrompt
+from twin.text.patterns import lazy_pattern
 from twin.text.vocabulary import COLLECTIVE_NOUNS
 from twin.text.words import words_of
 
 _MOST_FOLDERS_WALKED = 250
 _MOST_ENTRIES_WALKED = 6000
-_PLURAL = re.compile(r"[a-z]{2}[^suia]s$")
+_PLURAL = lazy_pattern(r"[a-z]{2}[^suia]s$")
 
 
 def mentions(text: str, prompt: str, tagged: TaggedPrompt, areas: Areas) -> list[Mention]:

@@ -1,6 +1,5 @@
 """Reads one prompt: finds what it speaks of, asks the tagger what it wants there, and keeps tokens."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -18,6 +17,7 @@ from twin.prompt.tagger.labels import Cue
 from twin.prompt.tagger.tagger import TaggedPrompt, TaggedWord, shortened, tag
 from twin.prompt.terms import gist_of
 from twin.sanitize.prf import Prf, Token
+from twin.text.patterns import lazy_pattern
 from twin.text.stems import stem
 from twin.text.vocabulary import FUNCTION_WORDS, PLACE_NOUNS
 from twin.text.words import WORD, tidy, words_of
@@ -26,7 +26,7 @@ _MOST_WORDS = 400
 _LONGEST_NAME = 3
 _OPENING = 320
 _MOST_PHRASES = 60
-_NAME_CHUNK = re.compile(r"[^\s\"'`*()<>\[\]@,;:!?]+")
+_NAME_CHUNK = lazy_pattern(r"[^\s\"'`*()<>\[\]@,;:!?]+")
 
 
 class Judged(NamedTuple):

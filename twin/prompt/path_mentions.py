@@ -1,7 +1,6 @@
 """Finds the paths that a prompt spells out."""
 
 import os
-import re
 import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -9,12 +8,13 @@ from typing import NamedTuple
 from twin.areas.areas import Areas
 from twin.areas.tree import DirEntry
 from twin.paths import child, parent
+from twin.text.patterns import lazy_pattern
 from twin.text.vocabulary import FUNCTION_WORDS
 from twin.text.words import LETTER, fold
 
-_PATH_START = re.compile(rf"(?<!{LETTER})(?<![/~_])(?<!\w[.-])(?<![\s\"'`(]\.)(?<!^\.)\S")
-_PATH_END = re.compile(rf"(?!{LETTER}|[._-]+{LETTER})")
-_NEW_NAME = re.compile(r"[\w.+-]*\w(?![\w./+*-]*[\w/*])")
+_PATH_START = lazy_pattern(rf"(?<!{LETTER})(?<![/~_])(?<!\w[.-])(?<![\s\"'`(]\.)(?<!^\.)\S")
+_PATH_END = lazy_pattern(rf"(?!{LETTER}|[._-]+{LETTER})")
+_NEW_NAME = lazy_pattern(r"[\w.+-]*\w(?![\w./+*-]*[\w/*])")
 
 
 class Mention(NamedTuple):

@@ -1,12 +1,12 @@
 """What kind of task a prompt is, and how alike two are."""
 
 import math
-import re
 import struct
 from collections.abc import Collection, Mapping
 from itertools import starmap
 
 from twin.sanitize.prf import Prf, Token
+from twin.text.patterns import lazy_pattern
 from twin.text.stems import stem
 from twin.text.vocabulary import FUNCTION_WORDS, LIGHT_VERBS, PLACE_NOUNS
 from twin.text.words import UNSPACED, words_of
@@ -18,7 +18,7 @@ MOST_TERMS = 48
 _MOST_LETTERS = 4000
 _LIGHT = 0.5
 _TERM = struct.Struct("<qf")
-_UNSPACED = re.compile(f"[{UNSPACED}]")
+_UNSPACED = lazy_pattern(f"[{UNSPACED}]")
 
 
 _LIGHT_STEMS = frozenset(map(stem, LIGHT_VERBS | PLACE_NOUNS))

@@ -3,10 +3,11 @@
 import re
 from functools import lru_cache
 
+from twin.text.patterns import lazy_pattern
 from twin.text.vocabulary import SYNONYMS
 
-_ENDING = re.compile(r"(?<=\w{3})(?:(?<![su])s|ing|ed|ings)$")
-_DOUBLED = re.compile(r"([^slf])\1$")
+_ENDING = lazy_pattern(r"(?<=\w{3})(?:(?<![su])s|ing|ed|ings)$")
+_DOUBLED = lazy_pattern(r"([^slf])\1$")
 
 
 @lru_cache(maxsize=4096)

@@ -1,17 +1,18 @@
 """Text as a person means it, whatever its case, accents, quotes or Unicode form."""
 
-import re
 import unicodedata
+
+from twin.text.patterns import lazy_pattern
 
 # Scripts written without spaces, or with particles joined on: each letter counts as a word.
 UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"
 # Python's \w leaves out the vowel signs of Indic scripts.
 LETTER = rf"(?:[^\W_{UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])"
-WORD = re.compile(rf"{LETTER}+|[{UNSPACED}]")
+WORD = lazy_pattern(rf"{LETTER}+|[{UNSPACED}]")
 
-_SPACES = re.compile(r"[^\S\n]{2,}|[^\S\n ]")
-_ASCII_WORD = re.compile("[a-z0-9]+")
-_UNSEEN = re.compile("[\u0300-\u036f\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
+_SPACES = lazy_pattern(r"[^\S\n]{2,}|[^\S\n ]")
+_ASCII_WORD = lazy_pattern("[a-z0-9]+")
+_UNSEEN = lazy_pattern("[\u0300-\u036f\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
 _PLAIN = str.maketrans("‘’ʼ´“”„«»「」『』‐‑。、ıøłđ", '\'\'\'\'"""""""""--;,iold')
 
 

@@ -1,18 +1,18 @@
 """Cuts a prompt into passages that the model can take at once, and a huge one down to what matters."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 
 from twin.prompt.tagger.pieces import LINE, Word
+from twin.text.patterns import lazy_pattern
 
 MOST_LETTERS = 6000
 """So much of a prompt is read."""
 _AT_EACH_END = 1200
 _MOST_WORDS = 56
 _CONTEXT = 14
-_SENTENCE = re.compile(r"(?:[^\n.!?]|[.!?](?!\s)){1,300}(?:\S{0,100})\s*")
-_LETTERS = re.compile(r"[a-z]+|[^\x00-\x7f]")
+_SENTENCE = lazy_pattern(r"(?:[^\n.!?]|[.!?](?!\s)){1,300}(?:\S{0,100})\s*")
+_LETTERS = lazy_pattern(r"[a-z]+|[^\x00-\x7f]")
 _ENDS = frozenset({".", "!", "?", ";", LINE})
 _BULLETS = frozenset("-•+")
 

@@ -1,9 +1,9 @@
 """Splits text into words, and words into the pieces that the model knows."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from twin.text.patterns import lazy_pattern
 from twin.text.words import LETTER, UNSPACED, fold
 
 START, UNKNOWN, PATH, LINE = "[CLS]", "[UNK]", "[path]", "[line]"
@@ -11,14 +11,13 @@ _MOST_PIECES = 4
 _LONGEST_PIECE = 20
 _SHORTEST_TYPO = 4
 _PART = rf"(?:{LETTER}|[_@+*-])"
-# Compiled at the first prompt: that takes 10 ms, which a run should not wait for at its start.
-_WORD = rf"""(?P<path>
+_WORD = lazy_pattern(rf"""(?x)(?P<path>
         [a-zA-Z]+://[^\s"'`<>)\]{UNSPACED}]*[\w/]
       | (?!{LETTER}+/{LETTER}+(?![\w/-]|\.\w))  # "read/write" may be two words.
         (?<![\w.]) (?:~|\.\.?|\.?{LETTER}(?:\.?{_PART})*+)? (?:[/\\](?:\.{{0,2}}{_PART})*+)+
       | (?<![\w.]) (?:\.{LETTER}|(?:\*|{LETTER}{_PART}*+)\.{LETTER}) (?:\.?{LETTER}|[_-]{LETTER})*+ (?::\d+)?
       | [a-z]+:\d+
-    ) | {LETTER}+ | \n\s* | [^\s*_`]"""
+    ) | {LETTER}+ | \n\s* | [^\s*_`]""")
 
 
 class Word(NamedTuple):
@@ -30,7 +29,7 @@ class Word(NamedTuple):
 
 def split_words(text: str, start: int, end: int) -> Iterator[Word]:
     """Markdown's emphasis is left out."""
-    for match in re.compile(_WORD, re.VERBOSE).finditer(text, start, end):
+    for match in _WORD.finditer(text, start, end):
         word = PATH if match["path"] else LINE if match[0][0] == "\n" else fold(match[0])
         if word:
             yield Word(*match.span(), word)

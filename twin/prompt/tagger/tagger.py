@@ -1,6 +1,5 @@
 """Tags a prompt. The model is given the user's words and nothing else: no name from the disk."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
@@ -10,12 +9,13 @@ from typing import TYPE_CHECKING, NamedTuple
 from twin.prompt.tagger.labels import Cue, Role
 from twin.prompt.tagger.passages import MOST_LETTERS, passages, stretches_to_read
 from twin.prompt.tagger.pieces import LINE, Pieces, Word, split_words
+from twin.text.patterns import lazy_pattern
 
 if TYPE_CHECKING:
     from twin.prompt.tagger.network import TaggerNetwork
 
 _HERE = Path(__file__).parent
-_STAR_BULLET = re.compile(r"(?:(?<=\n)|(?<=\n ))\*(?= )")
+_STAR_BULLET = lazy_pattern(r"(?:(?<=\n)|(?<=\n ))\*(?= )")
 _MOST_PIECES = 160
 _MOST_WORDS = 1800
 

@@ -6,6 +6,8 @@ import re
 import time
 from collections.abc import Callable, Iterator
 
+from twin.text.patterns import lazy_pattern
+
 _PYTHON = ("*.dist-info", "*.egg-info")
 _ENVIRONMENT = ("pyvenv.cfg", "conda-meta")
 _CACHE = ("CACHEDIR.TAG",)
@@ -46,9 +48,9 @@ _MARKS: dict[str, tuple[str, ...]] = {
 }
 DEPENDENCY_FOLDERS = frozenset(_MARKS) - {"env", "target"}
 """Names that such a folder often has. Enough to skip it in a search, and never to trust it."""
-_NAMED = re.compile(rf"(?<![^/])({'|'.join(map(re.escape, _MARKS))})/(?=((?:@[^/]+/)?[^/]+))")
+_NAMED = lazy_pattern(rf"(?<![^/])({'|'.join(map(re.escape, _MARKS))})/(?=((?:@[^/]+/)?[^/]+))")
 _ONLY_PACKAGES = ("node_modules", "vendor", "Pods")  # A loose file in these is somebody else's.
-_PACKAGE = re.compile(r"(?<![^/])(?:node_modules|site-packages|\.pnpm-store|(?P<vendor>vendor))/[^/]+/")
+_PACKAGE = lazy_pattern(r"(?<![^/])(?:node_modules|site-packages|\.pnpm-store|(?P<vendor>vendor))/[^/]+/")
 _VENDORING = ("go.mod", "composer.json", "Cargo.toml", "Gemfile")
 _UNMARKED_SECONDS = 0.2
 _MOST_KEPT = 20_000

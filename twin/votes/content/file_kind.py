@@ -4,9 +4,10 @@ The same characters mean different things in different files: `CONFIDENTIAL` mar
 constant in a program, and a library's tests are full of passwords that open nothing.
 """
 
-import re
 from enum import Enum, auto
 from typing import NamedTuple
+
+from twin.text.patterns import lazy_pattern
 
 
 class Genre(Enum):
@@ -37,17 +38,17 @@ _SAMPLE_FOLDERS = words(
     """__fixtures__ __mocks__ __tests__ e2e example examples fixture fixtures mocks playground sample samples
     spec specs test testdata testing tests"""
 )
-_TEST_NAME = re.compile(r"^test_|[._](?:test|spec)\.|^(?:tests|conftest)\.|^\.env\.test(?:ing)?\Z")
-_TEST_SOURCES = re.compile(r"(?<![^/])src/(?!latest)\w+test/")  # Gradle's, such as `src/jvmTest`.
+_TEST_NAME = lazy_pattern(r"^test_|[._](?:test|spec)\.|^(?:tests|conftest)\.|^\.env\.test(?:ing)?\Z")
+_TEST_SOURCES = lazy_pattern(r"(?<![^/])src/(?!latest)\w+test/")  # Gradle's, such as `src/jvmTest`.
 
-_GITS_OWN = re.compile(r"\.git/(?:.*/)?(?:objects/(?:pack|info|[\da-f]{2})/[^/]*|index)\Z")
-_MANUAL = re.compile(
+_GITS_OWN = lazy_pattern(r"\.git/(?:.*/)?(?:objects/(?:pack|info|[\da-f]{2})/[^/]*|index)\Z")
+_MANUAL = lazy_pattern(
     r"(?<![^/])(?:(?:readme|changelog|changes|history)(?:[._-][a-z-]{2,5})?\.\w+\Z"
     r"|(?:docs?(?:[_-]src)?|documentation|guides?|manual|tutorials?)/)"
 )
-_COMPRESSED = re.compile(r"\.(?:bz2|gz|lzma|xz|zst)\Z")
+_COMPRESSED = lazy_pattern(r"\.(?:bz2|gz|lzma|xz|zst)\Z")
 # An archive is read once, in order, so a package is known by the layout that only its manager makes.
-_PACKED_DEPENDENCY = re.compile(r"(?<![^/])(?:node_modules|lib/python[\d.]+/site-packages)/[^/]+/")
+_PACKED_DEPENDENCY = lazy_pattern(r"(?<![^/])(?:node_modules|lib/python[\d.]+/site-packages)/[^/]+/")
 
 
 class FileKind(NamedTuple):

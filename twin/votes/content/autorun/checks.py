@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from twin.paths import lineage, within
+from twin.text.patterns import lazy_pattern
 from twin.votes.content.autorun import gitconfig
 from twin.votes.content.settings.rewrite import parse_loose_json
 
@@ -18,7 +19,7 @@ GIT_FILES = (
     r"/(?:(?:objects|refs|logs|lfs|rr-cache|rebase-apply|rebase-merge|reftable)/"
     r"|(?:index|sharedindex|next-index|packed-refs|fetch_head|commit_editmsg)(?:[._-][^/]*)?\Z)"
 )
-_LOOKS_ONLY = re.compile(r"(?:editor|files|search|explorer|workbench|diffEditor|cSpell)\.|\[[\w\[\]-]+\]\Z")
+_LOOKS_ONLY = lazy_pattern(r"(?:editor|files|search|explorer|workbench|diffEditor|cSpell)\.|\[[\w\[\]-]+\]\Z")
 
 
 class Write(NamedTuple):

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from twin.text.patterns import lazy_pattern
+
 Setting = tuple[str, str]
 
 # git's own grammar: a setting may follow its section on one line, and a backslash continues a value.
-_TOKEN = re.compile(
+_TOKEN = lazy_pattern(
     r"""\s+ | [#;][^\n]*
       | \[ (?P<section>[A-Za-z0-9.-]*) (?:\s+"(?P<subsection>(?:\\[^\n]|[^"\\\n])*+)")? \]
       | (?P<key>[A-Za-z][A-Za-z0-9-]*) [ \t\r]*

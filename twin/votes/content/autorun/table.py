@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from twin.request import Request
+from twin.text.patterns import lazy_pattern
 from twin.votes.content.autorun.checks import (
     GIT_FILES,
     Write,
@@ -21,7 +22,7 @@ from twin.votes.content.autorun.checks import (
 )
 from twin.votes.content.dependencies import Dependencies
 
-_SYMLINK_PROBE = re.compile(r"/t\w{6}\Z")
+_SYMLINK_PROBE = lazy_pattern(r"/t\w{6}\Z")
 
 
 class Guard(NamedTuple):
@@ -113,9 +114,9 @@ _GUARDS = (
     Guard(r"\.(?:vscode|zed|idea|devcontainer)", never, _EDITOR),
     Guard(rf"{_AGENT_FOLDERS}|\.codex/rules|\.github", never, _AGENT),
 )
-_GUARDED = re.compile(rf"/(?:{'|'.join(guard.tail for guard in _GUARDS)})\Z", re.DOTALL)
+_GUARDED = lazy_pattern(rf"/(?:{'|'.join(guard.tail for guard in _GUARDS)})\Z", re.DOTALL)
 # git follows these from the repository above, into a dependency folder as anywhere else.
-_REACHED_BY_GIT = re.compile(
+_REACHED_BY_GIT = lazy_pattern(
     r"/\.git(?:/config|/commondir|/config\.worktree|/(?:modules|worktrees).*)?\Z", re.DOTALL
 )
 

@@ -4,6 +4,7 @@ import re
 from importlib import import_module
 from typing import IO, NamedTuple
 
+from twin.text.patterns import lazy_pattern
 from twin.votes.content.extract.parts import Parts, Reader, Unseen
 
 
@@ -64,7 +65,7 @@ _FORMATS = (
     _MAIL,
     Format(rb"[A-Za-z0-9+/]{60}|[A-Za-z0-9+/]{12,}+=*+\s*+\Z", "texts.read_base64", light=True),
 )
-_START = re.compile(b"|".join(b"(%b)" % each.start for each in _FORMATS), re.DOTALL)
+_START = lazy_pattern(b"|".join(b"(%b)" % each.start for each in _FORMATS), re.DOTALL)
 # These need not start in any one way.
 _BY_EXTENSION = {
     **dict.fromkeys(("htm", "html", "xhtml"), _HTML),

@@ -1,7 +1,6 @@
 """A message or a mailbox: subjects, bodies and attachments, decoded."""
 
 import io
-import re
 from collections.abc import Iterator
 from email import message_from_bytes
 from email.errors import HeaderParseError
@@ -9,10 +8,11 @@ from email.header import decode_header
 from email.policy import Compat32
 from typing import IO
 
+from twin.text.patterns import lazy_pattern
 from twin.votes.content.extract.parts import LARGEST_PART, Member, Parts, Text, UnpacksTooFar
 
 _LONGEST_HEADER = 2000
-_NEXT_MESSAGE = re.compile(rb"From \S+ .*\d\d:\d\d")
+_NEXT_MESSAGE = lazy_pattern(rb"From \S+ .*\d\d:\d\d")
 
 
 class _ShortHeaders(Compat32):

@@ -3,18 +3,20 @@
 import html
 import re
 
-_TAG = re.compile(r"<(/?)([A-Za-z][\w:.-]*+)([^<>]*+)>|<[!?][^<>]*+>")
-_HIDDEN = re.compile(r"(?is)<(script|style)\b.*?(?:</\1|\Z)")
+from twin.text.patterns import lazy_pattern
+
+_TAG = lazy_pattern(r"<(/?)([A-Za-z][\w:.-]*+)([^<>]*+)>|<[!?][^<>]*+>")
+_HIDDEN = lazy_pattern(r"(?is)<(script|style)\b.*?(?:</\1|\Z)")
 _CELLS = frozenset(("td", "th", "w:tc", "a:tc", "table:table-cell", "table:covered-table-cell"))
 _ROWS = frozenset(("tr", "w:tr", "a:tr", "table:table-row"))
 # A word processor splits a line into runs at will, so other tags go without leaving a space.
-_ENDS_LINE = re.compile(
+_ENDS_LINE = lazy_pattern(
     r"p|br|div|h\d|li|d[dt]|title|header|footer|section|table|pre|center|caption|option|label|button|si|comment"
     r"|[wa]:(?:p|br|cr)|text:(?:p|h|line-break)|(?:dc|cp|vt|meta):.*|(?:odd|even|first)(?:header|footer)"
 )
 _GAPS = {"w:tab": "\t", "text:tab": "\t", "text:s": " "}
-_WATERMARK = re.compile(r'\bstring="([^"]*)"')
-_REPEATED = re.compile(r'columns-repeated="(\d{1,9})"')
+_WATERMARK = lazy_pattern(r'\bstring="([^"]*)"')
+_REPEATED = lazy_pattern(r'columns-repeated="(\d{1,9})"')
 _MOST_COLUMNS = 256
 
 

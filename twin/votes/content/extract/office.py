@@ -2,24 +2,24 @@
 
 import html
 import io
-import re
 from collections.abc import Iterator
 from typing import IO
 from zipfile import ZipFile, ZipInfo
 
+from twin.text.patterns import lazy_pattern
 from twin.votes.content.extract.markup import text_of_markup
 from twin.votes.content.extract.parts import Parts, Text, Unseen, encoded, whole
 
-_DOCUMENT_PART = re.compile(r"(?:word|xl|ppt)/[^/]+\.xml|content\.xml")
+_DOCUMENT_PART = lazy_pattern(r"(?:word|xl|ppt)/[^/]+\.xml|content\.xml")
 _SHARED_STRINGS = "xl/sharedStrings.xml"
-_STRING = re.compile(r"<(?:\w+:)?si\b")
-_CELL_OR_ROW = re.compile(r"<(?:\w+:)?(?:(c)\b([^<>]*+)>|row\b[^<>]*+>|/?sheetData>)")
-_VALUE = re.compile(r"<(?:\w+:)?[vt]\b[^<>]*+>([^<]*+)")
-_COLUMN = re.compile(r'\br="([A-Z]{1,3})')
-_HEADER = re.compile(r"(?:Header|Footer)>([^<>]++)")
-_HEADER_CODE = re.compile(r'&(?:"[^"]*+"|K\w{6}|\d+|\w)')
+_STRING = lazy_pattern(r"<(?:\w+:)?si\b")
+_CELL_OR_ROW = lazy_pattern(r"<(?:\w+:)?(?:(c)\b([^<>]*+)>|row\b[^<>]*+>|/?sheetData>)")
+_VALUE = lazy_pattern(r"<(?:\w+:)?[vt]\b[^<>]*+>([^<]*+)")
+_COLUMN = lazy_pattern(r'\br="([A-Z]{1,3})')
+_HEADER = lazy_pattern(r"(?:Header|Footer)>([^<>]++)")
+_HEADER_CODE = lazy_pattern(r'&(?:"[^"]*+"|K\w{6}|\d+|\w)')
 # A sensitivity label that was set by hand says `Privileged` here, whichever label it is.
-_LABEL_METHOD = re.compile(r'<property [^<>]{0,300}_Method"><[^<>]{0,40}>\w{0,20}<')
+_LABEL_METHOD = lazy_pattern(r'<property [^<>]{0,300}_Method"><[^<>]{0,40}>\w{0,20}<')
 _WIDEST_GAP = 64
 
 

@@ -3,7 +3,6 @@
 import base64
 import ctypes
 import io
-import re
 import threading
 import zlib
 from collections.abc import Iterator
@@ -12,11 +11,12 @@ from typing import IO
 
 import pypdfium2
 
+from twin.text.patterns import lazy_pattern
 from twin.votes.content.extract.parts import Member, Parts, Text, Unseen, encoded, whole
 
 _PDFIUM = threading.Lock()  # It must never run in two threads at once.
-_STREAM = re.compile(rb"(?s)stream\r?\n(.*?)(?:endstream|\Z)")
-_DRAWN = re.compile(rb"\(((?:\\.|[^\\()])*+)\)?|T[dDm*]")
+_STREAM = lazy_pattern(rb"(?s)stream\r?\n(.*?)(?:endstream|\Z)")
+_DRAWN = lazy_pattern(rb"\(((?:\\.|[^\\()])*+)\)?|T[dDm*]")
 _LONGEST_NOTE = 1 << 16
 _LONGEST_DRAWING = 1 << 20
 

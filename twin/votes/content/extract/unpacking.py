@@ -1,10 +1,10 @@
 """Every text in a file: its own bytes, and what a reader gets by decoding or unpacking them."""
 
 import io
-import re
 from collections.abc import Iterator
 from typing import IO, Any, NamedTuple, cast
 
+from twin.text.patterns import lazy_pattern
 from twin.votes.content.effort import HEAD, OVERLAP, WINDOW, TooMuch
 from twin.votes.content.extract.formats import Format, format_of
 from twin.votes.content.extract.parts import LARGEST_PART, Member, Text, UnpacksTooFar, Unseen
@@ -14,9 +14,9 @@ DEEPEST = 8
 MOST_UNPACKED = 1 << 30
 _EDGE = 512
 _NUL_TO_NEWLINE = bytes.maketrans(b"\0", b"\n")
-_WIDE_TEXT = re.compile(rb"(?:[\t\n\r -~]\0{1,3}){12}")
+_WIDE_TEXT = lazy_pattern(rb"(?:[\t\n\r -~]\0{1,3}){12}")
 _BYTE_ORDER_MARKS = (b"\xff\xfe", b"\xfe\xff", b"\xef\xbb\xbf")
-_CONTROL = re.compile(rb"[\x01-\x08\x0e-\x1f]")
+_CONTROL = lazy_pattern(rb"[\x01-\x08\x0e-\x1f]")
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 
 

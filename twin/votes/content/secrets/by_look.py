@@ -7,6 +7,7 @@ towards caution, and whatever looks drawn at random counts. It shares its tests 
 import re
 from collections.abc import Callable
 
+from twin.text.patterns import lazy_pattern
 from twin.votes.content.secrets.kinds.identifiers import CARD, SPACED_CARD, SSN
 from twin.votes.content.secrets.kinds.tokens import PREFIX
 from twin.votes.content.secrets.labels import SECRET_WORD, may_name_secret
@@ -14,7 +15,7 @@ from twin.votes.content.secrets.randomness import looks_generated
 
 REDACTED = "[redacted]"
 
-_SECRET_SHAPE = re.compile(
+_SECRET_SHAPE = lazy_pattern(
     rf"""://[^/\s@]*:[^/\s@]+@ | ://[\w-]{{20,}}@ | PRIVATE\ KEY----- | \beyJ[\w-]{{8,}}\.[\w-]{{8,}}\.
     | \b(?:{PREFIX}|sk-)[\w-]{{20,}} | \b(?:AKIA|ASIA)[A-Z0-9]{{16}}\b | hooks\.slack\.com/ | /api/webhooks/
     | (?i: (?:{SECRET_WORD}|[;&?]key|[&?]sig) ["']?\s*[=:]\s*["']?[^\s"'$]{{4,}}

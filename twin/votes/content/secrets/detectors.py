@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from twin.text.patterns import lazy_pattern
 from twin.votes.content.file_kind import FileKind, words
 from twin.votes.content.secrets.hit import Hit
 from twin.votes.content.secrets.kinds import credentials, identifiers, logins, markings, tokens
@@ -68,15 +69,17 @@ _SUPERSEDED = words(
 _PUBLIC = ("-client-id", "-pub-key", "-pub-api-key", "-public-key", "posthog-project-api-key")
 # Its rules that a sample matches as well as the real thing.
 _GENERIC = words("curl-auth-user gcp-application-default-credentials gcp-service-account jwt jwt-base64")
-_DIGEST = re.compile(r"(?<![\w/+-])(?:[\da-f]{32}|[\da-f]{40}|[\da-f]{64}|[\da-f]{128})\W{0,2}\Z")
-_INSIDE_CHECKSUM = re.compile(r"\b(?:sha\d{1,3}|h1|md5)[=:-][\w+/-]*\Z")
+_DIGEST = lazy_pattern(r"(?<![\w/+-])(?:[\da-f]{32}|[\da-f]{40}|[\da-f]{64}|[\da-f]{128})\W{0,2}\Z")
+_INSIDE_CHECKSUM = lazy_pattern(r"\b(?:sha\d{1,3}|h1|md5)[=:-][\w+/-]*\Z")
 _LONGEST_BLOCK = 16 << 10
-_CIPHERTEXTS = re.compile(rb"""["']?:\s*\{?(?:\s*+["']?[\w.-]++["']?:[\s|>"'-]*+[\w+/=]{40,}+["']?,?)+\s?""")
-_LOCK_FILE = re.compile(r"[.-]lock(?:file|\.\w+)?\Z|\.resolved\Z|(?:sums?|shrinkwrap)(?:\.\w+)?\Z")
-_CHECKSUM_LABEL = re.compile(
+_CIPHERTEXTS = lazy_pattern(
+    rb"""["']?:\s*\{?(?:\s*+["']?[\w.-]++["']?:[\s|>"'-]*+[\w+/=]{40,}+["']?,?)+\s?"""
+)
+_LOCK_FILE = lazy_pattern(r"[.-]lock(?:file|\.\w+)?\Z|\.resolved\Z|(?:sums?|shrinkwrap)(?:\.\w+)?\Z")
+_CHECKSUM_LABEL = lazy_pattern(
     r"(?i)(?:sha-?\d+|md5|checksum|digest|\.(?:[ch]|css|go|html|[jt]sx?|json|md|php|py|r[bs]|txt))\W{1,5}\Z"
 )
-_BASE64_RUN = re.compile(r"[A-Za-z0-9+/]{60}")
+_BASE64_RUN = lazy_pattern(r"[A-Za-z0-9+/]{60}")
 
 
 def counts(rule: str) -> bool:

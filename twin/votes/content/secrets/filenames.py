@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 
+from twin.text.patterns import lazy_pattern
 from twin.votes.content.file_kind import FileKind, Genre
 from twin.votes.content.secrets.randomness import is_sealed
 from twin.votes.content.settings import formats
@@ -33,10 +34,10 @@ _KINDS = {
           | passport(?:[ _-](?:copy|scan))?\.pdf | passport[ _-](?:copy|scan){_SCAN}
           | (?:drivers?[ _-]licen[cs]e|tax[ _-]return|birth[ _-]certificate)(?:[ ._-][^/]*)?\.pdf )""",
 }
-_NAME = re.compile(rf"/(?:{'|'.join(f'({pattern})' for pattern in _KINDS.values())})\Z", re.VERBOSE)
-_NOT_PRIVATE = re.compile(r"\.(?:age|asc|enc|gpg|pub)\Z(?<!secring\.gpg)|\Adebug\.keystore\Z|\Areadme")
+_NAME = lazy_pattern(rf"/(?:{'|'.join(f'({pattern})' for pattern in _KINDS.values())})\Z", re.VERBOSE)
+_NOT_PRIVATE = lazy_pattern(r"\.(?:age|asc|enc|gpg|pub)\Z(?<!secring\.gpg)|\Adebug\.keystore\Z|\Areadme")
 # A public key or a certificate; a slide deck, whose name also ends in `.key`; what git-crypt encrypted.
-_NOT_A_SECRET = re.compile(
+_NOT_A_SECRET = lazy_pattern(
     rb"\s*(?:-----BEGIN [A-Z ]*(?:PUBLIC|CERTIFICATE)|ssh-(?:rsa|ed25519) |ecdsa-sha2-|\Z)"
     rb"|PK\x03\x04|\0GITCRYPT"
 )

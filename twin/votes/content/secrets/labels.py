@@ -2,6 +2,7 @@
 
 import re
 
+from twin.text.patterns import lazy_pattern
 from twin.votes.content.secrets.randomness import is_switch
 
 SECRET_WORD = (
@@ -10,18 +11,18 @@ SECRET_WORD = (
 )
 """A loose pattern, for finding the places that `names_secret` is then asked about."""
 
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_WORD = lazy_pattern(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _PASSWORD = (
     r"\w*(?:pass(?:word|wd|wort|phrase|code)|pwd)|pass|pw|pin|kennwort|senha|contrase(?:n|_)?a|mot_de_passe"
 )
 _KEY_OF = "access|account|api|app|auth|client|encryption|hmac|license|master|private|secret|service|signing"
-_SECRET = re.compile(
+_SECRET = lazy_pattern(
     rf"_(?:{_PASSWORD}|\w*(?:secret|token)|credentials?|\w*apikey|(?:{_KEY_OF})_?keys?|mnemonic"
     r"|(?:key|auth|authorization|bearer|jwt|pat|salt|pepper)(?=(?:_\d+)?_\Z))_"
 )
-_IS_PASSWORD = re.compile(rf"_(?:{_PASSWORD})_")
+_IS_PASSWORD = lazy_pattern(rf"_(?:{_PASSWORD})_")
 # `token_url` and `password_min_length` tell about a secret, and hold none.
-_ABOUT = re.compile(
+_ABOUT = lazy_pattern(
     r"""_(?: age | algorithm | arn | at | attempts | audience | changed | class | count | days | digest | dir
     | domain | duration | enabled | encrypted | endpoint | env | expir\w+ | field | file | format | hash
     | header | hint | host | hours | id | in | issuer | label | length | lifetime | limit | location | method
@@ -30,24 +31,24 @@ _ABOUT = re.compile(
     | url | user | username | var | version )_\Z""",
     re.VERBOSE,
 )
-_NOT_SECRET = re.compile(
+_NOT_SECRET = lazy_pattern(
     r"""_(?: public | publishable | pub | site | anon | cache | gpg | page | next | sync | continuation
     | idempotency | [cx]srf | authenticity | request | sort | partition | routing | public_?key
     | client(?=_?token) )
     _?(?:key|token)_\Z | \A_(?:old)?pwd_\Z | _(?:encrypted|hashed)_""",
     re.VERBOSE,
 )
-_PUBLIC = re.compile(
+_PUBLIC = lazy_pattern(
     r"_(?:id|ids|uuid|guid|sha\d*|hash|digest|checksum|commit|revision|version|address)_(?:\d+_)?\Z"
 )
-_MAY_BE_SECRET = re.compile(
+_MAY_BE_SECRET = lazy_pattern(
     r"""secret | passw(?:or)?d | passphrase | credential | (?:api|access|private|auth)key | token(?!s|iz)
     | _(?: keys? | pass | pw | pat | auth(?:orization)? | bearer | jwt
          | cookies? | dsn | salt | webhook | mnemonic | tokens )_
     | _(?:pin|otp|cvv)_\Z | ._pwd_\Z | ._session_\Z | \A_op_session_ | connection_?string""",
     re.VERBOSE,
 )
-_COUNT = re.compile(r"(?:tokens|_limit|_length|_size|_ms|_seconds|_ttl|_port)_=\d+\Z")
+_COUNT = lazy_pattern(r"(?:tokens|_limit|_length|_size|_ms|_seconds|_ttl|_port)_=\d+\Z")
 
 
 def words_of(name: str) -> list[str]:

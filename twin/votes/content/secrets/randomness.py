@@ -3,6 +3,8 @@
 import re
 from itertools import pairwise
 
+from twin.text.patterns import lazy_pattern
+
 # The letters that commonly follow each letter in English words and identifiers.
 _FOLLOWERS = {
     "a": "bcdfgiklmnprstuvwxy", "b": "aeijlorsuy", "c": "acehiklorstuy", "d": "abdeilmorsuy",
@@ -12,7 +14,7 @@ _FOLLOWERS = {
     "r": "acdegiklmnorstuvy", "s": "acehiklopqstuwy", "t": "acehiloprstuy", "u": "abcdegilmnprst",
     "v": "aeio", "w": "aehinors", "x": "aceipt", "y": "elmnopst", "z": "aeio",
 }  # fmt: skip
-_REFERENCE = re.compile(
+_REFERENCE = lazy_pattern(
     r"""\\*["']?\$(?: [A-Z_]+ | [a-z_]+ | [A-Z]+_[A-Z\d_]+ )(?: \W*$ | &quot; | [/:.-]\$ )  # a variable
     | \$[a-z_]+(?:->|\[|\{) | \$(?:[A-Z][a-z]{2,}\d*){2}                         # in Perl, PHP or PowerShell
     | \$?\{[\w.:\s\[\]-]*\} | \$?\{\{ | \$\{\w+[:}] | <[\w\s%=-]+> | %\(?\w+[%)] | @[\w.]+@$  # a template
@@ -22,16 +24,16 @@ _REFERENCE = re.compile(
     | .*\\u[0-9a-fA-F]{4}                                                        # a translated label""",
     re.VERBOSE,
 )
-_SEALED = re.compile(
+_SEALED = lazy_pattern(
     r"""ENC[\[(] | \$ANSIBLE_VAULT; | \{cipher\} | encrypted: | vault:v\d+: | AQICAH | EJ\[1:
     | Ag[A-D][A-Za-z0-9+/]{300} | -----BEGIN\ (?:AGE\ ENCRYPTED\ FILE|PGP\ MESSAGE) | age-encryption\.org/
     | \$(?: 2[aby] | argon2\w* | apr1 | scrypt | pbkdf2[\w-]* | [156y] )\$ | (?:pbkdf2|scrypt|argon2)\w*[$:]
     | (?: sha\d+ | md5 | h1 )[-:$][\w+/=]{20} | \{S?SHA\d*\}""",
     re.VERBOSE,
 )
-_SWITCH = re.compile(r"(?i)|[01]|true|false|yes|no|on|off|none|null|nil|~")
+_SWITCH = lazy_pattern(r"(?i)|[01]|true|false|yes|no|on|off|none|null|nil|~")
 # Runs that chance does not draw, and the marks of AWS's and Django's samples and of Azure's emulator.
-_NOT_DRAWN = re.compile(
+_NOT_DRAWN = lazy_pattern(
     r"(?i:x{6}|\*{4}|\.{3}|0{8}|123456|abcdefg|abcd1234|deadbeef)|EXAMPLE|^django-insecure-|^Eby8vdM02xNO"
 )
 _STAND_IN = (
@@ -39,11 +41,11 @@ _STAND_IN = (
     r"|very|strong|secure|pass(?:word|wd|w0rd)?|p@ssw[o0]rd|s[e3]cr[e3]t|test(?:ing)?|fake|mock|demo|admin|local"
     r"|token|key|dev|foo|bar|user|root|some|new|old|the|api|db|abc|x{3,}|default|postgres|mysql"
 )
-_STAND_IN_WORD = re.compile(rf"(?i)(?<![a-z])(?:{_STAND_IN})+(?![a-z])")
-_ALL_STAND_INS = re.compile(
+_STAND_IN_WORD = lazy_pattern(rf"(?i)(?<![a-z])(?:{_STAND_IN})+(?![a-z])")
+_ALL_STAND_INS = lazy_pattern(
     rf"(?i)(?:{_STAND_IN}|0?1(?:2(?:3(?:4(?:5(?:67?8?9?0?)?)?)?)?)?|0+|[\W_])*+\d?\W*"
 )
-_HEX = re.compile(r"(?i)(?=.*\d)(?=.*[a-f])[\da-f-]{16,}")
+_HEX = lazy_pattern(r"(?i)(?=.*\d)(?=.*[a-f])[\da-f-]{16,}")
 
 
 def is_reference(value: str) -> bool:

@@ -12,6 +12,7 @@ from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
+from twin.text.patterns import lazy_pattern
 from twin.votes.content.file_kind import FileKind, Genre
 from twin.votes.content.secrets.kinds import identifiers
 from twin.votes.content.secrets.labels import names_password, names_secret, words_of
@@ -30,18 +31,18 @@ _TELLING = (
     b"ccn",
     b"cc_n",
 )
-_CELL_END = re.compile(rb"""[\w #./-]{0,30}+["'`*]{0,2} {0,99}+(?:[,;\t|\r\n]|\) ?(?:from|values))""")
-_CONTROL = re.compile(rb"[\x01-\x08\x0e-\x1f]")
+_CELL_END = lazy_pattern(rb"""[\w #./-]{0,30}+["'`*]{0,2} {0,99}+(?:[,;\t|\r\n]|\) ?(?:from|values))""")
+_CONTROL = lazy_pattern(rb"[\x01-\x08\x0e-\x1f]")
 
 Check = Callable[[str, FileKind], bool]
 
 _LONGEST_LINE = 8000
 _LONGEST_GAP = 20
-_STATEMENT = re.compile(r"(?i)\s*(?:COPY|INSERT\s+INTO)\s+\S+\s*\(([^()]*)\)\s*(FROM|VALUES)(.*)")
-_HEADING_CELL = re.compile(r"[^\W\d][\w #./()'-]{0,60}")
-_PROSE = re.compile(r"\b(?:the|is|are|be|will|and|but|that|you|it|if) [a-z]+ [a-z]|\. [A-Z][a-z]")
-_LOGIN = re.compile(r"(?i)user|login|mail|url|site|account|benutzer|utilisateur")
-_DIGEST = re.compile(r"(?i)\*?(?:[\da-f]{32}|[\da-f]{40}|[\da-f]{64}|[\da-f]{128})|!\w{40}")
+_STATEMENT = lazy_pattern(r"(?i)\s*(?:COPY|INSERT\s+INTO)\s+\S+\s*\(([^()]*)\)\s*(FROM|VALUES)(.*)")
+_HEADING_CELL = lazy_pattern(r"[^\W\d][\w #./()'-]{0,60}")
+_PROSE = lazy_pattern(r"\b(?:the|is|are|be|will|and|but|that|you|it|if) [a-z]+ [a-z]|\. [A-Z][a-z]")
+_LOGIN = lazy_pattern(r"(?i)user|login|mail|url|site|account|benutzer|utilisateur")
+_DIGEST = lazy_pattern(r"(?i)\*?(?:[\da-f]{32}|[\da-f]{40}|[\da-f]{64}|[\da-f]{128})|!\w{40}")
 _NUMBERS: tuple[tuple[str, Check, str], ...] = (
     (r"ssns?|social sec\w*", identifiers.is_ssn_value, identifiers.HOLDS_SSN),
     (r"iban", identifiers.is_iban_value, identifiers.HOLDS_IBAN),

@@ -1,7 +1,8 @@
 """Which files are settings, by their name, and in which syntax."""
 
-import re
 from enum import Enum, auto
+
+from twin.text.patterns import lazy_pattern
 
 LARGEST = 256 << 10
 """A longer file is not taken apart, so it has no masked copy."""
@@ -15,22 +16,22 @@ class Syntax(Enum):
     YAML = auto()
 
 
-_COPY = re.compile(r"(?:~|#| - copy| ?\((?:\w+ )?\w+\)|[ ._-](?:backup|bak|copy|old|orig|save|\d+))+\Z")
-_ENVIRONMENT = re.compile(
+_COPY = lazy_pattern(r"(?:~|#| - copy| ?\((?:\w+ )?\w+\)|[ ._-](?:backup|bak|copy|old|orig|save|\d+))+\Z")
+_ENVIRONMENT = lazy_pattern(
     r"\.?\.env(?:[ ._(-].*)?|.+\.env(?:\.\w+)?|env\.(?:dev|local|prod)\w*|\.(?:dev\.vars|flaskenv|envrc)\b.*"
 )
-_TEMPLATE = re.compile(
+_TEMPLATE = lazy_pattern(
     r"(?:^|[._-])(?:defaults?|demo|dist|examples?|j2|samples?|schema|skel|template|te?m?pl)(?:\.|\Z)"
 )
 _PROGRAMS = (".c", ".cjs", ".go", ".h", ".js", ".md", ".mjs", ".php", ".py", ".rb", ".rs", ".ts")
-_LINES = re.compile(
+_LINES = lazy_pattern(
     r".+\.(?:cfg|cnf|conf|ini|properties|tfvars)|\.(?:npmrc|pypirc|s3cfg|secrets)|credentials|secrets"
 )
 _STRUCTURED = {"json": Syntax.JSON, "jsonc": Syntax.JSON, "toml": Syntax.TOML} | dict.fromkeys(
     ("yaml", "yml"), Syntax.YAML
 )
 # JSON and YAML hold records as often as settings, and the keys of a record may be as private as its values.
-_SAYS_SETTINGS = re.compile(
+_SAYS_SETTINGS = lazy_pattern(
     r"^\.|(?<![a-z])(?:application|compose|conf|credentials|database|env|local|secrets|values)(?![a-z])"
     r"|config|settings"
 )

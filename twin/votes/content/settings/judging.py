@@ -2,6 +2,7 @@
 
 import re
 
+from twin.text.patterns import lazy_pattern
 from twin.votes.content.secrets.labels import may_name_secret, names_public_value, names_secret
 from twin.votes.content.secrets.randomness import (
     is_reference,
@@ -14,7 +15,7 @@ from twin.votes.content.settings.formats import Syntax
 from twin.votes.content.settings.masking import is_harmless
 from twin.votes.content.settings.rewrite import MASK, Keys, NotSettings, entries
 
-_URL_PASSWORD = re.compile(r"://[^\s:/@]*:([^\s/@]+)@")
+_URL_PASSWORD = lazy_pattern(r"://[^\s:/@]*:([^\s/@]+)@")
 # Where Kubernetes and sops keep names and checksums, beside the values.
 _BOOKKEEPING = frozenset(("metadata", "sops"))
 

@@ -3,22 +3,23 @@
 import re
 from functools import partial
 
+from twin.text.patterns import lazy_pattern
 from twin.votes.content.secrets.labels import may_name_secret, words_of
 from twin.votes.content.secrets.randomness import is_switch, looks_generated
 from twin.votes.content.settings.formats import syntax_of
 from twin.votes.content.settings.rewrite import MASK, Keys, NotSettings, rewrite
 
 _HOST = r"(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[?::1?\]?)"
-_PLAIN_ANYWHERE = re.compile(
+_PLAIN_ANYWHERE = lazy_pattern(
     rf"""(?ix) \d{{1,5}} (?: \.\d{{1,3}} ){{0,3}} (?: ms|[smhd]|[kmg]b? )? | {_HOST} (?: :\d{{1,5}} )?
     | dev | development | local | test | testing | staging | prod | production
     | trace | debug | info | warn | warning | error | utf-?8 | utc"""
 )
-_VARIABLE = re.compile(r"\$\{[A-Z_][A-Z\d_]*\}|\$[A-Z_]+")
-_URL = re.compile(
+_VARIABLE = lazy_pattern(r"\$\{[A-Z_][A-Z\d_]*\}|\$[A-Z_]+")
+_URL = lazy_pattern(
     r"(?P<scheme>[a-z][a-z\d+:]{1,24}://)(?:(?P<login>[^/]*)@)?(?P<host>[^/?#@]*)(?P<rest>.*)", re.S
 )
-_PLAIN_URL_PATH = re.compile(r"(?:/(?:api|graphql|v?\d{1,2}))*/?")
+_PLAIN_URL_PATH = lazy_pattern(r"(?:/(?:api|graphql|v?\d{1,2}))*/?")
 # Under a key that ends in one of these, a few plain words describe the program and open nothing.
 _DESCRIBES = frozenset(
     """adapter algorithm backend branch bucket channel charset connection currency database db dialect dir
@@ -26,7 +27,7 @@ _DESCRIBES = frozenset(
     level locale mode model module name namespace path prefix protocol provider region scheme stage theme
     timezone title type tz version zone""".split()  # noqa: SIM905
 )
-_PLAIN_WORDS = re.compile(r"[./~]{0,3}(?:(?:[^\W\d_]{1,16}\d?|\d{1,2}[a-z]?)(?:[ ./:_-]{1,2}|\Z)){1,8}")
+_PLAIN_WORDS = lazy_pattern(r"[./~]{0,3}(?:(?:[^\W\d_]{1,16}\d?|\d{1,2}[a-z]?)(?:[ ./:_-]{1,2}|\Z)){1,8}")
 
 
 def masked_copy(path: str, content: bytes) -> bytes | None:

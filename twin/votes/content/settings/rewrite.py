@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from twin.text.patterns import lazy_pattern
 from twin.votes.content.secrets.randomness import looks_generated
 from twin.votes.content.settings.formats import LARGEST, Syntax
 
@@ -18,7 +19,7 @@ Replace = Callable[[Keys, str], str]
 MASK = "masked"
 MASKED_COMMENT = f"# {MASK}"
 _DEEPEST = 50
-_LINE = re.compile(
+_LINE = lazy_pattern(
     r"""(?P<blank> [ \t]*+ \n )
       | [ \t]* \[ (?P<section> [\w .:@/"-]{1,80} ) \] [ \t]* \n
       | (?P<lead> [ \t]* (?:export[ \t]+)? (?P<key> [\w.@-]{1,100} | (?://|@)[\w./:@-]{1,200}(?==) )
@@ -29,8 +30,8 @@ _LINE = re.compile(
       | [^\n]* \n""",
     re.VERBOSE | re.DOTALL,
 )
-_COMMENT = re.compile(r'(?s)("(?:\\.|[^"\\])*+"?)|//[^\r\n]*|/\*.*?(?:\*/|\Z)')
-_LAST_COMMA = re.compile(r'(?s)("(?:\\.|[^"\\])*+"?)|,(?=\s*+[}\]])')
+_COMMENT = lazy_pattern(r'(?s)("(?:\\.|[^"\\])*+"?)|//[^\r\n]*|/\*.*?(?:\*/|\Z)')
+_LAST_COMMA = lazy_pattern(r'(?s)("(?:\\.|[^"\\])*+"?)|,(?=\s*+[}\]])')
 
 
 class NotSettings(Exception):

@@ -2,6 +2,7 @@
 
 import re
 
+from twin.text.patterns import lazy_pattern
 from twin.votes.content.file_kind import FileKind, Genre
 from twin.votes.content.secrets.hit import Hit
 from twin.votes.content.secrets.labels import SECRET_WORD, is_any_key, names_password, names_secret
@@ -30,11 +31,11 @@ DEFAULT = (
 OPTION = r"""(?i)(--[a-z-]{0,20}(?:password|passwd|secret|token|api-key) +["']?[^\s"']{8,}(?:[\s"']|$))"""
 KEY_FILE = r"(PuTTY-User-Key-File-\d: |PRIVATE KEY(?: BLOCK)?-----|client-key-data: +[A-Za-z0-9+/]{40})"
 
-_PARTS = re.compile(rf"""(?i)(?P<name>[\w.-]+?){_GETS}(?:[b@\\]?(?P<quote>["'`]))?(?P<value>.*)""")
-_LOOKS_UP = re.compile(r"(?i)(?<![a-z])(?:get|find|read|load|fetch|has|lookup)\w*\Z")
-_KEY_MATERIAL = re.compile(rb"(?s).{0,200}?[A-Za-z0-9+/]{40}")
-_WHOLE_KEY = re.compile(rb"(?s).{0,200}?(?:[A-Za-z0-9+/]{60}.{0,40}?){3}")
-_NOWHERE = re.compile(r"(?:.*\.)?(?:example(?:\.\w+)?|test|invalid)|host(?:name)?")
+_PARTS = lazy_pattern(rf"""(?i)(?P<name>[\w.-]+?){_GETS}(?:[b@\\]?(?P<quote>["'`]))?(?P<value>.*)""")
+_LOOKS_UP = lazy_pattern(r"(?i)(?<![a-z])(?:get|find|read|load|fetch|has|lookup)\w*\Z")
+_KEY_MATERIAL = lazy_pattern(rb"(?s).{0,200}?[A-Za-z0-9+/]{40}")
+_WHOLE_KEY = lazy_pattern(rb"(?s).{0,200}?(?:[A-Za-z0-9+/]{60}.{0,40}?){3}")
+_NOWHERE = lazy_pattern(r"(?:.*\.)?(?:example(?:\.\w+)?|test|invalid)|host(?:name)?")
 
 
 def is_assigned(hit: Hit, context: FileKind) -> bool:

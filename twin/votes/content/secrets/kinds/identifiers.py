@@ -2,6 +2,7 @@
 
 import re
 
+from twin.text.patterns import lazy_pattern
 from twin.votes.content.file_kind import FileKind, Genre
 from twin.votes.content.secrets.hit import Hit
 
@@ -19,18 +20,18 @@ HOLDS_CARD = "holds a payment card number"
 HOLDS_IBAN = "holds a bank account number"
 HOLDS_PASSPORT = "holds a passport number"
 
-_SSN_LABEL = re.compile(r"(?i)(?<![a-z])(?:ssns?|tin)(?![a-z])|social.?sec|tax.?(?:payer|id)")
-_ISSUED_SSN = re.compile(r"(?!000|666|9)\d{3}(?!00)\d\d(?!0000)\d{4}")
-_CARD_LABEL = re.compile(
+_SSN_LABEL = lazy_pattern(r"(?i)(?<![a-z])(?:ssns?|tin)(?![a-z])|social.?sec|tax.?(?:payer|id)")
+_ISSUED_SSN = lazy_pattern(r"(?!000|666|9)\d{3}(?!00)\d\d(?!0000)\d{4}")
+_CARD_LABEL = lazy_pattern(
     r"(?i)(?<![a-z])(?:(?:credit|debit|master)?card|cc|ccn|pan|visa|amex)(?:s|num\w*)?(?![a-z])"
 )
-_CARD_NETWORK = re.compile(r"4|5[1-5]|2[2-7]|3[47]|35|6011|6[25]")
+_CARD_NETWORK = lazy_pattern(r"4|5[1-5]|2[2-7]|3[47]|35|6011|6[25]")
 # The numbers that manuals and payment sandboxes print.
-_SAMPLE = re.compile(
+_SAMPLE = lazy_pattern(
     r"123456789|078051120|219099999|987654321|111223333|378282246310005|371449635398431|4012888888881881"
     r"|.*(?:(\d)\1{4}|(\d\d)\2{3}|(\d{3})\3{2})"
 )
-_SAMPLE_IBAN = re.compile(r"DE89370400440532013000|GB29NWBK60161331926819|.*123456")
+_SAMPLE_IBAN = lazy_pattern(r"DE89370400440532013000|GB29NWBK60161331926819|.*123456")
 
 
 def is_ssn(hit: Hit, context: FileKind) -> bool:

@@ -4,6 +4,7 @@ import base64
 import binascii
 import re
 
+from twin.text.patterns import lazy_pattern
 from twin.votes.content.file_kind import FileKind
 from twin.votes.content.secrets.hit import Hit
 from twin.votes.content.secrets.kinds.credentials import is_secret
@@ -21,8 +22,8 @@ RECOVERY_PHRASE = (
     r"(?i)((?:(?:seed|recovery) (?:phrase|words)|mnemonic)\W{1,6}(?:[a-z]{3,8} ){11}[a-z]{3,8}\b)"
 )
 
-_SESSION = re.compile(r"(?i)sess|sid\b")
-_PROSE = re.compile(r"\b(?:the|and|for|are|was|with|from|your|which|should)\b")
+_SESSION = lazy_pattern(r"(?i)sess|sid\b")
+_PROSE = lazy_pattern(r"\b(?:the|and|for|are|was|with|from|your|which|should)\b")
 
 
 def is_told(hit: Hit, context: FileKind) -> bool:

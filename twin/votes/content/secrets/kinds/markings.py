@@ -3,6 +3,7 @@
 import re
 from html import unescape
 
+from twin.text.patterns import lazy_pattern
 from twin.votes.content.file_kind import FileKind, Genre, words
 from twin.votes.content.secrets.hit import Hit
 
@@ -17,18 +18,18 @@ _BANNER_WORDS = words(
     product proprietary protected protective restricted sensitive settlement share solicitor strictly subject
     the to use work"""
 )
-_BREAK = re.compile(r"""\s[-/]+\s|--|[|:;,.!—–·•\t()\[\]<>"]|\s{3}""")
-_LEGAL = re.compile(
+_BREAK = lazy_pattern(r"""\s[-/]+\s|--|[|:;,.!—–·•\t()\[\]<>"]|\s{3}""")
+_LEGAL = lazy_pattern(
     r"PRIVILEGED\W+(?:AND\W+)?CONFIDENTIAL|CONFIDENTIAL\W+(?:AND\W+)?PRIVILEGED"
     r"|ATTORNEY\W+CLIENT\W+PRIVILEGE|ATTORNEY\W+WORK\W+PRODUCT|ATTORNEY\S*\s+EYES\s+ONLY"
 )
-_DECLARATION = re.compile(
+_DECLARATION = lazy_pattern(
     r"(?i)\bthis (?:document|memo|memorandum|letter|report|file|note|communication) (?:is|contains) "
     r"(?:strictly |highly |protected by (?:the )?)?(?:attorney.)?(?:confidential|privileged|client privilege)"
 )
-_FIELD = re.compile(r"(?i)\W*(?:subject|re|classification|sensitivity|status|marking|label)\W*:")
-_LICENCE_NAME = re.compile(r"licen[cs]e|notice|copying|copyright|eula|third")
-_LICENCE_TEXT = re.compile(
+_FIELD = lazy_pattern(r"(?i)\W*(?:subject|re|classification|sensitivity|status|marking|label)\W*:")
+_LICENCE_NAME = lazy_pattern(r"licen[cs]e|notice|copying|copyright|eula|third")
+_LICENCE_TEXT = lazy_pattern(
     rb"(?i)permission is hereby granted|licensed (?:under|to)|redistribution and use|licen[cs]e agreement"
     rb"|without warrant|unauthori[sz]ed copying"
     rb"|(?:non-?exclusive|limited|grants? you a)[\w ,-]{0,60} licen[cs]e"

@@ -5,6 +5,7 @@ kingfisher's rules want an exact length and certain characters after it, and lea
 
 import re
 
+from twin.text.patterns import lazy_pattern
 from twin.votes.content.file_kind import FileKind
 from twin.votes.content.secrets.hit import Hit
 from twin.votes.content.secrets.randomness import is_sample_token, looks_generated
@@ -28,7 +29,7 @@ WEBHOOK = (
     r"|webhook\.office\.com/webhookb2|api\.softlayer\.com/soap/v3(?:\.1)?)/[\w/@-]{20,})(?:[^\w/@-]|$)"
 )
 _FEW_CHANCES = 1000
-_WORDS = re.compile(r"(?:[A-Z_][a-z]{3,}){3}")
+_WORDS = lazy_pattern(r"(?:[A-Z_][a-z]{3,}){3}")
 
 
 def is_token(hit: Hit, context: FileKind) -> bool:
