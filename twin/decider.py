@@ -23,7 +23,7 @@ class FileDecider:
 
     def __init__(self, user: FileRules, content: ContentVote, recent: RecentWrites) -> None:
         self.user = user
-        self.cache = FolderDecisionCache(user.policy, user.history, user.rules.book)
+        self.cache = FolderDecisionCache(user.policy, user.history, user.rules.book, user.areas)
         self._workspace = user.areas.workspace
         self._votes = EmbeddedVotes(user.policy, user.history, content, user.areas.layout.roots)
         self._recent = recent

@@ -1,6 +1,7 @@
 """Remembers where the two trusted votes allow a whole folder alike, so that a search or an `npm install`
 pays for them once a folder. The content vote is still heard on every request."""
 
+from twin.areas.areas import Areas
 from twin.modes import FILE_MODES, Mode
 from twin.paths import parent, within
 from twin.request import Decision, Request
@@ -14,14 +15,18 @@ _MOST_KEPT = 20_000
 class FolderDecisionCache:
     """Holds for one policy, one history and one set of rules."""
 
-    def __init__(self, policy: PolicyVote, history: HistoryVote, book: RuleIndex) -> None:
+    def __init__(self, policy: PolicyVote, history: HistoryVote, book: RuleIndex, areas: Areas) -> None:
         self.policy, self.history, self.book = policy, history, book
+        self._areas = areas
         self._decisions: dict[object, Decision] = {}
         self._new_trees: dict[str, str] = {}
         self._ruled = {parent(rule.path) for rule in book.rules}
         self._names_matter = {
             mode for mode in FILE_MODES if policy.may_object(mode) or history.doubts_anything
         }
+        home = areas.home
+        self._reads_alike = home.repository and not any(within(each, home.root) for each in self._ruled)
+        """With no rule inside it, the whole home repository is like one folder to a reader."""
 
     def get(self, request: Request) -> Decision | None:
         return self._decisions.get(self._key(request))
@@ -52,4 +57,6 @@ class FolderDecisionCache:
         folder = path[: path.rfind("/")]
         if creates or own:
             folder = self._new_trees.get(folder, folder)
+        elif self._reads_alike and mode is Mode.READ and self._areas.of(folder) is self._areas.home:
+            folder = self._areas.home.root
         return folder, mode, kind, origins, creates, own, disposable

@@ -9,8 +9,10 @@ def main() -> None:
         unread += received
         if unread.endswith(b"\0\0"):
             for path in unread[:-2].split(b"\0"):
-                try:  # noqa: SIM105  (contextlib would double the time that this takes to start)
-                    os.listdir(path) if path.endswith(b"/") else os.lstat(path)
+                try:
+                    if path.endswith(b"/"):
+                        os.listdir(path)
+                    os.lstat(path)  # Of a folder too: listing it makes the kernel drop its attributes.
                 except OSError:
                     pass
             unread = b""

@@ -29,8 +29,6 @@ RENAME_NOREPLACE = 1
 RENAME_EXCHANGE = 2
 # Before Linux 6.13 two changes within one clock tick can leave the same ctime.
 CLOCK_TICK_NS = 10_000_000
-UMASK = os.umask(0)
-os.umask(UMASK)
 
 
 @cache

@@ -18,6 +18,9 @@ from pincerfs.inodes.table import Node, stale
 Attributes = pyfuse3.EntryAttributes
 Context = pyfuse3.RequestContext
 
+UMASK = os.umask(0)
+os.umask(UMASK)
+
 
 def permissions(mode: int) -> int:
     """A set-id bit on a real program would lend the user's rights to whoever runs it."""
@@ -41,10 +44,10 @@ class Names(Lookups):
             raise
 
     def made(self, entry: OpenDirEntry, mode: int, fd: int | None = None) -> tuple[Node, Attributes]:
-        if mode & disk.UMASK:
+        if mode & UMASK:
             # The kernel has applied the caller's umask. Ours must not count as well.
             with disk.opened(entry.name, os.O_PATH, entry.fd) as made:
-                os.chmod(disk.by_descriptor(made), stat.S_IMODE(os.fstat(made).st_mode) | mode & disk.UMASK)
+                os.chmod(disk.by_descriptor(made), stat.S_IMODE(os.fstat(made).st_mode) | mode & UMASK)
         status = entry.status() if fd is None else os.fstat(fd)
         self.done(entry.path, status)
         node, attributes = self.entry(entry.folder, entry.name, status)

@@ -1,7 +1,6 @@
 """Which tracked files git would have to read, to know whether they have changed."""
 
 import os
-import stat
 import time
 from collections.abc import Callable
 from typing import NamedTuple
@@ -22,11 +21,6 @@ class Unsure(NamedTuple):
     """The time to show for the index. git reads every file that is not older than that."""
 
 
-def _stamp_as_checked_out(entry: StagedFile) -> int:
-    mode = stat.S_IFREG | (0o777 if entry.executable else 0o666) & ~disk.UMASK
-    return disk.stamp_of(entry.ctime_ns, entry.mtime_ns, entry.size, mode)
-
-
 class IndexAgainstDisk:
     """For one state of an index."""
 
@@ -35,11 +29,8 @@ class IndexAgainstDisk:
         self._git = git
         self._root = root
         self._written_ns = status.st_mtime_ns
-        self._entries = [
-            (entry, os.fsencode(f"{root}/{entry.name}"), _stamp_as_checked_out(entry))
-            for entry in read_entries(git)
-            if not entry.skipped
-        ]
+        entries = (entry for entry in read_entries(git) if not entry.skipped)
+        self._entries = [(entry, os.fsencode(f"{root}/{entry.name}")) for entry in entries]
         self._same_second = status.st_mtime_ns - status.st_mtime_ns % SECOND
         self._compared: set[str] = set()
 
@@ -48,9 +39,11 @@ class IndexAgainstDisk:
     ) -> Unsure:
         changed, missing, recent = [], [], []
         past = time.time_ns() - CLOCK_TICK_NS > self._same_second + SECOND
-        for entry, path, stamp in self._entries:
+        modes = [0, 0]  # An index says only whether a file is a program. Most files have their neighbour's.
+        for entry, path in self._entries:
             # git will be answered from what the kernel holds. Where that fits the entry, the disk is spared.
             node = live_node(entry.inode)
+            stamp = disk.stamp_of(entry.ctime_ns, entry.mtime_ns, entry.size, modes[entry.executable])
             folder = node.parent if node and node.stamp == stamp else None
             if node and folder and folder.watch and folder.location + node.name == path:
                 if entry.mtime_ns >= self._same_second:
@@ -61,6 +54,7 @@ class IndexAgainstDisk:
             except OSError:
                 missing.append(entry)
                 continue
+            modes[entry.executable] = now.st_mode
             state = now.st_ctime_ns, now.st_mtime_ns, identify(now) & LOW_BITS, now.st_size & LOW_BITS
             if state != (entry.ctime_ns, entry.mtime_ns, entry.inode, entry.size):
                 changed.append(entry)
