@@ -25,7 +25,7 @@ from pincerfs.direct.installers import DEPENDENCY_FOLDERS, is_installer
 from pincerfs.gate.gate import Gate
 from pincerfs.git.run import GitFailed
 from pincerfs.host import disk, linux
-from pincerfs.inodes.table import Node
+from pincerfs.inodes.node import Node
 from pincerfs.sandbox.running import RunningSandbox
 from twin.modes import FILE_MODES
 from twin.paths import within

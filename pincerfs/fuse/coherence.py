@@ -18,7 +18,8 @@ from watchdog.observers.inotify_c import InotifyFD, inotify_add_watch, inotify_i
 from pincerfs.fuse.events.repeater import Repeater
 from pincerfs.fuse.events.sorting import EventSorter
 from pincerfs.host import disk
-from pincerfs.inodes.table import Node, NodeTable
+from pincerfs.inodes.node import Node
+from pincerfs.inodes.table import NodeTable
 
 _EVENTS = (
     Inotify.IN_MODIFY

@@ -16,7 +16,7 @@ from pincerfs.channel import CHANNEL_NAME
 from pincerfs.fuse.handlers.attributes import Attributes
 from pincerfs.fuse.handlers.channel_file import ChannelFile, Responder
 from pincerfs.gate.gate import Gate
-from pincerfs.inodes.table import Node
+from pincerfs.inodes.node import Node
 
 REVOKE_SECONDS = 5
 

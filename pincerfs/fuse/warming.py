@@ -22,7 +22,7 @@ from pincerfs.gate.requests import Tracking
 from pincerfs.gate.scanning import note_stamp
 from pincerfs.host import disk, programs
 from pincerfs.host.itself import python_running
-from pincerfs.inodes.table import Node
+from pincerfs.inodes.node import Node
 
 START_SECONDS = 0.3
 """A command that is over by then has no use for this."""

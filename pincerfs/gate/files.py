@@ -13,7 +13,7 @@ from pincerfs.gate.save_first import SaveBeforeChange
 from pincerfs.gate.scanning import EVERY_WINDOW, HEAD, WindowScanner, note_stamp, scanned
 from pincerfs.held.rule import HoldRule
 from pincerfs.host import disk
-from pincerfs.inodes.table import Handle
+from pincerfs.inodes.node import Handle
 from twin.modes import Mode, Stance
 from twin.request import Decision, Request, Verdict
 

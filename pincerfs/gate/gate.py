@@ -22,7 +22,8 @@ from pincerfs.held.rule import HoldRule
 from pincerfs.held.store import HeldStore
 from pincerfs.host import disk
 from pincerfs.inodes.backing import Overlay
-from pincerfs.inodes.table import Handle, Node, Numbering
+from pincerfs.inodes.node import Handle, Node
+from pincerfs.inodes.table import Numbering
 from pincerfs.journal.recorder import Journal
 from twin.modes import Mode
 from twin.paths import within

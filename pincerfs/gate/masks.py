@@ -10,7 +10,7 @@ from pincerfs.gate.requests import Git
 from pincerfs.git.callers import is_git
 from pincerfs.held.store import HeldStore
 from pincerfs.inodes.backing import Backing
-from pincerfs.inodes.table import Handle
+from pincerfs.inodes.node import Handle
 from twin.modes import Stance
 from twin.request import Decision, Request
 from twin.votes.content.settings.formats import LARGEST, is_settings_file

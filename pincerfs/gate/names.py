@@ -11,7 +11,7 @@ from pincerfs.gate.requests import KINDS, Git, RequestBuilder
 from pincerfs.host import disk
 from pincerfs.host.xdg import ways_to_private_folders
 from pincerfs.inodes.entry import OpenDirEntry
-from pincerfs.inodes.table import Node
+from pincerfs.inodes.node import Node
 from twin.modes import Mode
 from twin.paths import within
 from twin.request import Request

@@ -11,7 +11,7 @@ from pincerfs.gate.provenance import Provenance
 from pincerfs.gate.scanning import EVERY_WINDOW
 from pincerfs.held.version import Version
 from pincerfs.host import disk
-from pincerfs.inodes.table import NO_EPOCH, Handle, Node
+from pincerfs.inodes.node import NO_EPOCH, Handle, Node
 from twin.modes import Mode
 from twin.paths import within
 from twin.request import Decision, Kind, Request

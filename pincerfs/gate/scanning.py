@@ -11,7 +11,7 @@ from typing import Protocol
 import trio
 
 from pincerfs.host import disk
-from pincerfs.inodes.table import NO_EPOCH, Node
+from pincerfs.inodes.node import NO_EPOCH, Node
 from pincerfs.scans.scheduler import ScanScheduler
 from pincerfs.scans.stretch import Stretch
 from twin.roots import Roots

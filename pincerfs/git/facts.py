@@ -21,7 +21,7 @@ from pincerfs.git.history.gate import HistoryGate
 from pincerfs.git.history.repacking import KeptFromRepack
 from pincerfs.git.tracking import Snapshot, snapshot
 from pincerfs.held.version import Version
-from pincerfs.inodes.table import Handle
+from pincerfs.inodes.node import Handle
 from twin.modes import Mode
 from twin.request import Request
 from twin.store.connection import Store

@@ -19,7 +19,8 @@ from pincerfs.held.store import HeldFile
 from pincerfs.held.swapping import Swapper
 from pincerfs.held.version import ABSENT, Version, version_at, version_behind
 from pincerfs.host import disk
-from pincerfs.inodes.table import Handle, Node, NodeTable, stale
+from pincerfs.inodes.node import Handle, Node, stale
+from pincerfs.inodes.table import NodeTable
 from twin.modes import Mode
 
 Edit = Callable[[Version], Version]

@@ -11,7 +11,7 @@ from pincerfs.held.store import HeldFile
 from pincerfs.held.version import ABSENT, Version, version_at
 from pincerfs.host import disk
 from pincerfs.inodes.entry import OpenDirEntry
-from pincerfs.inodes.table import Node, stale
+from pincerfs.inodes.node import Node, stale
 
 Cleared = set[tuple[str, Version]]
 """Versions that may arrive at their paths."""

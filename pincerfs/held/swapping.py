@@ -6,7 +6,8 @@ import stat
 from pincerfs.gate.requests import RequestBuilder
 from pincerfs.held.overlay import HeldBacking
 from pincerfs.host import disk
-from pincerfs.inodes.table import Handle, Node, NodeTable
+from pincerfs.inodes.node import Handle, Node
+from pincerfs.inodes.table import NodeTable
 
 _REOPEN_FLAGS = os.O_ACCMODE | os.O_APPEND | os.O_PATH
 

@@ -27,8 +27,8 @@ FOLDER = os.O_PATH | os.O_DIRECTORY
 READING = os.O_RDONLY | os.O_NONBLOCK
 RENAME_NOREPLACE = 1
 RENAME_EXCHANGE = 2
-# Before Linux 6.13 two changes within one clock tick can leave the same ctime.
-CLOCK_TICK_NS = 10_000_000
+# Before Linux 6.13 two changes within one clock tick can leave the same ctime. This is two of the longest.
+CLOCK_TICK_NS = 20_000_000
 
 
 @cache

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from pincerfs.inodes.table import Handle
+    from pincerfs.inodes.node import Handle
 
 
 class Backing:

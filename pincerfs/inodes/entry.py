@@ -3,7 +3,7 @@
 import os
 
 from pincerfs.host import disk
-from pincerfs.inodes.table import Node, stale
+from pincerfs.inodes.node import Node, stale
 
 
 class OpenDirEntry:

@@ -14,13 +14,13 @@ from hashlib import blake2b
 from pathlib import Path
 
 from pincerfs.host.atomic import write_atomically
+from pincerfs.host.disk import CLOCK_TICK_NS
 from pincerfs.scans.stretch import Stretch
 
 _SLOT = 16
 _BUCKET = 16 * _SLOT
 _BUCKETS = 1 << 17  # 32 MB at most, for two million verdicts.
 _FREE = bytes(_SLOT)
-_CLOCK_TICK_NS = 20_000_000
 _COARSE_TICK_NS = 2_000_000_000
 
 
@@ -71,5 +71,5 @@ def _bucket_of(key: bytes) -> int:
 
 def has_settled(status: os.stat_result) -> bool:
     """A second change within one tick of the filesystem's clock would leave the change time as it is."""
-    tick = _CLOCK_TICK_NS if status.st_ctime_ns % 10_000_000 else _COARSE_TICK_NS
+    tick = CLOCK_TICK_NS if status.st_ctime_ns % 10_000_000 else _COARSE_TICK_NS
     return time.time_ns() - status.st_ctime_ns > tick

@@ -17,7 +17,7 @@ from pincerfs.fuse.coherence import expire_attributes
 from pincerfs.host import disk, programs
 from pincerfs.host.databases import SIDE_FILES, starts_like_database, try_to_lock
 from pincerfs.host.itself import python_running
-from pincerfs.inodes.table import Handle, Node
+from pincerfs.inodes.node import Handle, Node
 
 # SQLite opens with O_NOFOLLOW, and never truncates or appends. Its files are whole pages.
 DATABASE_FLAGS = os.O_RDWR | os.O_NOFOLLOW

@@ -10,7 +10,7 @@ import pyfuse3
 from pincerfs.fuse.events.helper import GREETING
 from pincerfs.fuse.events.repeater import Repetition
 from pincerfs.inodes.backing import Backing
-from pincerfs.inodes.table import Handle, Node
+from pincerfs.inodes.node import Handle, Node
 
 if TYPE_CHECKING:
     from pincerfs.fuse.handlers.lookups import Lookups

@@ -15,7 +15,7 @@ import trio
 
 from pincerfs.host import disk, programs
 from pincerfs.host.itself import python_running
-from pincerfs.inodes.table import Node
+from pincerfs.inodes.node import Node
 
 log = logging.getLogger("pincerfs")
 

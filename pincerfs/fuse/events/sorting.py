@@ -7,7 +7,7 @@ from watchdog.observers.inotify_c import InotifyConstants as Inotify
 
 from pincerfs.fuse.events.repeater import Repeater, Repetition
 from pincerfs.host import disk
-from pincerfs.inodes.table import Node
+from pincerfs.inodes.node import Node
 
 _CAME = Inotify.IN_CREATE | Inotify.IN_MOVED_TO
 _WENT = Inotify.IN_DELETE | Inotify.IN_MOVED_FROM

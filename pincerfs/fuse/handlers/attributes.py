@@ -15,7 +15,7 @@ from pincerfs.fuse.handlers.files import Files
 from pincerfs.fuse.handlers.names import permissions
 from pincerfs.held.version import Version
 from pincerfs.host import disk
-from pincerfs.inodes.table import Handle, Node
+from pincerfs.inodes.node import Handle, Node
 
 Context = pyfuse3.RequestContext
 

@@ -21,7 +21,8 @@ from pincerfs.held.holder import Holder
 from pincerfs.held.names import HeldNames
 from pincerfs.host import disk
 from pincerfs.inodes.backing import Backing, Overlay
-from pincerfs.inodes.table import Handle, Node, NodeTable, stale
+from pincerfs.inodes.node import Handle, Node, stale
+from pincerfs.inodes.table import NodeTable
 
 log = logging.getLogger("pincerfs")
 

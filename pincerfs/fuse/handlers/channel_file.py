@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from pincerfs.channel import MESSAGE_LIMIT
 from pincerfs.inodes.backing import Backing
-from pincerfs.inodes.table import Handle
+from pincerfs.inodes.node import Handle
 
 MOST_OPEN = 32
 

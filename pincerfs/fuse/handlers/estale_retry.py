@@ -8,7 +8,7 @@ import os
 from time import monotonic
 from typing import NamedTuple
 
-from pincerfs.inodes.table import Node
+from pincerfs.inodes.node import Node
 
 _RETRY_SECONDS = 2
 

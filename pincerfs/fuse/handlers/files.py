@@ -20,7 +20,7 @@ from pincerfs.gate.masks import MaskedCopy
 from pincerfs.held.version import LARGEST_HELD, Version
 from pincerfs.host import disk
 from pincerfs.inodes.entry import OpenDirEntry
-from pincerfs.inodes.table import Handle, stale
+from pincerfs.inodes.node import Handle, stale
 
 # O_TRUNC is applied only after the verdict. O_DIRECT would need aligned buffers.
 _PASSED_FLAGS = os.O_ACCMODE | os.O_APPEND | os.O_SYNC | os.O_DSYNC

@@ -16,7 +16,7 @@ from pincerfs.fuse.handlers.base import WATCHED_SECONDS, Handlers, handler
 from pincerfs.gate.gate import Gate
 from pincerfs.host import disk
 from pincerfs.inodes.backing import Backing, Overlay
-from pincerfs.inodes.table import Handle, Node, stale
+from pincerfs.inodes.node import Handle, Node, stale
 
 _DOTS = [b".", b".."]
 _ABSENT = pyfuse3.EntryAttributes()  # Inode 0.

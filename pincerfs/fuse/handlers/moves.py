@@ -11,7 +11,7 @@ from pincerfs.fuse.handlers.names import Names
 from pincerfs.held.names import Cleared
 from pincerfs.host import disk
 from pincerfs.inodes.entry import OpenDirEntry
-from pincerfs.inodes.table import Node, stale
+from pincerfs.inodes.node import Node, stale
 from twin.request import Request
 
 Occupant = tuple[Node, os.stat_result]

@@ -13,7 +13,7 @@ from pincerfs.fuse.handlers.lookups import Lookups
 from pincerfs.held.version import Version
 from pincerfs.host import disk
 from pincerfs.inodes.entry import OpenDirEntry
-from pincerfs.inodes.table import Node, stale
+from pincerfs.inodes.node import Node, stale
 
 Attributes = pyfuse3.EntryAttributes
 Context = pyfuse3.RequestContext

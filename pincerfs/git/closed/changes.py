@@ -6,10 +6,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from pincerfs.git.closed.index import LOW_BITS, StagedFile, read_entries
-from pincerfs.git.history.containers import CLOCK_TICK_NS, blob_ids
+from pincerfs.git.history.containers import blob_ids
 from pincerfs.git.run import SafeGit
 from pincerfs.host import disk
-from pincerfs.inodes.table import Node
+from pincerfs.inodes.node import Node
 
 SECOND = 10**9
 
@@ -38,7 +38,7 @@ class IndexAgainstDisk:
         self, identify: Callable[[os.stat_result], int], live_node: Callable[[int], Node | None]
     ) -> Unsure:
         changed, missing, recent = [], [], []
-        past = time.time_ns() - CLOCK_TICK_NS > self._same_second + SECOND
+        past = time.time_ns() - disk.CLOCK_TICK_NS > self._same_second + SECOND
         modes = [0, 0]  # An index says only whether a file is a program. Most files have their neighbour's.
         for entry, path in self._entries:
             # git will be answered from what the kernel holds. Where that fits the entry, the disk is spared.

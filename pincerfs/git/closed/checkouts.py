@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from pincerfs.held.version import ABSENT, LARGEST_HELD, Version, version_behind
 from pincerfs.host import disk
-from pincerfs.inodes.table import Handle
+from pincerfs.inodes.node import Handle
 from twin.modes import Mode
 
 if TYPE_CHECKING:

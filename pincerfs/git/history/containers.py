@@ -10,9 +10,8 @@ from io import BufferedReader
 
 from pincerfs.git.dirs import borrowed_objects, open_plainly
 from pincerfs.git.history.objects import Damaged, ids_in, object_id
+from pincerfs.host import disk
 
-CLOCK_TICK_NS = 50_000_000
-"""A file's times come from a coarse clock, and may lag by this much."""
 LARGEST_INDEX = 256 << 20
 _LOOSE = re.compile(r"[0-9a-f]{38}(?:[0-9a-f]{24})?")
 _CHUNK = 1 << 20
@@ -21,7 +20,7 @@ _CHUNK = 1 << 20
 def containers(common: str) -> dict[str, int]:
     """Each pack and each folder of loose objects, with a stamp that changes when its objects do."""
     found = {}
-    settled = time.time_ns() - CLOCK_TICK_NS
+    settled = time.time_ns() - disk.CLOCK_TICK_NS
     for store in (common + "/objects", *borrowed_objects(common)):
         for folder, wanted in ((store, r"[0-9a-f]{2}"), (store + "/pack", r"[^.].*\.pack")):
             with suppress(FileNotFoundError, NotADirectoryError):

@@ -21,7 +21,7 @@ from pincerfs.git.history.scan.repository import RepositoryHistory
 from pincerfs.git.history.verdicts import BlobVerdicts, strictest
 from pincerfs.host import disk
 from pincerfs.host.xdg import cache_folder
-from pincerfs.inodes.table import Handle
+from pincerfs.inodes.node import Handle
 from twin.paths import lineage, within
 from twin.request import Request
 from twin.votes.content.vote import ContentVote
