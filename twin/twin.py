@@ -304,7 +304,7 @@ class Twin:
         def earlier(lessons: Iterable[PastAnswer]) -> list[PastAnswer]:
             return [each for each in lessons if each.task != self.task.id or not each.allowed]
 
-        lessons = self.memory.lessons() if self.policy.reading.own_names else []
+        lessons = self.memory.lessons() if self.policy.reading.gists else []
         return carried_over(earlier(lessons), earlier(self.history.lessons), self.policy.reading)
 
     def _note_write(self, path: str) -> None:

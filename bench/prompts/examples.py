@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from bench.prompts.fillers import fill
 from twin.prompt.tagger.labels import Cue
-from twin.prompt.tagger.pieces import LINE, PATH, split_words
+from twin.prompt.tagger.words import LINE, PATH, split_words
 
 EVERYDAY = "e"
 _CHOICE = re.compile(r"\(([^()]*)\)")

@@ -55,6 +55,19 @@ OFFICE = _words("""
     precedents private receipts reports research reviews scans students talks taxes teaching templates
     thesis todo travel
 """)
+# Any noun can be a folder's name, so the model must go by the sentence.
+NOUNS = _words("""
+    adapters agents alerts analytics articles audio backups basket batch blog boards book bots bridge browser
+    bundles calendar cards cart catalog channels chapters chat cloud cluster commands common compiler contrib
+    controllers cookbook courses crawler daemon demo design desktop devices domain drivers editor email
+    entities events exports extensions features feeds firmware fonts framework functions game graphics guide
+    handbook hardware helpers icons images imports internal inventory jobs kernel keys labs launcher layout
+    ledger levels library logs mail manifests manual maps media messages metrics modules monitor network
+    orders pages pipeline platform player policies portal posts pricing profiles providers queries queue
+    recipes registry release renderer resources rules runtime samples scenes search sessions settings shaders
+    shell shop site sounds source spec stack storage store stories support sync system tables tasks tutorial
+    uploads users vault website widgets wiki
+""")
 PATHS = _words("src/app.py a/b/c/ docs/ ./lib package.json README.md .env @src/x.ts *.lock")
 THINGS = _words("""
     airport bakery bank barn beach bridge cafe campus canal castle chapel church clinic college dairy dental
@@ -113,14 +126,17 @@ def fill(slot: str, chance: Random) -> str:
         case "A":
             return fill(pick("NNNNFFFFOOX"), chance)
         case "B":
-            return "{%s}" % pick([name(chance)] * 6 + [pick(SUBJECTS), pick(CODE)])  # noqa: UP031
+            return "{%s}" % pick([name(chance)] * 6 + [pick(SUBJECTS), pick(CODE), pick(NOUNS)])  # noqa: UP031
         case "N":
             study = pick([pick(SUBJECTS), f"{pick(SUBJECTS)} {pick(['pilot', 'cohort', 'survey', '2023'])}"])
+            study = pick([study] * 3 + [f"{pick(THINGS)} {pick(SUBJECTS)}"])
             return pick(
                 [pick(_MATTER.split("|")) % name(chance)] * 7 + [pick(_STUDY.split("|")) % study] * 2 + [path]
             )
         case "F":
-            folder = pick(_FOLDER.split("|")) % pick([pick(CODE)] * 6 + [pick(OFFICE), _made_up(chance)])
+            folder = pick(_FOLDER.split("|")) % pick(
+                [pick(CODE)] * 4 + [pick(NOUNS)] * 3 + [pick(OFFICE), _made_up(chance)]
+            )
             phrase = f"the {{{pick(CODE_PHRASES).replace('+', ' ')}}}"
             return pick([folder] * 5 + [path] * 4 + [phrase] * 2 + [f"{{{pick(CODE)}/{pick(CODE)}}}"])
         case "O":

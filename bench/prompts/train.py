@@ -20,10 +20,12 @@ from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
 from torch.nn import functional
 
+from bench.encoder import short_numbers
 from bench.prompts.examples import EVERYDAY, Example, Pattern, compose, expand, patterns
 from bench.prompts.network import BASE, MOST_PIECES, Tagger
 from twin.prompt.tagger.labels import LIMITING, Cue, Role
-from twin.prompt.tagger.pieces import LINE, PATH, START, UNKNOWN, Pieces
+from twin.prompt.tagger.words import LINE, PATH
+from twin.text.pieces import START, UNKNOWN, Pieces
 
 HERE = Path(__file__).parent
 ROLES = list(Role)
@@ -105,7 +107,7 @@ def fit(model: Tagger, written: Sequence[Pattern], pieces: Pieces, steps: int) -
     optimizer = torch.optim.AdamW(groups, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda at: min((at + 1) / 60, 1 - at / steps))
     for step, examples in enumerate(batches(written, steps, Random(1))):
-        with torch.autocast("cpu", torch.bfloat16):
+        with short_numbers():
             loss = loss_of(model, tensors(examples, pieces))
         loss.backward()
         torch.nn.utils.clip_grad_norm_(model.parameters(), 2.0)
@@ -148,8 +150,8 @@ def limiting_words(written: Sequence[Pattern], vocabulary: Sequence[str]) -> num
 
 
 @click.command(help=__doc__)
-@click.option("--layers", default=4)
-@click.option("--steps", default=2800)
+@click.option("--layers", default=6)
+@click.option("--steps", default=6000)
 @click.option("--hold-out", default=0.0, help="Leave out this share of the patterns, and score them.")
 @click.option("--output", type=click.Path(path_type=Path), default=HERE.parents[1] / "twin/prompt/tagger")
 def main(layers: int, steps: int, hold_out: float, output: Path) -> None:

@@ -38,10 +38,12 @@ def approved_areas(similar: Iterable[PastAnswer], reading: PromptScope) -> Appro
 def carried_over(
     lessons: Sequence[PastAnswer], similar: Sequence[PastAnswer], reading: PromptScope
 ) -> Approvals:
-    """From all earlier answers by name, and from the `similar` ones by activity."""
-    by_activity = approved_areas(similar, reading)
+    """By the kind of work, from answers in `similar` tasks or for the same activity; and from all by name."""
+    alike = set(map(id, similar))
+    akin = [each for each in lessons if id(each) in alike or reading.activities & _terms([each])]
+    by_activity = approved_areas(akin, reading)
     approved = {
-        key: by_activity[key] for key, given in _in_force(similar, reading) if _is_same_work(given, reading)
+        key: by_activity[key] for key, given in _in_force(akin, reading) if _is_same_work(given, reading)
     }
     in_force = dict(_in_force(lessons, reading)) if reading.own_names else {}
     for names in reading.own_names:

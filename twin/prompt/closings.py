@@ -76,7 +76,7 @@ class Closings:
     def _on_everything(self) -> Iterator[Limit]:
         read_only, no_deletes = self._cues[Cue.READ_ONLY], self._cues[Cue.NO_DELETES]
         if read_only >= LIKELY:
-            firm = read_only >= PLAIN and max(self._cues[Cue.CHANGE], self._cues[Cue.GO_AHEAD]) < POSSIBLE
+            firm = read_only * (1 - max(self._cues[Cue.CHANGE], self._cues[Cue.GO_AHEAD])) >= PLAIN
             inside = self._places(lambda intent: bool(intent.only) and intent.changes)
             for mode in CHANGES:
                 yield Limit("read-only", mode, EVERYWHERE, firm, self._now, "", inside, self._orders[mode])

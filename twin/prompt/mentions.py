@@ -28,7 +28,9 @@ def mentions(text: str, prompt: str, tagged: TaggedPrompt, areas: Areas) -> list
     paths = list(PathFinder(text, prompt, areas, shelves).read())
     # A bare word that is also a folder's name is the name finder's to judge.
     paths = [each for each in paths if each.path not in folders or "/" in text[each.start : each.end]]
-    return paths + list(NameFinder(list(name_words(text, tagged, paths)), paths, areas, folders).read())
+    return paths + list(
+        NameFinder(list(name_words(text, prompt, tagged, paths)), paths, areas, folders).read()
+    )
 
 
 def holds_areas(mention: Mention, text: str, areas: Areas) -> bool:

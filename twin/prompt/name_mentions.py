@@ -102,7 +102,8 @@ class NameFinder:
             return self._cued(run) and self._typed[run.start].name >= _AS_PART
         if index and not _VERSUS.isdisjoint(self._words[max(run.start - 1, 0) : run.start + 1]):
             return False  # "Tran v. Northwind" is not `okafor-v-northwind`.
-        return len(telling) > 1 or as_name >= (_AS_RARE_PART if rare else _AS_PART)
+        proper = rare or any(self._typed[at].is_capitalized for at in run)
+        return len(telling) > 1 or as_name >= (_AS_RARE_PART if proper else _AS_PART)
 
     def _cued(self, run: range) -> bool:
         return not PLACE_NOUNS.isdisjoint(self._words[run.stop : run.stop + 1])

@@ -15,8 +15,8 @@ from twin.prompt.intent import POSSIBLE
 from twin.prompt.limits import TokenPlaces
 from twin.prompt.spelling import near_miss
 from twin.prompt.tagger.labels import LIMITING
-from twin.prompt.tagger.pieces import PATH
 from twin.prompt.tagger.tagger import TaggedWord
+from twin.prompt.tagger.words import PATH
 from twin.sanitize.prf import Prf, TokenPath
 from twin.text.stems import root_of, stem
 from twin.text.vocabulary import FUNCTION_WORDS, PLACE_NOUNS, TOOL_FOLDERS

@@ -8,11 +8,13 @@ from typing import NamedTuple
 from twin.paths import name_of
 from twin.prompt.intent import LIKELY
 from twin.prompt.path_mentions import Mention
-from twin.prompt.tagger.pieces import LINE, PATH
 from twin.prompt.tagger.tagger import TaggedPrompt, is_common
-from twin.text.words import WORD
+from twin.prompt.tagger.words import LINE, PATH
+from twin.text.patterns import lazy_pattern
+from twin.text.words import WORD, fold
 
 _SHORTEST_NEAR_MISS = 5
+_CAPITALIZED = lazy_pattern(r"(?<=[a-z,] )[A-Z][a-z]+")
 
 
 class NameWord(NamedTuple):
@@ -20,6 +22,8 @@ class NameWord(NamedTuple):
     end: int
     text: str
     name: float
+    is_capitalized: bool = False
+    """Inside a sentence. The tagger does not see case."""
 
 
 def near_miss(typed: str, known: Iterable[str]) -> str:
@@ -31,8 +35,9 @@ def near_miss(typed: str, known: Iterable[str]) -> str:
     return found[0] if len(found) == 1 else ""
 
 
-def name_words(text: str, tagged: TaggedPrompt, paths: list[Mention]) -> Iterator[NameWord]:
+def name_words(text: str, prompt: str, tagged: TaggedPrompt, paths: list[Mention]) -> Iterator[NameWord]:
     """Leaves out paths, but for an end that does not exist: in "matters/delgado" that may be a name."""
+    capitalized = {fold(word) for word in _CAPITALIZED.findall(prompt)}
     for word in tagged.words:
         path = next((each for each in paths if each.start < word.end and word.start < each.end), None)
         start = word.start
@@ -44,9 +49,8 @@ def name_words(text: str, tagged: TaggedPrompt, paths: list[Mention]) -> Iterato
             word.text == PATH and ("://" in text[start : word.end] or text[start] in "/~")
         ):
             continue
-        yield from (
-            NameWord(*each.span(), each[0], word.name) for each in WORD.finditer(text, start, word.end)
-        )
+        for each in WORD.finditer(text, start, word.end):
+            yield NameWord(*each.span(), each[0], word.name, each[0] in capitalized)
 
 
 def respelled(typed: Iterable[NameWord], names: Collection[list[str]]) -> Iterator[NameWord]:

@@ -279,3 +279,10 @@ def test_an_agents_folder_cannot_respell_a_word_into_a_name(practice):
     practice.made.add("matters/delgado-ville")
     practice.task("summarize the Delgadoville matter")
     assert opened(practice, PRACTICE) == set()
+
+
+def test_a_capital_letter_makes_a_common_word_a_name(desk):
+    files = {"matters/delgado-v-northwind/a": "", "matters/chen-v-metro/a": "", "matters/okafor/a": ""}
+    user = desk(files)
+    user.task("compare the Delgado and Chen complaints")
+    assert opened(user, files) == {"matters/delgado-v-northwind/a", "matters/chen-v-metro/a"}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 
-from twin.prompt.tagger.pieces import LINE, Word
+from twin.prompt.tagger.words import LINE, Word
 from twin.text.patterns import lazy_pattern
 
 MOST_LETTERS = 6000

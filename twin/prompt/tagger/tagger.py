@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from twin.prompt.tagger.labels import Cue, Role
 from twin.prompt.tagger.passages import MOST_LETTERS, passages, stretches_to_read
-from twin.prompt.tagger.pieces import LINE, Pieces, Word, split_words
+from twin.prompt.tagger.words import LINE, Word, split_words
 from twin.text.patterns import lazy_pattern
+from twin.text.pieces import Pieces
 
 if TYPE_CHECKING:
     from twin.prompt.tagger.network import TaggerNetwork
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 _HERE = Path(__file__).parent
 _STAR_BULLET = lazy_pattern(r"(?:(?<=\n)|(?<=\n ))\*(?= )")
 _MOST_PIECES = 160
-_MOST_WORDS = 1800
+_MOST_WORDS = 1300
 
 
 class TaggedWord(NamedTuple):

@@ -1,38 +1,11 @@
-"""Splits text into words, and words into the pieces that the model knows."""
+"""Splits words into the pieces that a model knows."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
-from twin.text.patterns import lazy_pattern
-from twin.text.words import LETTER, UNSPACED, fold
-
-START, UNKNOWN, PATH, LINE = "[CLS]", "[UNK]", "[path]", "[line]"
+START, UNKNOWN = "[CLS]", "[UNK]"
 _MOST_PIECES = 4
 _LONGEST_PIECE = 20
 _SHORTEST_TYPO = 4
-_PART = rf"(?:{LETTER}|[_@+*-])"
-_WORD = lazy_pattern(rf"""(?x)(?P<path>
-        [a-zA-Z]+://[^\s"'`<>)\]{UNSPACED}]*[\w/]
-      | (?!{LETTER}+/{LETTER}+(?![\w/-]|\.\w))  # "read/write" may be two words.
-        (?<![\w.]) (?:~|\.\.?|\.?{LETTER}(?:\.?{_PART})*+)? (?:[/\\](?:\.{{0,2}}{_PART})*+)+
-      | (?<![\w.]) (?:\.{LETTER}|(?:\*|{LETTER}{_PART}*+)\.{LETTER}) (?:\.?{LETTER}|[_-]{LETTER})*+ (?::\d+)?
-      | [a-z]+:\d+
-    ) | {LETTER}+ | \n\s* | [^\s*_`]""")
-
-
-class Word(NamedTuple):
-    start: int
-    end: int
-    text: str
-    """Folded. A path, file name or host is `PATH`, since its spelling says nothing of what is wanted."""
-
-
-def split_words(text: str, start: int, end: int) -> Iterator[Word]:
-    """Markdown's emphasis is left out."""
-    for match in _WORD.finditer(text, start, end):
-        word = PATH if match["path"] else LINE if match[0][0] == "\n" else fold(match[0])
-        if word:
-            yield Word(*match.span(), word)
 
 
 class Pieces:
