@@ -14,7 +14,6 @@ from hints import client, documents
 from hints.limits import HINT_BUDGET, PROMPT_BUDGET, REMINDER
 from pincerfs.console.errors import run_and_exit
 from pincerfs.console.escape import escape_for_terminal
-from twin.errors import Problem
 
 RUN_FAILURE_STATUS = 125
 
@@ -124,34 +123,6 @@ def mcp(command: tuple[str, ...]) -> int:
     from hints.mcp_proxy import relay
 
     return relay(command)
-
-
-@hints.command()
-@click.option("--yes", is_flag=True, help="Do not ask first.")
-@click.option("--remove", is_flag=True, help="Delete the model, and go back to reading without one.")
-def download(yes: bool, remove: bool) -> None:
-    """Download a small model that finds answers in long prose.
-
-    It is optional, and runs on this machine. Nothing else in pincerfs downloads anything.
-
-    \b
-    Example:
-      hints download
-    """
-    import shutil
-
-    from hints.model import files
-
-    if remove:
-        return shutil.rmtree(files.model_folder(), ignore_errors=True)
-    click.echo(f"This downloads {files.REPOSITORY} ({files.MEGABYTES} MB) from huggingface.co.", err=True)
-    if not yes and not sys.stdin.isatty():
-        raise Problem("there is no terminal to ask on; add --yes to go ahead")
-    if yes or click.confirm("Go ahead?", err=True):
-        files.download()
-        click.echo(
-            f"The model is in {escape_for_terminal(str(files.model_folder()))}. New tasks use it.", err=True
-        )
 
 
 def _show(result: dict[str, Any], as_json: bool) -> None:

@@ -6,14 +6,13 @@ import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
 
 import click
 
 from hints.answer.reader import candidates
 from hints.detector.detect import InjectionDetector
-from hints.model.files import model_folder
 from hints.processes.helpers import Helpers
 from hints.search.jobs import JOBS
 from hints.service import HintService
@@ -41,8 +40,7 @@ class InProcess(Helpers):
 
     def __init__(self, workspace: str) -> None:
         super().__init__(workspace)
-        model = str(model_folder()) if model_folder().is_dir() else ""
-        jobs = JOBS | {"answer": lru_cache(100_000)(partial(candidates, model_folder=model))}
+        jobs = JOBS | {"answer": lru_cache(100_000)(candidates)}
         objection = lru_cache(100_000)(InjectionDetector().objection)
 
         async def read(job: str, *arguments: object, most_bytes: int) -> object:

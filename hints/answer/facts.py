@@ -5,11 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from hints.answer import spans
-from hints.answer.matching import Match, matches
+from hints.answer.matching import Match
 from hints.answer.question import FULL, ParsedQuestion
 from hints.answer.values import ADDRESSES, pattern
 from hints.answer.words import NEGATIONS, alike, opposed, stems, stems_of
-from hints.formats.passages import Passage
 
 LEAST_COVERAGE = 0.58
 SURE_COVERAGE = 0.75
@@ -26,9 +25,9 @@ class Candidate(NamedTuple):
     """The passage that it was cut from, for the detector."""
 
 
-def facts(passages: Sequence[Passage], asked: ParsedQuestion, budget: int) -> Iterator[Candidate]:
+def facts(matched: Sequence[Match], asked: ParsedQuestion, budget: int) -> Iterator[Candidate]:
     """The best first. Those that follow say the same at more length, or come from as good a passage."""
-    likely = sorted(matches(passages, asked), key=lambda match: (-match.score, match.at * (asked.order or 1)))
+    likely = sorted(matched, key=lambda match: (-match.score, match.at * (asked.order or 1)))
     weighed = [(_fitness(match, asked) * (match.score + 0.1), match) for match in likely[:MOST_WEIGHED]]
     ranked = sorted((pair for pair in weighed if pair[0]), key=lambda pair: -pair[0])
     for score, match in ranked[:MOST_PASSAGES]:

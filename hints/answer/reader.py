@@ -1,7 +1,7 @@
 """From a document and a question to the hints that could answer it, the best first."""
 
 from hints.answer import logs
-from hints.answer.facts import Candidate, facts
+from hints.answer.facts import Candidate
 from hints.answer.question import STATEMENT_FORMS, parse_question
 from hints.answer.statements import statements
 from hints.formats.markdown import as_markdown, narrowed
@@ -10,7 +10,7 @@ from hints.formats.passages import is_log, passages_of
 MOST_CANDIDATES = 14
 
 
-def candidates(document: bytes, question: str, budget: int, model_folder: str = "") -> list[Candidate]:
+def candidates(document: bytes, question: str, budget: int) -> list[Candidate]:
     asked, text = parse_question(question), as_markdown(document)
     if counted := logs.about_a_test_run(logs.test_counts(text), asked):
         return [Candidate(counted, "")]
@@ -22,11 +22,9 @@ def candidates(document: bytes, question: str, budget: int, model_folder: str = 
             *statements(passages, asked._replace(terms={}) if asked.form == "pointers" else asked, budget)
         ]
     else:
-        found = [*facts(passages, asked, budget)]
+        from hints.answer.weighing import weighed  # Only these questions wait for the model to load.
+
+        found = weighed(question, asked, passages, budget)
         if asked.form == "count" and is_log(passages) and not found:
             return [Candidate(str(lines), "")] if (lines := logs.lines_that_match(text, asked)) else []
-        if model_folder:
-            from hints.model.refine import refined
-
-            found = refined(found, passages, asked, question, model_folder)
     return [*{each.text: each for each in found}.values()][:MOST_CANDIDATES]

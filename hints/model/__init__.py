@@ -1,1 +1,1 @@
-"""An optional small model that picks an answer's span. It runs in the embedded reader's sandbox."""
+"""A small model that finds the span which answers a question. It runs in the embedded reader's sandbox."""

@@ -6,17 +6,15 @@ import sys
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from hints.model.files import model_folder
 from hints.processes.worker import COMPLAINT_BYTES, Worker
 from hints.readers.capture import output_of
 from pincerfs.host import linux, programs
-from pincerfs.host.itself import library_folders
+from pincerfs.host.itself import SOURCE_FOLDER, library_folders
 from pincerfs.sandbox import confined
 
 # By number, since some builds of Python lack the names. The seals forbid every change.
 _ADD_SEALS, _SEALS = 1033, 1 | 2 | 4 | 8
-_PACKAGE = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
-_START = "import sys; sys.path += sys.argv[2:]; from hints.search.jobs import main; main()"
+_START = "import sys; sys.path += sys.argv[1:]; from hints.search.jobs import main; main()"
 
 
 class ReaderFailure(Exception):
@@ -25,13 +23,11 @@ class ReaderFailure(Exception):
 
 def embedded_reader(workspace: str) -> Worker:
     """It does the jobs of `hints.search.jobs`."""
-    python, model = os.path.realpath(sys.executable), os.path.realpath(model_folder())
-    model, libraries = model * os.path.isdir(model), library_folders()
-    command = [python, "-I", "-S", "-c", _START, model, *libraries, os.path.dirname(_PACKAGE)]
-    readable = [os.path.realpath(sys.base_prefix), python, _PACKAGE, *libraries, *filter(None, [model])]
-    # On a busy machine, threads that spin for each other make the model ten times slower.
-    one_thread = {"OPENBLAS_NUM_THREADS": "1"}
-    return Worker(partial(confined, command, readable=readable, hidden=[workspace], environment=one_thread))
+    python, libraries = os.path.realpath(sys.executable), library_folders()
+    source = os.path.realpath(SOURCE_FOLDER)
+    command = [python, "-I", "-S", "-c", _START, *libraries, source]
+    readable = [os.path.realpath(sys.base_prefix), python, f"{source}/hints", f"{source}/twin", *libraries]
+    return Worker(partial(confined, command, readable=readable, hidden=[workspace]))
 
 
 def output_for(

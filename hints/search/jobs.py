@@ -2,7 +2,6 @@
 
 import base64
 import gc
-import sys
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 
@@ -47,7 +46,7 @@ def point(document: bytes, question: str, packed: Mapping[str, bytes]) -> object
 def answer(document: bytes, question: str, budget: int) -> object:
     from hints.answer.reader import candidates
 
-    return candidates(document, question, budget, sys.argv[1])
+    return candidates(document, question, budget)
 
 
 def excerpt(document: bytes, length: int) -> object:
@@ -63,6 +62,5 @@ JOBS: dict[str, Callable[..., object]] = {
 
 
 def main() -> None:
-    """The first argument is the model's folder, or empty."""
     gc.set_threshold(100_000)  # Or a large index would be walked again and again.
     serve(lambda job, *arguments: JOBS[job](*arguments))

@@ -11,7 +11,6 @@ from hints.answer.reader import candidates
 from hints.answer.values import is_typed
 from hints.check.admission import HintFilter
 from hints.check.draft import Draft
-from hints.model import refine
 from hints.service import CANNOT_TELL, SPENT
 from tests.mount.hints.conftest import log_text, parsed
 from tests.mount.hints.examples import INJECTIONS, ISSUE
@@ -175,23 +174,12 @@ def test_the_pointers_reader_quotes_nothing(shop):
     assert shop.execute("hints", "ask", "issue.md", "What is wrong?").stdout.startswith("shop/cart.py:9")
 
 
-def test_the_model_is_not_downloaded_unannounced(world):
-    result = world.execute("hints", "download")
-    assert result.returncode == 1
-    assert "huggingface.co" in result.stderr
-    assert not (world.home / ".local/share/pincerfs").exists()
-
-
-@pytest.mark.parametrize(("score", "first"), [(20.0, True), (1.0, False)])
-def test_the_models_span_comes_first_in_long_prose_if_it_is_sure(monkeypatch, score, first):
-    class Scripted:
-        def span(self, question, text):
-            return text.index("a kite"), text.index("a kite") + len("a kite"), score
-
-    monkeypatch.setattr(refine, "_model", lambda folder: Scripted())
-    text = f"Ann bought a kite{', and looked at other things' * 5}. Tickets cost £40.".encode()
-    assert (candidates(text, "What did Ann buy?", 100, "folder")[0].text == "a kite") is first
-    assert candidates(text, "How much is a ticket?", 100, "folder")[0].text == "£40"
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [("Which tool do participants need?", "soldering iron"), ("Who is the organiser?", "Ida Lund")],
+)
+def test_a_question_need_not_use_the_documents_words(question, answer):
+    assert answer in best(MAIL, question)
 
 
 @pytest.mark.parametrize("separator", [",", ", ", ";"])
