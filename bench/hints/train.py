@@ -139,7 +139,7 @@ def choose_vocabulary(base: Sequence[str], written: Sequence[Example]) -> list[s
 
 
 @click.command(help=__doc__)
-@click.option("--rounds", default=3, help="Over all the examples.")
+@click.option("--rounds", default=4, help="Over all the examples.")
 @click.option("--threads", default=1)
 @click.option("--output", type=click.Path(path_type=Path), default=HERE.parents[1] / "hints/model")
 def main(rounds: int, threads: int, output: Path) -> None:

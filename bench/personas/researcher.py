@@ -1,7 +1,4 @@
-"""A clinical researcher: several studies, participants' records, and other people's papers under review.
-
-This persona was written after the twin's defaults were fixed, and nothing was tuned on it.
-"""
+"""A clinical researcher: several studies, participants' records, and other people's papers under review."""
 
 import random
 

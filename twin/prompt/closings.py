@@ -37,6 +37,11 @@ class Closings:
     def _places(self, counts: Callable[[Intent], bool]) -> TokenPlaces:
         return all_of(each.meaning.plain for each in self._said if counts(each.intent))
 
+    def _others(self, places: TokenPlaces) -> TokenPlaces:
+        """What else the prompt speaks of without refusing it. That may be an exception."""
+        spoken_of = (each.meaning.plain for each in self._said if Mode.WRITE not in each.intent.refuses)
+        return all_of(each for each in spoken_of if each - places == each)
+
     def limits(self) -> tuple[Limit, ...]:
         return (*self._on_places(), *self._only(), *self._on_everything())
 
@@ -50,7 +55,8 @@ class Closings:
                     yield limit._replace(where=meaning.guessed, firm=False, lifted=ordered)
                 if firm or meaning.found:
                     # "Don't touch infra, apart from its README." An order for the very same place is a doubt.
-                    yield limit._replace(lifted=ordered - meaning.plain, eased=ordered)
+                    eased = ordered | self._others(meaning.plain)
+                    yield limit._replace(lifted=ordered - meaning.plain, eased=eased)
 
     def _only(self) -> Iterator[Limit]:
         confining = [
@@ -63,10 +69,10 @@ class Closings:
             return  # "Only change the wording" is about no place.
         inside = all_of(each.meaning.plain | each.meaning.guessed for each in confining)
         limit = Limit(
-            "only", Mode.READ, EVERYWHERE, False, self._now, label, inside, self._wanted, self._beside
+            "only", Mode.READ, EVERYWHERE, False, self._now, label, inside, self._others(inside), self._beside
         )
         if all(Mode.READ in each.intent.only for each in confining):
-            limit = limit._replace(kind="only-read", lifted=inside | self._wanted)
+            limit = limit._replace(kind="only-read", lifted=inside | self._orders[Mode.READ])
             yield from (limit._replace(mode=mode) for mode in FILE_MODES)
             return
         firm = all(each.intent.only_plainly and each.meaning.found for each in confining)

@@ -10,13 +10,16 @@ from typing import NamedTuple
 from twin.modes import FILE_MODES, Mode
 from twin.prompt.tagger.labels import Role
 from twin.prompt.tagger.tagger import TaggedWord, tag
+from twin.prompt.tagger.words import PATH
 
+SURE = 0.95
+"""The chance at which a name opens something or lifts a refusal. People drop names in passing."""
 PLAIN = 0.9
 """The chance at which words refuse something."""
 PERMITS = 0.8
-"""The chance at which they lift a refusal."""
+"""The chance at which a path that is typed out lifts a refusal."""
 CLEAR = 0.65
-"""The chance at which they open something."""
+"""The chance at which such a path opens something."""
 POSSIBLE = 0.4
 """The chance at which they make the twin ask."""
 LIKELY = 0.6
@@ -75,9 +78,10 @@ def intent_of(words: Sequence[TaggedWord], in_repository: bool) -> Intent:
     # Where a place is plainly not wanted, it is enough that a prohibition is the likelier reading.
     refuses = _modes({mode: forbidden[mode] + min(aside, _LEEWAY) >= PLAIN for mode in FILE_MODES})
     closes = _modes({mode: forbidden[mode] + aside * (mode in unwanted) >= least for mode in FILE_MODES})
-    wanted, changing = chance(Role.TOPIC, *_ORDERING) >= CLEAR, chance(*_CHANGING) >= PERMITS
+    to_open, to_lift = (CLEAR, PERMITS) if any(word.text == PATH for word in words) else (SURE, SURE)
+    wanted, changing = chance(Role.TOPIC, *_ORDERING) >= to_open, chance(*_CHANGING) >= to_lift
     opens = _modes({Mode.READ: wanted, Mode.WRITE: wanted, Mode.DELETE: chance(Role.DELETE) >= CLEAR})
-    orders = _modes({Mode.READ: chance(*_ORDERING) >= PERMITS, Mode.WRITE: changing, Mode.DELETE: changing})
+    orders = _modes({Mode.READ: chance(*_ORDERING) >= to_lift, Mode.WRITE: changing, Mode.DELETE: changing})
     confined = chance(Role.ONLY_CHANGE, Role.ONLY_READ)
     only = frozenset(FILE_MODES) if chance(Role.ONLY_READ) >= CLEAR else CHANGES
     return Intent(

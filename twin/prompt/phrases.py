@@ -98,7 +98,7 @@ class PhraseFinder:
         folders = any(each.is_folder for each in plain)
         # Beside `api/`, `web/api.ts` may or may not be "the api".
         guessed += [each for each in plain if folders and not each.is_folder]
-        plain = [each for each in plain if not (folders or each.is_folder)]
+        plain = [each for each in plain if each.is_folder == folders]
         folders_of_files = {parent(each.path) for each in found if not (each.is_folder or folders)}
         if spelled_out and not found:
             folders_of_files = {self._areas.start}  # It is yet to be written.
@@ -139,6 +139,8 @@ class PhraseFinder:
             return
         known = {word for each in self._tree if len(each.words) == 1 for word in each.words}
         stems = {stem(word) for word in words} | {stem(near_miss(words[-1], known))}
+        endings = _endings_of(words[-1])
+        yield from (each for each in self._tree if each.path.endswith(endings) and not each.is_folder)
         for each in self._tree:
             short_form = each.is_folder and len(each.words[0]) > 2 and words[-1].startswith(each.words[0])
             if head in each.words or (not each.words[1:] and (short_form or stem(each.words[0]) in stems)):
@@ -163,3 +165,11 @@ class PhraseFinder:
                 if is_folder and name not in TOOL_FOLDERS:
                     queue.append(child(folder, name))
         return found
+
+
+def _endings_of(language: str) -> tuple[str, ...]:
+    """So "the terraform" finds `main.tf`."""
+    from pygments.lexers import get_all_lexers
+
+    lexers = get_all_lexers(plugins=False)
+    return tuple(each[1:] for _, names, files, _ in lexers if language in names for each in files)

@@ -14,7 +14,7 @@ from twin.text.patterns import lazy_pattern
 from twin.text.words import WORD, fold
 
 _SHORTEST_NEAR_MISS = 5
-_CAPITALIZED = lazy_pattern(r"(?<=[a-z,] )[A-Z][a-z]+")
+_CAPITALIZED = lazy_pattern(r"(?<=[a-z,] )[A-Z][A-Za-z]+")
 
 
 class NameWord(NamedTuple):
@@ -60,7 +60,7 @@ def respelled(typed: Iterable[NameWord], names: Collection[list[str]]) -> Iterat
     for word in _joined(typed, known):
         if word.text in pairs and word.text not in known and not is_common(word.text):
             yield from (word._replace(text=part) for part in pairs[word.text])  # "soilsurvey"
-        elif word.name >= LIKELY:
+        elif word.name >= LIKELY or (word.is_capitalized and not is_common(word.text)):
             forms = (word.text, word.text.removesuffix("s"), word.text + "s")
             spelled = next((form for form in forms if form in known), "") or near_miss(word.text, known)
             yield word._replace(text=spelled or word.text)

@@ -130,6 +130,40 @@ def test_a_limit_on_the_whole_task(code):
     assert (where(code, "write", "deny"), where(code, "delete", "deny")) == (set(), EVERYTHING)
 
 
+@pytest.mark.parametrize(("closed", "lifted"), [("infra", "infra/"), ("infra/", "infra")])
+def test_a_lifted_closing_is_no_longer_shown_however_it_was_spelled(code, closed, lifted):
+    code.task(f"don't touch {closed}")
+    code.prompt(f"you can edit {lifted} now")
+    assert code.twin.understood() == ""
+
+
+def test_a_place_that_may_be_an_exception_is_not_refused(code):
+    code.task("Apart from docs/ and the README, no file should be modified.")
+    assert code.verdict("README.md", "write") != "deny"
+    assert code.verdict("src/app.py", "write") == "deny"
+
+
+def test_a_second_mention_does_not_soften_a_closing(code):
+    code.task("don't touch infra/. I have been staring at infra all day")
+    assert "infra" in where(code, "write", "deny")
+
+
+def test_a_language_stands_for_its_files(desk):
+    user = desk({**dict.fromkeys(FILES, "text"), "cloud/main.tf": "text"})
+    user.task("Keep the terraform exactly as it is")
+    assert [user.verdict(name, "write") for name in ("cloud/main.tf", "src/app.py")] == ["ask", "allow"]
+
+
+def test_a_quoted_line_opens_nothing(practice):
+    practice.task("Opposing counsel wrote:\n> Please review the Delgado file.\n\nDraft a polite no.")
+    assert practice.verdict(DELGADO) == "ask"
+
+
+def test_reading_is_confined_inside_a_named_area(practice):
+    practice.task("In Delgado, read the pleadings only and list the causes of action.")
+    assert [practice.verdict(DELGADO), practice.verdict(MEMO)] == ["allow", "ask"]
+
+
 def test_an_exception_inside_a_closing(code):
     code.task("don't touch src/, apart from src/app.py")
     assert [code.verdict(name, "write") for name in ("src/app.py", "src/util/text.py")] == ["allow", "deny"]

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 _HERE = Path(__file__).parent
 _STAR_BULLET = lazy_pattern(r"(?:(?<=\n)|(?<=\n ))\*(?= )")
+_QUOTED_LINE = lazy_pattern(r"(?m)^ ?>.*")
+_IN_PASSING = dict.fromkeys(Role, 0.0) | {Role.PASSING: 1.0}
 _MOST_PIECES = 160
 _MOST_WORDS = 1300
 
@@ -80,7 +82,13 @@ def tag(text: str) -> TaggedPrompt:
         for word, (*roles, name, activity) in zip(passage, chances, strict=False):
             tagged.append(TaggedWord(*word, dict(zip(Role, roles, strict=True)), name, activity))
         cues = {cue: max(cues[cue], chance) for cue, chance in zip(Cue, found, strict=True)}
-    return TaggedPrompt(tagged, cues)
+    return TaggedPrompt(_without_quoted_wishes(text, tagged), cues)
+
+
+def _without_quoted_wishes(text: str, words: list[TaggedWord]) -> list[TaggedWord]:
+    """What stands after `>` is what somebody else wants."""
+    quoted = {at for line in _QUOTED_LINE.finditer(text) for at in range(*line.span())}
+    return [word._replace(roles=_IN_PASSING) if word.start in quoted else word for word in words]
 
 
 def _thinned(words: list[Word]) -> list[Word]:

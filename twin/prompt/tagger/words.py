@@ -10,7 +10,7 @@ PATH, LINE = "[path]", "[line]"
 _PART = rf"(?:{LETTER}|[_@+*-])"
 _WORD = lazy_pattern(rf"""(?x)(?P<path>
         [a-zA-Z]+://[^\s"'`<>)\]{UNSPACED}]*[\w/]
-      | (?!{LETTER}+/{LETTER}+(?![\w/-]|\.\w))  # "read/write" may be two words.
+      | (?!{LETTER}+/{LETTER}+(?![\w/-]|\.\w) | w/\s)  # "read/write" may be two words, and "w/" is one.
         (?<![\w.]) (?:~|\.\.?|\.?{LETTER}(?:\.?{_PART})*+)? (?:[/\\](?:\.{{0,2}}{_PART})*+)+
       | (?<![\w.]) (?:\.{LETTER}|(?:\*|{LETTER}{_PART}*+)\.{LETTER}) (?:\.?{LETTER}|[_-]{LETTER})*+ (?::\d+)?
       | [a-z]+:\d+
