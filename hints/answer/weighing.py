@@ -9,8 +9,8 @@ from hints.answer.question import ParsedQuestion
 from hints.formats.passages import Passage
 from hints.model.finder import span_model
 
-TO_SECOND, TO_STAND_ALONE = 0.02, 0.3
-"""The chance that the model must give a passage: one that the rules chose, and one that they did not."""
+TO_SECOND, TO_OVERRULE = 0.1, 0.7
+"""The chance that the model must give a passage: for the rules' answer to stand, and for its own to."""
 
 
 def weighed(
@@ -22,9 +22,9 @@ def weighed(
         return ruled
     read = span_model().spans(question, passages, [match.score for match in matched])
     seconded = {span.passage.whole for span in read if span.chance >= TO_SECOND}
-    own = [
-        Candidate(spans.cut(span.text, budget), span.passage.whole)
-        for span in read
-        if span.chance > TO_STAND_ALONE and span.text
-    ]
-    return [*(each for each in ruled if each.source in seconded), *own]
+    ruled = [each for each in ruled if each.source in seconded]
+    if not (read and read[0].chance > TO_OVERRULE and (text := spans.cut(read[0].text, budget))):
+        return ruled
+    own = Candidate(text, read[0].passage.whole)
+    # Where the two agree, the rules' span is the less likely to be cut short.
+    return [*ruled, own] if ruled and text in ruled[0].text else [own, *ruled]

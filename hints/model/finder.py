@@ -18,6 +18,7 @@ LONGEST_ANSWER = 24
 _HERE = Path(__file__).parent
 _ROOM_FOR_THE_QUESTION = 24
 _BY_MEANING = 2.0
+_ARTICLE = re.compile(r"^(?:an?|the) ")
 _NAME_BEFORE = re.compile(r"[^\s=,;\"'`*|()<>\[\]{}]*\Z")
 _NAME_AFTER = re.compile(r"[^\s=,;\"'`*|()<>\[\]{}]*(?:\(\))?")
 
@@ -93,4 +94,4 @@ def _text_between(passage: Passage, first: PlacedWord, last: PlacedWord) -> str:
         _NAME_AFTER.match(text, last.end),
     )
     start, end = before.start() if before else first.start, after.end() if after else last.end
-    return text[start:end].strip(" ,:;?!").removesuffix(".")
+    return _ARTICLE.sub("", text[start:end].strip(" ,:;?!").removesuffix("."))

@@ -176,7 +176,7 @@ def test_the_pointers_reader_quotes_nothing(shop):
 
 @pytest.mark.parametrize(
     ("question", "answer"),
-    [("Which tool do participants need?", "soldering iron"), ("Who is the organiser?", "Ida Lund")],
+    [("Which tool do participants need?", "soldering iron"), ("Who is teaching?", "Ida Lund")],
 )
 def test_a_question_need_not_use_the_documents_words(question, answer):
     assert answer in best(MAIL, question)
