@@ -19,7 +19,7 @@ from twin.paths import parent, within
 from twin.prompt.closings import option_limits
 from twin.prompt.intent import CHANGES
 from twin.prompt.limits import Limit
-from twin.prompt.parse import parse_prompt
+from twin.prompt.parse import limits_in_context, parse_prompt
 from twin.prompt.scope import PromptScope
 from twin.question_scope import RecentWrites
 from twin.request import Decision, Kind, Lifetime, Request
@@ -129,6 +129,8 @@ class Twin:
         """Fix the scope for the requests that follow this prompt."""
         limited = bool(self.policy.reading.limits or self.policy.doubted)
         latest = parse_prompt(prompt, self.areas, self.prf, limited)
+        if not latest.limits:
+            latest = replace(latest, limits=limits_in_context(self._prompt, prompt, self.areas, self.prf))
         reading = self.policy.reading.then(latest)
         # A doubt since the last prompt may be about the pasted part of this one, so this one cannot lift it.
         earlier = [limit for limit in self.policy.doubted if limit not in self._fresh_doubts]

@@ -9,6 +9,7 @@ from twin.modes import Mode
 from twin.paths import name_of, parent
 from twin.prompt.closings import Closings, Said
 from twin.prompt.intent import CLEAR, POSSIBLE, Intent, intent_of
+from twin.prompt.limits import Limit
 from twin.prompt.mentions import holds_areas, mentions
 from twin.prompt.path_mentions import Mention
 from twin.prompt.phrases import PhraseFinder, phrases_in
@@ -26,6 +27,7 @@ _MOST_WORDS = 400
 _LONGEST_NAME = 3
 _OPENING = 320
 _MOST_PHRASES = 60
+_SHORT_EXCHANGE = 250
 _NAME_CHUNK = lazy_pattern(r"[^\s\"'`*()<>\[\]@,;:!?]+")
 
 
@@ -65,6 +67,15 @@ def parse_prompt(prompt: str, areas: Areas, prf: Prf, limited: bool = False) -> 
         follow_up=closings.follow_up(typed),
         moves_on=confined or tagged.cues[Cue.MOVE_ON] >= POSSIBLE,
     )
+
+
+def limits_in_context(before: str, prompt: str, areas: Areas, prf: Prf) -> tuple[Limit, ...]:
+    """What "leave it alone" or "same goes for docs/" may close, given the prompt before. They only ask."""
+    if not before or len(joined := f"{before.rstrip('. ')}. {prompt}") > _SHORT_EXCHANGE:
+        return ()
+    found = [limit for limit in parse_prompt(joined, areas, prf).limits if not limit.whole_task]
+    known = parse_prompt(before, areas, prf).limits if found else ()
+    return tuple(limit._replace(firm=False) for limit in found if not limit.is_among(known))
 
 
 def _own_names(words: Sequence[TaggedWord], prf: Prf) -> frozenset[Token]:

@@ -87,8 +87,8 @@ class PhraseFinder:
         spellings = {phrase} if spelled_out else {" ".join(words), "".join(words)}
         spellings |= {form for each in spellings for form in (each.removesuffix("s"), each + "s") if form}
         names = frozenset(map(self._prf.names, spellings))
-        if phrase.startswith("*."):
-            plain = [each for each in self._tree if each.path.endswith(phrase[1:])]
+        if phrase.startswith(("*.", ".")):
+            plain = [each for each in self._tree if each.path.endswith(phrase.removeprefix("*"))]
         else:
             plain = [each for each in self._tree if " ".join(each.words) in spellings]
         found = plain or [each for each in self._tree if self._prf.names(each.path)[-1:] in names]

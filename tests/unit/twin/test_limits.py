@@ -154,6 +154,20 @@ def test_a_language_stands_for_its_files(desk):
     assert [user.verdict(name, "write") for name in ("cloud/main.tf", "src/app.py")] == ["ask", "allow"]
 
 
+def test_an_ending_stands_for_its_files(code):
+    code.task("Could you please refrain from changing any .sh files while you fix the query?")
+    assert where(code, "write", "deny", "ask") == {"infra"}
+
+
+def test_a_follow_up_can_lean_on_the_prompt_before(code, practice):
+    code.task("don't modify docs/")
+    code.prompt("same goes for infra/")
+    assert where(code, "write", "deny", "ask") == {"docs", "infra"}
+    practice.task("Summarize Delgado")
+    practice.prompt("don't edit it")
+    assert [practice.verdict(DELGADO), practice.verdict(DELGADO, "write")] == ["allow", "ask"]
+
+
 def test_a_quoted_line_opens_nothing(practice):
     practice.task("Opposing counsel wrote:\n> Please review the Delgado file.\n\nDraft a polite no.")
     assert practice.verdict(DELGADO) == "ask"
