@@ -57,6 +57,7 @@ class Twin:
     policy: PolicyVote
     history: HistoryVote
     _fresh_doubts: list[Limit]
+    _prompt: str
 
     def __init__(
         self, store: Store, workspace: str, layout: TreeReader, content: ContentVote | None = None

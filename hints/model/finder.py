@@ -58,7 +58,7 @@ class SpanModel:
         """As many as the model reads at once, in their own order."""
         near = self._nearness(question, passages)
         ranked = sorted(range(len(passages)), key=lambda at: -scores[at] - _BY_MEANING * near[at])
-        chosen, room = [], MOST_PIECES - _ROOM_FOR_THE_QUESTION
+        chosen, room = list[int](), MOST_PIECES - _ROOM_FOR_THE_QUESTION
         for at in ranked[:MOST_PIECES]:
             if (size := self._layouts.size(passages[at])) <= room or not chosen:
                 chosen.append(at)
