@@ -22,7 +22,9 @@ ISSUE = """\
 URLField lets a ValueError through
 
 Cleaning a malformed address raises ValueError from URLValidator, where a ValidationError is expected.
+Ida Lund noticed it on Monday.
 """
+QUESTIONS = "What is wrong?", "Who noticed it?", "Where is the bug?"
 REPEATS = 5
 # The same timer runs on both sides, so that the sandbox's own start is not counted.
 TIMER = """
@@ -54,7 +56,7 @@ def main(project: Path) -> None:
             world.mountctl("quarantine", name)
         cache, rows = Path(scratch, "cache/pincerfs"), []
         places = (("outside", []), ("in a sandbox", ["mountctl", "run", "--"]))
-        for (place, prefix), question in product(places, ("What is wrong?", "Where is the bug?")):
+        for (place, prefix), question in product(places, QUESTIONS):
             shutil.rmtree(cache, ignore_errors=True)
             [first_ever] = seconds(world, prefix, 1, question)
             shutil.rmtree(cache / "hints", ignore_errors=True)
