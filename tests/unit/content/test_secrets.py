@@ -116,6 +116,14 @@ def test_nothing_around_a_secret_hides_it(objection, made_up, disguise):
     assert objection("logo.png", DISGUISES[disguise]("nothing much")) == ""
 
 
+def test_a_label_that_compressed_data_spells_by_chance_is_no_secret(objection, made_up):
+    chance = random.Random(5)
+    for label in (b".pw:", b"PwD=", b"_pw="):
+        before, after = chance.randbytes(500), chance.randbytes(500)
+        assert objection("film.bin", before + label + b"\x16\xbeF\xf9\xa9\xdb7\x1b\x0fh_ " + after) == ""
+    assert objection("film.bin", before + f" password={made_up.text(16)} ".encode() + after)
+
+
 def test_an_objection_from_the_gate_stands_in_every_mode(objection):
     assert {objection("a", mode=mode, own=True, objection="because") for mode in Mode} == {"because"}
 

@@ -79,6 +79,8 @@ _LOCK_FILE = lazy_pattern(r"[.-]lock(?:file|\.\w+)?\Z|\.resolved\Z|(?:sums?|shri
 _CHECKSUM_LABEL = lazy_pattern(
     r"(?i)(?:sha-?\d+|md5|checksum|digest|\.(?:[ch]|css|go|html|[jt]sx?|json|md|php|py|r[bs]|txt))\W{1,5}\Z"
 )
+_NO_TEXT = lazy_pattern(r"[\x00-\x08\x0e-\x1f\x7f\ufffd]")
+_CONTROL = lazy_pattern(rb"[\x00-\x08]")
 _BASE64_RUN = lazy_pattern(r"[A-Za-z0-9+/]{60}")
 
 
@@ -92,7 +94,7 @@ def describe(hit: Hit, context: FileKind) -> str:
     if _is_checksum(hit, context) or _is_encrypted_data(hit):
         return ""
     if detector := DETECTORS.get(hit.rule):
-        waived = context.is_fixture and not detector.in_fixtures
+        waived = (context.is_fixture and not detector.in_fixtures) or _is_noise(hit)
         return detector.finding if not waived and detector.check(hit, context) else ""
     rule = hit.rule.partition(".")[2].removeprefix("secrets/")
     return f"holds a secret ({rule})" if _is_providers_secret(rule, hit, context) else ""
@@ -105,6 +107,11 @@ def _is_checksum(hit: Hit, context: FileKind) -> bool:
     digest = _DIGEST.search(hit.matched)
     label = (hit.before + hit.matched[: digest.start()])[-80:] if digest else ""
     return bool(digest and (_LOCK_FILE.search(context.name) or _CHECKSUM_LABEL.search(label)))
+
+
+def _is_noise(hit: Hit) -> bool:
+    """Compressed data spells `pwd:` every few hundred megabytes, but no text after it."""
+    return bool(_NO_TEXT.search(hit.matched[1:-1][:12]) and _CONTROL.search(b"".join(hit.surroundings)))
 
 
 def _is_encrypted_data(hit: Hit) -> bool:
