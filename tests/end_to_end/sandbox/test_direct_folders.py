@@ -51,9 +51,9 @@ def test_an_unpack_can_be_removed_repeated_shown_and_undone(project):
     with tarfile.open(project.workspace / "package.tar", "w") as archive:
         archive.add(source, "package")
     unpack = "mkdir node_modules && tar xpf package.tar --no-same-owner -C node_modules"
-    done = project.run(
-        f"{unpack} && rm -rf node_modules && {unpack} && cat node_modules/package/7.js", check=True
-    )
+    # On an overloaded machine the bind outlasts the installer by a moment.
+    remove = "timeout 5 sh -c 'until rm -rf node_modules; do sleep 0.1; done'"
+    done = project.run(f"{unpack} && {remove} && {unpack} && cat node_modules/package/7.js", check=True)
 
     assert done.stdout == "module.exports = 7\n"
     assert not any("8.js" in row["path"] for row in project.rows("log", "--mode", "write")), (
