@@ -1,5 +1,6 @@
 """The life of a mount process."""
 
+import errno
 import gc
 import logging
 import os
@@ -33,6 +34,9 @@ from twin.store.connection import Store
 def log_to_file() -> None:
     """A mount in the background has no standard error. The file appears only if something goes wrong."""
     errors = logging.FileHandler(state_folder() / "errors.log", delay=True, errors="backslashreplace")
+    # The kernel forgets the requests that are under way at an unmount. A late reply to one is no fault.
+    forgotten = f"fuse_reply_* failed with {os.strerror(errno.ENOENT)}"
+    errors.addFilter(lambda record: not record.getMessage().endswith(forgotten))
     logging.basicConfig(handlers=[errors], format="%(asctime)s %(process)d %(message)s")
 
 
