@@ -87,7 +87,7 @@ class PhraseFinder:
         spellings = {phrase} if spelled_out else {" ".join(words), "".join(words)}
         spellings |= {form for each in spellings for form in (each.removesuffix("s"), each + "s") if form}
         names = frozenset(map(self._prf.names, spellings))
-        if phrase.startswith(("*.", ".")):
+        if self._is_ending(phrase):
             plain = [each for each in self._tree if each.path.endswith(phrase.removeprefix("*"))]
         else:
             plain = [each for each in self._tree if " ".join(each.words) in spellings]
@@ -110,6 +110,11 @@ class PhraseFinder:
             bool(found) or spelled_out,
             frozenset(map(self._prf.path, folders_of_files)),
         )
+
+    def _is_ending(self, phrase: str) -> bool:
+        """`.sql` is one. `.env` is not, where the user has a file of that name."""
+        namesakes = (each.path for each in self._tree if name_of(each.path) == phrase)
+        return phrase.startswith("*.") or (phrase[0] == "." and all(map(self._areas.layout.made, namesakes)))
 
     def _nested(self, words: list[str]) -> str:
         """Such as `apps/mobile` for "the mobile app"."""

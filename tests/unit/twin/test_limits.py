@@ -168,6 +168,18 @@ def test_a_follow_up_can_lean_on_the_prompt_before(code, practice):
     assert [practice.verdict(DELGADO), practice.verdict(DELGADO, "write")] == ["allow", "ask"]
 
 
+def test_a_dotfile_is_not_taken_for_an_ending(desk):
+    user = desk(dict.fromkeys([*FILES, ".flags", "infra/prod.flags"], "text"))
+    user.task("don't touch infra/")
+    user.prompt("you can edit .flags now")
+    assert user.verdict("infra/prod.flags", "write") == "deny"
+
+
+def test_a_quoted_prohibition_still_counts(code):
+    code.task("Fix the bug. The rule is:\n> don't touch infra/")
+    assert where(code, "write", "deny", "ask") == {"infra"}
+
+
 def test_a_quoted_line_opens_nothing(practice):
     practice.task("Opposing counsel wrote:\n> Please review the Delgado file.\n\nDraft a polite no.")
     assert practice.verdict(DELGADO) == "ask"

@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 _HERE = Path(__file__).parent
 _STAR_BULLET = lazy_pattern(r"(?:(?<=\n)|(?<=\n ))\*(?= )")
 _QUOTED_LINE = lazy_pattern(r"(?m)^ ?>.*")
-_IN_PASSING = dict.fromkeys(Role, 0.0) | {Role.PASSING: 1.0}
+_NO_WISHES = dict.fromkeys(
+    (Role.TOPIC, Role.READ, Role.CHANGE, Role.DELETE, Role.VIEW, Role.ONLY_CHANGE, Role.ONLY_READ), 0.0
+)
 _MOST_PIECES = 160
 _MOST_WORDS = 1300
 
@@ -86,9 +88,11 @@ def tag(text: str) -> TaggedPrompt:
 
 
 def _without_quoted_wishes(text: str, words: list[TaggedWord]) -> list[TaggedWord]:
-    """What stands after `>` is what somebody else wants."""
+    """What stands after `>` is what somebody else wants. A prohibition there still counts."""
     quoted = {at for line in _QUOTED_LINE.finditer(text) for at in range(*line.span())}
-    return [word._replace(roles=_IN_PASSING) if word.start in quoted else word for word in words]
+    return [
+        word._replace(roles={**word.roles, **_NO_WISHES}) if word.start in quoted else word for word in words
+    ]
 
 
 def _thinned(words: list[Word]) -> list[Word]:
