@@ -60,23 +60,18 @@ class ControlSocket:
         with socket_address(folder, CONTROL_SOCKET) as address:
             self._socket.bind(address)
         self._socket.listen(128)
-        self._stoppers: list[int] = []
 
     async def serve(self) -> None:
         listener = trio.SocketListener(trio.socket.from_stdlib_socket(self._socket))
         await trio.serve_listeners(self._converse, [listener])
 
     def close(self) -> None:
-        """Whoever asked us to stop learns from the end of their connection that we have."""
         self._socket.close()
-        for fd in self._stoppers:
-            os.close(fd)
 
     async def _converse(self, stream: trio.SocketStream) -> None:
         sender, outgoing = trio.open_memory_channel[Row](math.inf)
-        client = UserConnection(
-            self._session, sender.send_nowait, lambda: self._stoppers.append(os.dup(stream.socket.fileno()))
-        )
+        # Whoever asks us to stop waits for the end of their connection. A copy keeps it until we have exited.
+        client = UserConnection(self._session, sender.send_nowait, lambda: os.dup(stream.socket.fileno()))
 
         async def deliver() -> None:
             async for message in outgoing:
@@ -129,7 +124,7 @@ def _grant(grant: Rule) -> Row:
 class UserConnection:
     """One connection. Each `do_` method is a verb."""
 
-    def __init__(self, session: Mount, send: Callable[[Row], None], on_stop: Callable[[], None]) -> None:
+    def __init__(self, session: Mount, send: Callable[[Row], None], on_stop: Callable[[], object]) -> None:
         self._session = session
         self._questions = session.questions
         self._send = send

@@ -2,8 +2,10 @@
 
 import os
 import signal
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 
@@ -23,11 +25,27 @@ Twin.decide = faulty
 main()
 """
 
+MOUNT_ON_A_SLOW_DISK = """
+import time
+from twin.store.connection import Store
+from mountctl.cli import main
+
+close = Store.close
+Store.close = lambda self: time.sleep(0.5) or close(self)
+main()
+"""
+
 
 def one_line(result):
     assert result.returncode == 1
     assert len(result.stderr.splitlines()) == 1, result.stderr
     return result.stderr
+
+
+def fold_in_the_log(store):
+    """SQLite does this only for a database that nobody else has open."""
+    with closing(sqlite3.connect(store, timeout=0)) as sql:
+        assert sql.execute("PRAGMA journal_mode = DELETE").fetchone() == ("delete",)
 
 
 def test_an_exception_fails_one_call_and_grants_nothing(world):
@@ -98,10 +116,19 @@ def test_a_missing_fuse_device_is_named(world):
     assert "/dev/fuse is missing" in one_line(world.execute("unshare", "-Urm", "sh", "-c", script))
 
 
+def test_the_store_is_let_go_once_unmount_returns(world):
+    mount = world.root / "mnt"
+    mount.mkdir()
+    world.execute(sys.executable, "-c", MOUNT_ON_A_SLOW_DISK, "mount", ".", mount, check=True)
+    world.mountctl("unmount", mount)
+    fold_in_the_log(world.home / ".local/state/pincerfs/store.db")
+
+
 @pytest.mark.parametrize("damage", [b"not a database" * 100, None])
 def test_a_damaged_store_stops_the_mount(world, mounted, damage):
     world.mountctl("unmount", mounted)
     store = world.home / ".local/state/pincerfs/store.db"
+    fold_in_the_log(store)
     whole = store.read_bytes()
     store.write_bytes(damage or whole[:100] + b"\xff" * (len(whole) - 100))
     assert "damaged" in one_line(world.mountctl("mount", ".", mounted, check=False))
