@@ -56,7 +56,8 @@ class AgentHome:
             for name, source in self.found(profile.login):
                 if self.refused_tokens:
                     self.home.remove(login_files.name_inside(name))
-                self._update(login_files.name_inside(name), login_files.read(source))
+                if not self.home.is_leased(login_files.name_inside(name)):
+                    self._update(login_files.name_inside(name), login_files.read(source))
             self.refused_tokens.clear()
             for name, source in self.found(profile.settings):
                 self._update(name, self._settings(name, Path(source).read_bytes()))
@@ -82,15 +83,17 @@ class AgentHome:
     def share_login(self, opened: Mapping[str, int] = {}) -> None:
         """Both ways. The agent may be writing its copy, so that is touched only when the user's changed.
 
-        A file that is `opened` is one that the agent is opening too, so it is changed in place.
+        A file that is `opened` is one that the agent may be waiting to open, so it is changed in place.
         """
         with self._locked():
-            for usual in opened or self.logins:
+            for usual in self.logins:
                 name, source, fd = (
                     login_files.name_inside(usual),
                     self.source(self.outside(usual)),
                     opened.get(usual),
                 )
+                if fd is None and self.home.is_leased(name):
+                    continue  # The run that holds the lease keeps it current.
                 inside = self.home.read(name) if fd is None else os.pread(fd, LARGEST_FILE, 0)
                 now = self._with_tokens_saved(name, source, inside) if source else None
                 if now == self.last_carried(name) or now == b"":

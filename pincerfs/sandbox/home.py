@@ -72,6 +72,16 @@ class PrivateHome:
                     return file.read(LARGEST_FILE)
         return None
 
+    def is_leased(self, name: str) -> bool:
+        """Does another run hold a lease on it? Then `read` finds nothing."""
+        with suppress(OSError), opened(f"{self.folder}/{name}", os.O_PATH) as fd:
+            try:
+                if stat.S_ISREG(os.fstat(fd).st_mode):
+                    os.close(os.open(by_descriptor(fd), READING))
+            except BlockingIOError:
+                return True
+        return False
+
     def write(self, name: str, content: bytes, mode: int = 0o600) -> None:
         """By renaming a new file into place, which is atomic and goes through no link of either kind."""
         with self._parent(name) as (folder, leaf):

@@ -5,6 +5,7 @@ import os
 import signal
 import struct
 import threading
+from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 
 from mountctl.agents.home_sync import AgentHome
@@ -65,30 +66,25 @@ class LoginSharer(threading.Thread):
             while not self._ended.is_set():
                 # The last try, below, reports what is still wrong by then.
                 with suppress(OSError):
-                    self._step(turns)
+                    if turns:
+                        turns.step(self._share)
+                    else:
+                        self._share({})
                 self._ready.set()
                 signal.sigtimedwait([WAKE], GRACE_SECONDS / 3 if turns and turns.busy else IDLE_SECONDS)
             try:
-                if turns:
-                    turns.end_lease()
-                self._home.share_login()
+                self._home.share_login(opened=turns.leased() if turns else {})
             except OSError as error:
                 self._notes.append(
                     f"cannot pass the login on ({cause_of(error)}); you may have to log in again"
                 )
 
-    def _step(self, turns: RefreshTurns | None) -> None:
-        if turns:
-            turns.before_sharing()
-            locks = turns.agent_has_lock(), turns.others_have_lock()
+    def _share(self, leased: Mapping[str, int]) -> None:
         if (stamps := list(map(files.stamp, self._paths))) != self._stamps:
-            if turns:
-                turns.before_sharing()
-                turns.end_lease()
-            self._home.share_login()
-            self._stamps = stamps
-        if turns:
-            turns.after_sharing(*locks)
+            # A turn must end even so.
+            with suppress(OSError):
+                self._home.share_login(opened=leased)
+                self._stamps = stamps
 
 
 def _wake_on(fd: int) -> None:

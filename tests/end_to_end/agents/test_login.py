@@ -6,6 +6,8 @@ import secrets
 import sys
 import time
 
+import pytest
+
 from tests.end_to_end.agents.test_private_home import LOGIN, as_claude, login, save, saved, writing
 from tests.support.world import eventually, write_files
 
@@ -17,6 +19,7 @@ read = lambda: json.load(open(path))["claudeAiOauth"]
 print("ready", flush=True)
 sys.stdin.readline()
 if read()["expiresAt"] < time.time() * 1000:
+    time.sleep(float(sys.argv[1]))
     while True:
         try:
             os.mkdir(lock)
@@ -34,11 +37,13 @@ print(read()["accessToken"])
 """
 
 
-def test_two_runs_and_the_host_refresh_a_token_once(world):
+@pytest.mark.parametrize("delay", ["0", "0.3"], ids=["at once", "as the turn ends"])
+@pytest.mark.parametrize("workspaces", ["ab", "aa"])
+def test_two_runs_and_the_host_refresh_a_token_once(world, workspaces, delay):
     save(world, LOGIN, login("first", expiresAt=1))
     write_files(world.workspace, {"a/x": "", "b/x": ""})
-    agent = (sys.executable, "-c", REFRESHER)
-    commands = [("mountctl", "run", "--agent", "claude", "-w", name, "--", *agent) for name in "ab"]
+    agent = (sys.executable, "-c", REFRESHER, delay)
+    commands = [("mountctl", "run", "--agent", "claude", "-w", name, "--", *agent) for name in workspaces]
     processes = [world.start(*command, stdin=-1) for command in (*commands, agent)]
     for process in processes:
         assert process.stdout.readline() == "ready\n"
