@@ -124,6 +124,12 @@ def test_a_label_that_compressed_data_spells_by_chance_is_no_secret(objection, m
     assert objection("film.bin", before + f" password={made_up.text(16)} ".encode() + after)
 
 
+@pytest.mark.parametrize("around", [b"\0" * 40, b"\x01\x12host\x00db.shop.io\x00\x02\x04"])
+def test_a_short_password_in_a_binary_file_is_found(objection, around):
+    for password in (b"Xk3p9Qz7", "Grüße7xK2p9".encode("latin-1")):
+        assert objection("state.bin", around + b"password=" + password + around)
+
+
 def test_an_objection_from_the_gate_stands_in_every_mode(objection):
     assert {objection("a", mode=mode, own=True, objection="because") for mode in Mode} == {"because"}
 

@@ -5,6 +5,7 @@ Matches of one pattern should not overlap: kingfisher reads the whole text again
 """
 
 import re
+import zlib
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -80,7 +81,8 @@ _CHECKSUM_LABEL = lazy_pattern(
     r"(?i)(?:sha-?\d+|md5|checksum|digest|\.(?:[ch]|css|go|html|[jt]sx?|json|md|php|py|r[bs]|txt))\W{1,5}\Z"
 )
 _NO_TEXT = lazy_pattern(r"[\x00-\x08\x0e-\x1f\x7f\ufffd]")
-_CONTROL = lazy_pattern(rb"[\x00-\x08]")
+# Less than this does not compress, whatever it is.
+_FEWEST_NOISE_BYTES = 400
 _BASE64_RUN = lazy_pattern(r"[A-Za-z0-9+/]{60}")
 
 
@@ -111,7 +113,10 @@ def _is_checksum(hit: Hit, context: FileKind) -> bool:
 
 def _is_noise(hit: Hit) -> bool:
     """Compressed data spells `pwd:` every few hundred megabytes, but no text after it."""
-    return bool(_NO_TEXT.search(hit.matched[1:-1][:12]) and _CONTROL.search(b"".join(hit.surroundings)))
+    around = b"".join(hit.surroundings)
+    return bool(_NO_TEXT.search(hit.matched[1:-1][:12])) and (
+        _FEWEST_NOISE_BYTES <= len(around) <= len(zlib.compress(around))
+    )
 
 
 def _is_encrypted_data(hit: Hit) -> bool:
