@@ -1,7 +1,7 @@
 """Tags a prompt. The model is given the user's words and nothing else: no name from the disk."""
 
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -21,6 +21,7 @@ _QUOTED_LINE = lazy_pattern(r"(?m)^ ?>.*")
 _NO_WISHES = dict.fromkeys(
     (Role.TOPIC, Role.READ, Role.CHANGE, Role.DELETE, Role.VIEW, Role.ONLY_CHANGE, Role.ONLY_READ), 0.0
 )
+_WISHING_CUES = (Cue.CHANGE, Cue.GO_AHEAD, Cue.LIFT_ALL)
 _MOST_PIECES = 160
 _MOST_WORDS = 1300
 
@@ -77,6 +78,12 @@ def _stretches(text: str) -> list[tuple[int, int]]:
 def tag(text: str) -> TaggedPrompt:
     text = _STAR_BULLET.sub("-", text)
     words = [word for start, end in _stretches(text) for word in split_words(text, start, end)]
+    prompt = _tagged(words)
+    quoted = {at for line in _QUOTED_LINE.finditer(text) for at in range(*line.span())}
+    return _without_quoted_wishes(prompt, quoted) if quoted else prompt
+
+
+def _tagged(words: list[Word]) -> TaggedPrompt:
     tagged: list[TaggedWord] = []
     cues = dict.fromkeys(Cue, 0.0)
     for context, passage in passages(_thinned(words)):
@@ -84,15 +91,19 @@ def tag(text: str) -> TaggedPrompt:
         for word, (*roles, name, activity) in zip(passage, chances, strict=False):
             tagged.append(TaggedWord(*word, dict(zip(Role, roles, strict=True)), name, activity))
         cues = {cue: max(cues[cue], chance) for cue, chance in zip(Cue, found, strict=True)}
-    return TaggedPrompt(_without_quoted_wishes(text, tagged), cues)
+    return TaggedPrompt(tagged, cues)
 
 
-def _without_quoted_wishes(text: str, words: list[TaggedWord]) -> list[TaggedWord]:
+def _without_quoted_wishes(prompt: TaggedPrompt, quoted: Set[int]) -> TaggedPrompt:
     """What stands after `>` is what somebody else wants. A prohibition there still counts."""
-    quoted = {at for line in _QUOTED_LINE.finditer(text) for at in range(*line.span())}
-    return [
-        word._replace(roles={**word.roles, **_NO_WISHES}) if word.start in quoted else word for word in words
+    own = _tagged(
+        [Word(word.start, word.end, word.text) for word in prompt.words if word.start not in quoted]
+    )
+    words = [
+        word._replace(roles={**word.roles, **_NO_WISHES}) if word.start in quoted else word
+        for word in prompt.words
     ]
+    return TaggedPrompt(words, {**prompt.cues, **{cue: own.cues[cue] for cue in _WISHING_CUES}})
 
 
 def _thinned(words: list[Word]) -> list[Word]:
