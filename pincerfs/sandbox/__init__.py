@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 
 def confined(
@@ -13,14 +13,13 @@ def confined(
     hidden: Sequence[str] = (),
     hosts: Sequence[str] = (),
     scratch: bool = False,
-    environment: Mapping[str, str] | None = None,
     lent: Sequence[str] = (),
 ) -> list[str]:
     """The argv that runs `command` with nothing writable and no home. Killing it ends all that it started.
 
     It sees the system, its own installation and those of `programs`, less the folders `hidden`,
     and then `readable`.
-    `environment` shows in the process list, so a secret is `lent` by name from the inherited environment.
+    Variables are `lent` by name from the inherited environment, so no value shows in the process list.
     It can connect only to `hosts`, written as for `--allow-host`.
     With `scratch` it gets a private /tmp, which is also its home.
     The status is 125 if the command cannot be confined.
@@ -33,7 +32,6 @@ def confined(
         "hidden": [*map(os.path.realpath, hidden)],
         "hosts": [*hosts],
         "scratch": scratch,
-        "environment": {**(environment or {})},
         "lent": [*lent],
     }
     return [*python_running("pincerfs.sandbox.helper"), json.dumps(terms), *command]

@@ -27,11 +27,10 @@ def run(
     hidden: list[str],
     hosts: list[str],
     scratch: bool,
-    environment: dict[str, str],
     lent: list[str],
 ) -> int:
     homes = real_homes()
-    environment = DEFAULTS | environment | {name: os.environ[name] for name in lent if name in os.environ}
+    environment = DEFAULTS | {name: os.environ[name] for name in lent if name in os.environ}
     view = VisiblePaths(sealed=map(str, private_folders()))
     show_system(view, homes, hidden)
     program = shutil.which(command[0], path=environment["PATH"]) or command[0]

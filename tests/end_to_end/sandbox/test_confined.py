@@ -6,14 +6,12 @@ def test_a_helper_sees_what_it_is_given_and_can_write_nowhere(world):
     write_files(world.root, {"given/a": "a\n", "work/b": "b\n", "home/c": "c\n"})
     world.env |= {"LENT": "lent", "KEPT": "kept"}
     script = f"""
-        cd {world.root}; cat given/a work/b home/c; echo $SET $LENT $KEPT
+        cd {world.root}; cat given/a work/b home/c; echo $LENT $KEPT
         find / -maxdepth 3 -writable -type d ! -path '/proc/*' ! -path /dev/pts
     """
-    command = confined(
-        ["sh", "-c", script], readable=[world.root / "given"], environment={"SET": "set"}, lent=["LENT"]
-    )
+    command = confined(["sh", "-c", script], readable=[world.root / "given"], lent=["LENT"])
 
-    assert world.execute(*command).stdout == "a\nset lent\n"
+    assert world.execute(*command).stdout == "a\nlent\n"
 
 
 def test_scratch_space_is_private(world):
