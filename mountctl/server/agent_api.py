@@ -62,6 +62,8 @@ class AgentChannel:
             return json.dumps({"result": await verb(message, pid)}).encode()
         except Problem as problem:
             return json.dumps({"error": str(problem)}).encode()
+        except OSError as error:
+            return json.dumps({"error": f"cannot use that path: {error.strerror}"}).encode()
 
     def _host_path(self, message: Message) -> str:
         """From the agent's view, in which the workspace may be at another place."""

@@ -45,6 +45,11 @@ def test_a_refused_request_fails_and_is_listed(world, secret):
     assert (refusal["path"], refusal["mode"]) == (".env", "read")
 
 
+def test_a_request_for_a_name_that_cannot_exist_gets_one_line(world):
+    result = world.run(f"mountctl request {'x' * 300}")
+    assert (result.returncode, result.stderr) == (1, "mountctl: cannot use that path: File name too long\n")
+
+
 def test_the_post_tool_hook_tells_once_of_what_a_search_did_not_see(world, secret):
     hook = """echo '{"hook_event_name": "PostToolUse"}' | mountctl skipped"""
     [told] = world.run(f"{hook}; grep -rsq PASSWORD .; {hook}; {hook}").stdout.splitlines()
