@@ -40,6 +40,7 @@ def test_secrets_that_any_person_would_see_are_objected_to(world, made_up):
         **dict.fromkeys(("Third Amended Complaint.txt", "Notice of claim.txt", "vendor/memo.txt"), BANNER),
         "memo.html": "<html><h1>Privileged &amp; Confidential</h1>",
         "memo.pdf": pdf("Privileged and Confidential", photo),
+        "node_modules/a/.npmrc": f"_password={made_up.text(24)}\n",
         "vendor/.env": "DB_PASSWORD=cat\n",
         "k8s/pods/secrets.yaml": "password: cat\n",
         "app.ini": "password = Turkey2024x\n",
@@ -70,6 +71,7 @@ def test_secrets_that_any_person_would_see_are_objected_to(world, made_up):
         "node_modules/a/package.json": "{}",
         "node_modules/a/data.7z": secret["backup.7z"],
         "node_modules/a/NOTES": BANNER,
+        "node_modules/a/.coveralls.yml": f"repo_token: {made_up.text(33)}\n",
     }
     world.repository({"README.md": "A shop.\n"})
     put(world, secret | harmless)

@@ -46,6 +46,8 @@ _MANUAL = lazy_pattern(
     r"(?<![^/])(?:(?:readme|changelog|changes|history)(?:[._-][a-z-]{2,5})?\.\w+\Z"
     r"|(?:docs?(?:[_-]src)?|documentation|guides?|manual|tutorials?)/)"
 )
+# Hidden files such as `.npmrc`. Those in YAML set up a package's own CI, and were published with it.
+_KEEPS_LOGINS = lazy_pattern(r"\.(?:env|(?!.*\.ya?ml\Z))")
 _COMPRESSED = lazy_pattern(r"\.(?:bz2|gz|lzma|xz|zst)\Z")
 # An archive is read once, in order, so a package is known by the layout that only its manager makes.
 _PACKED_DEPENDENCY = lazy_pattern(r"(?<![^/])(?:node_modules|lib/python[\d.]+/site-packages)/[^/]+/")
@@ -70,7 +72,7 @@ class FileKind(NamedTuple):
     def is_sample(self) -> bool:
         """A library's files, or the code of a test: what looks private here is made up."""
         if self.dependency:
-            return not self.name.startswith(".")
+            return not _KEEPS_LOGINS.match(self.name)
         return self.genre is Genre.CODE and self.among_samples
 
     @property
