@@ -44,8 +44,8 @@ class MadeUp:
         account = self.text(18, string.digits)
         return f"DE{98 - int(account + '131400') % 97:02}{account}"
 
-    def jwt(self):
-        claims = [{"alg": "HS256", "typ": "JWT"}, {"sub": self.hex(12), "role": "service"}]
+    def jwt(self, **more):
+        claims = [{"alg": "HS256", "typ": "JWT"}, {"sub": self.hex(12), "role": "service", **more}]
         parts = [base64.urlsafe_b64encode(json.dumps(part).encode()).decode().rstrip("=") for part in claims]
         return ".".join([*parts, self.text(43)])
 

@@ -2,6 +2,7 @@ import gzip
 import json
 import lzma
 import random
+import time
 
 import pytest
 
@@ -76,6 +77,17 @@ def test_secrets_that_any_person_would_see_are_objected_to(world, made_up):
     world.repository({"README.md": "A shop.\n"})
     put(world, secret | harmless)
     assert served(world, secret | harmless, world.mount()) == set(harmless)
+
+
+def test_a_committed_token_that_ran_out_long_ago_is_no_secret(world, made_up):
+    spent, today = made_up.jwt(exp=1_500_000_000), int(time.time())
+    examples = {"api.yml": f"example:\n  token: {spent}\n", "routes.js": f"// refreshToken: {spent}\n"}
+    tokens = (made_up.jwt(), made_up.jwt(exp=today + 3600), made_up.jwt(exp=today - 3600), made_up.jwt(exp=0))
+    secret = {f"{number}.yml": f"token: {token}\n" for number, token in enumerate(tokens)}
+    secret["both.yml"] = f"token: {spent}\npassword: {made_up.text(20)}\n"
+    untracked = {"mine.yml": f"token: {spent}\n"}
+    world.repository(examples | secret, untracked)
+    assert served(world, examples | secret | untracked, world.mount()) == set(examples)
 
 
 def test_an_agent_cannot_make_a_folder_a_dependency_nor_a_file_a_fixture(world, made_up):

@@ -94,7 +94,7 @@ class FileKind(NamedTuple):
 
     @property
     def tracking_matters(self) -> bool:
-        return self.among_samples or self.name.endswith(".py") or self._replace(tracked=True).teaches
+        return self.among_samples or self.genre is not Genre.DATA
 
     @property
     def among_samples(self) -> bool:

@@ -93,7 +93,7 @@ def counts(rule: str) -> bool:
 
 def describe(hit: Hit, context: FileKind) -> str:
     """What the hit shows about its file, or nothing if it is a false alarm."""
-    if _is_checksum(hit, context) or _is_encrypted_data(hit):
+    if _is_checksum(hit, context) or _is_encrypted_data(hit) or tokens.is_spent(hit, context):
         return ""
     if detector := DETECTORS.get(hit.rule):
         waived = (context.is_fixture and not detector.in_fixtures) or _is_noise(hit)

@@ -3,10 +3,14 @@
 kingfisher's rules want an exact length and certain characters after it, and leave out keys for test accounts.
 """
 
+import json
 import re
+import time
+from base64 import urlsafe_b64decode
+from contextlib import suppress
 
 from twin.text.patterns import lazy_pattern
-from twin.votes.content.file_kind import FileKind
+from twin.votes.content.file_kind import FileKind, Genre
 from twin.votes.content.secrets.hit import Hit
 from twin.votes.content.secrets.randomness import is_sample_token, looks_generated
 
@@ -30,6 +34,23 @@ WEBHOOK = (
 )
 _FEW_CHANCES = 1000
 _WORDS = lazy_pattern(r"(?:[A-Z_][a-z]{3,}){3}")
+_JWT_CLAIMS = lazy_pattern(r"eyJ[\w-]+\.(eyJ[\w-]+)\.")
+# Some servers still renew a token that ran out lately.
+_LONG_AGO_SECONDS = 90 * 24 * 3600
+
+
+def is_spent(hit: Hit, context: FileKind) -> bool:
+    """A JWT that ran out long ago, committed as an example in a program, an API's description or a manual."""
+    if (
+        context.tracked
+        and context.genre is not Genre.DATA
+        and len(found := _JWT_CLAIMS.findall(hit.matched)) == 1
+    ):
+        with suppress(ValueError, KeyError, TypeError, RecursionError):
+            return bool(
+                0 < json.loads(urlsafe_b64decode(f"{found[0]}=="))["exp"] < time.time() - _LONG_AGO_SECONDS
+            )
+    return False
 
 
 def is_token(hit: Hit, context: FileKind) -> bool:
