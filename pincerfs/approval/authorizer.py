@@ -168,14 +168,16 @@ class Authorizer:
         caller: callers.Caller | None,
         gave_up: Callable[[], bool] | None,
     ) -> Outcome:
-        if (request.path, request.mode) in self._passes:
-            self._passes.remove((request.path, request.mode))
-            return Outcome(True, "user", "you allowed it", once=True)
         program, searching = caller or callers.identify(pid)
         request = request._replace(program=program or request.program, searching=searching)
+        attempt = (callers.process_of(pid), request.path, request.mode)
+        if (request.path, request.mode) in self._passes:
+            self._passes.remove((request.path, request.mode))
+            return self._kept_for_reopening(
+                attempt, program, Outcome(True, "user", "you allowed it", once=True)
+            )
         if searching:
             return self.questions.no_answer(f"{decision.reason}; a search never asks")
-        attempt = (callers.process_of(pid), request.path, request.mode)
         if self._last_once and self._last_once[0] == attempt and trio.current_time() < self._last_once[1]:
             return self._last_once[2]
         scope = decision.scope or request.path
@@ -185,7 +187,11 @@ class Authorizer:
         outcome = await self.questions.ask(
             shown, scope, decision.reason, gave_up, lambda: self.decide(request)
         )
-        if outcome.once and self.reopens and request.mode is not Mode.CONNECT:
+        return self._kept_for_reopening(attempt, program, outcome)
+
+    def _kept_for_reopening(self, attempt: tuple[int, str, Mode], program: str, outcome: Outcome) -> Outcome:
+        """git opens an object for its size and again for its bytes."""
+        if outcome.once and (self.reopens or program == "git") and attempt[2] is not Mode.CONNECT:
             self._last_once = attempt, trio.current_time() + REOPEN_SECONDS, outcome
         return outcome
 
