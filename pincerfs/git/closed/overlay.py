@@ -22,6 +22,7 @@ from pincerfs.git.closed.changes import IndexAgainstDisk
 from pincerfs.git.closed.exclude import as_patterns, takes_untracked, untracked_for
 from pincerfs.git.closed.files import Closed, ClosedFiles
 from pincerfs.git.closed.index import IndexMarks
+from pincerfs.git.closed.new_worktree import files_at_head, fills_worktree, index_of
 from pincerfs.git.dirs import git_dir_of, main_work_tree, read_small, work_trees
 from pincerfs.git.history.gate import HistoryGate
 from pincerfs.git.memory_file import GitMemoryFile
@@ -73,6 +74,8 @@ class LeftAlone(Overlay):
                 backing = await self._exclude(path, command, pid)
             elif status:
                 backing = await self._index(path, status, command)
+            elif fills_worktree(command):
+                backing = await self._first_index(path, pid)
         self._served[path] = moment, backing
         return backing
 
@@ -117,6 +120,29 @@ class LeftAlone(Overlay):
             return None
         # git has read it as an index, so it holds only names, times and ids, which need no scan.
         return GitMemoryFile(index, unsure.index_ns, gated=False)
+
+    async def _first_index(self, path: str, pid: int) -> Backing | None:
+        git = SafeGit(os.path.dirname(path))
+        if not self._work_tree(git.git_dir):
+            return None
+        files = await trio.to_thread.run_sync(files_at_head, git)
+        closed = await self._history.closed_blobs(git.common, [oid for _, oid in files.values()])
+        refused = {oid for oid in closed if not await self._is_granted(closed[oid], pid)}
+        if not (skipped := {name: file for name, file in files.items() if file[1] in refused}):
+            return None
+        index = await trio.to_thread.run_sync(index_of, git, skipped)
+        index = await trio.to_thread.run_sync(self._marks[path].added, git, index, set(skipped), {})
+        return GitMemoryFile(index, gated=False)
+
+    async def _is_granted(self, closed: Closed, pid: int) -> bool:
+        """Asks now what git's read would ask. An answer of `once` is kept for that read."""
+        request, decision = closed
+        try:
+            if await self._gate.authorizer.authorize(request, pid, decision):
+                self._gate.authorizer.pass_once(request.path, request.mode)
+        except Refused:
+            return False
+        return True
 
     async def _exclude(self, path: str, command: list[str], pid: int) -> Backing | None:
         """`status` is shown the real one, and so lists a closed file like any other."""

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.world import made_up_secret
+from tests.support.world import PATIENCE, made_up_secret
 
 DAY = """set -e
     edit() { echo "$1" >> README.md; echo "$1" > "$1.txt"; }
@@ -86,6 +86,36 @@ def test_a_checkout_that_a_refusal_cuts_short_leaves_the_file_as_it_was(reposito
     repository.sh(script, check=True)
     assert repository.run("git switch topic").returncode != 0
     assert repository.sh("git status --short").stdout == "?? .env\n"
+
+
+@pytest.mark.parametrize("how", ["trees/a", "--detach trees/a", "-b topic trees/a HEAD~"])
+@pytest.mark.parametrize("storage", ["true", "git gc -q"])
+def test_a_new_worktree_lacks_only_the_closed_files(repository, how, storage):
+    secret = made_up_secret()
+    repository.write({"app/settings.ini": secret, "app/main.py": "pass\n"})
+    repository.sh(f"git add app; git commit -qm a; git commit -q --allow-empty -m b; {storage}", check=True)
+    repository.mountctl("deny", "data")
+    work = "echo more >> README.md && git add -A && git commit -qm more && git status --short"
+    result = repository.run(f"git worktree add -q {how} && cd trees/a && ls app && {work}", check=True)
+    assert result.stdout == "main.py\n"
+    assert "app/settings.ini" in result.stderr
+    outside = "cd trees/a; git show --format= --name-only; git ls-files -v app data; git fsck --no-dangling"
+    assert repository.sh(outside, check=True).stdout.split("\n") == [
+        *("README.md", "H app/main.py", "H app/settings.ini", "H data/ledger.csv", "")
+    ]
+    repository.run("git worktree remove trees/a", check=True)
+    assert (repository.workspace / "app/settings.ini").read_text() == secret
+
+
+@pytest.mark.parametrize("answer", ["allow", "allow --for once", "deny"])
+def test_a_new_worktree_asks_once_about_a_closed_file(repository, answer):
+    repository.write({"settings.ini": made_up_secret()})
+    repository.sh("git add settings.ini; git commit -qm a", check=True)
+    git = repository.start("mountctl", "run", "--ask", "queue", "--", "git", "worktree", "add", "-q", "a")
+    repository.mountctl("answer", repository.question()["id"], *answer.split())
+    assert git.wait(PATIENCE) == 0
+    assert (repository.workspace / "a/README.md").exists()
+    assert (repository.workspace / "a/settings.ini").exists() == (answer != "deny")
 
 
 def test_a_sparse_checkout(repository):
