@@ -61,6 +61,8 @@ class Request(NamedTuple):
     """For a connection, whose `path` is HOST:PORT: what is done there, if that is a decision of its own."""
     scanned: bool = False
     """The gate has shown the file to the content vote already, and `objection` is what came of that."""
+    in_history: bool = False
+    """It is for a version in git's history, not for the file that is at the path now."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -23,6 +23,7 @@ from twin.twin import Twin
 MOST_REFUSALS_KEPT = 5000
 RECENT_ACCESSES = 100
 REOPEN_SECONDS = 1
+_Attempt = tuple[int, str, Mode, bool]
 
 
 class Refusal(NamedTuple):
@@ -66,7 +67,7 @@ class Authorizer:
         self.recent: deque[tuple[Mode, str]] = deque(maxlen=RECENT_ACCESSES)
         self.reopens = False
         """The agent's file tools open a file twice in a row, which is one access to the user."""
-        self._last_once: tuple[tuple[int, str, Mode], float, Outcome] | None = None
+        self._last_once: tuple[_Attempt, float, Outcome] | None = None
         self._on_activity = on_activity
         self._pause: trio.Event | None = None
         self._passes: set[tuple[str, Mode]] = set()
@@ -170,11 +171,11 @@ class Authorizer:
     ) -> Outcome:
         program, searching = caller or callers.identify(pid)
         request = request._replace(program=program or request.program, searching=searching)
-        attempt = (callers.process_of(pid), request.path, request.mode)
+        attempt = (callers.process_of(pid), request.path, request.mode, request.in_history)
         if (request.path, request.mode) in self._passes:
             self._passes.remove((request.path, request.mode))
             return self._kept_for_reopening(
-                attempt, program, Outcome(True, "user", "you allowed it", once=True)
+                attempt, request, Outcome(True, "user", "you allowed it", once=True)
             )
         if searching:
             return self.questions.no_answer(f"{decision.reason}; a search never asks")
@@ -187,11 +188,11 @@ class Authorizer:
         outcome = await self.questions.ask(
             shown, scope, decision.reason, gave_up, lambda: self.decide(request)
         )
-        return self._kept_for_reopening(attempt, program, outcome)
+        return self._kept_for_reopening(attempt, request, outcome)
 
-    def _kept_for_reopening(self, attempt: tuple[int, str, Mode], program: str, outcome: Outcome) -> Outcome:
+    def _kept_for_reopening(self, attempt: _Attempt, request: Request, outcome: Outcome) -> Outcome:
         """git opens an object for its size and again for its bytes."""
-        if outcome.once and (self.reopens or program == "git") and attempt[2] is not Mode.CONNECT:
+        if outcome.once and (self.reopens or request.in_history) and request.mode is not Mode.CONNECT:
             self._last_once = attempt, trio.current_time() + REOPEN_SECONDS, outcome
         return outcome
 

@@ -116,9 +116,8 @@ class BlobVerdicts:
             return None
         moved = self._gate.provenance.origins(self._root) if within(path, self._root) else ()
         origins = tuple(origin + path.removeprefix(self._root) for origin in moved)
-        request = Request(
-            Mode.READ, path, origins=origins, objection=objection and f"in git's history, {objection}"
-        )
+        shown = objection and f"in git's history, {objection}"
+        request = Request(Mode.READ, path, origins=origins, objection=shown, in_history=True)
         decision = await self._gate.authorizer.decide(request)
         return None if decision.verdict is Verdict.ALLOW else Closed(request, decision)
 

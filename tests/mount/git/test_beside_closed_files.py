@@ -1,5 +1,7 @@
 """git works on the other files, and leaves a closed one as it is."""
 
+import sys
+
 import pytest
 
 from tests.support.world import PATIENCE, made_up_secret
@@ -116,6 +118,16 @@ def test_a_new_worktree_asks_once_about_a_closed_file(repository, answer):
     assert git.wait(PATIENCE) == 0
     assert (repository.workspace / "a/README.md").exists()
     assert (repository.workspace / "a/settings.ini").exists() == (answer != "deny")
+
+
+def test_a_program_that_calls_itself_git_gets_one_open_for_once(repository):
+    twice = "import os; [os.close(os.open('id.txt', os.O_RDONLY)) for _ in range(2)]"
+    repository.write({"id.txt": made_up_secret()})
+    (impostor := repository.root / "git").symlink_to(sys.executable)
+    reader = repository.start(impostor, "-c", twice, cwd=repository.mount("--ask", "queue"))
+    for answer in ("allow --for once", "deny"):
+        repository.mountctl("answer", repository.question()["id"], *answer.split())
+    assert "PermissionError" in reader.communicate(timeout=PATIENCE)[1]
 
 
 def test_a_sparse_checkout(repository):
