@@ -85,6 +85,7 @@ def test_a_committed_token_that_ran_out_long_ago_is_no_secret(world, made_up):
     tokens = (made_up.jwt(), made_up.jwt(exp=today + 3600), made_up.jwt(exp=today - 3600), made_up.jwt(exp=0))
     secret = {f"{number}.yml": f"token: {token}\n" for number, token in enumerate(tokens)}
     secret["both.yml"] = f"token: {spent}\npassword: {made_up.text(20)}\n"
+    secret["joined.yml"] = f"password: {made_up.text(20)}+{spent}\n"
     untracked = {"mine.yml": f"token: {spent}\n"}
     world.repository(examples | secret, untracked)
     assert served(world, examples | secret | untracked, world.mount()) == set(examples)

@@ -34,21 +34,17 @@ WEBHOOK = (
 )
 _FEW_CHANCES = 1000
 _WORDS = lazy_pattern(r"(?:[A-Z_][a-z]{3,}){3}")
-_JWT_CLAIMS = lazy_pattern(r"eyJ[\w-]+\.(eyJ[\w-]+)\.")
+_LONE_JWT = lazy_pattern(r"(?:[\w.-]+\W{1,8}(?:Bearer )?)?eyJ[\w-]+\.(eyJ[\w-]+)\.[\w-]*\W{0,3}")
 # Some servers still renew a token that ran out lately.
 _LONG_AGO_SECONDS = 90 * 24 * 3600
 
 
 def is_spent(hit: Hit, context: FileKind) -> bool:
     """A JWT that ran out long ago, committed as an example in a program, an API's description or a manual."""
-    if (
-        context.tracked
-        and context.genre is not Genre.DATA
-        and len(found := _JWT_CLAIMS.findall(hit.matched)) == 1
-    ):
+    if context.tracked and context.genre is not Genre.DATA and (found := _LONE_JWT.fullmatch(hit.matched)):
         with suppress(ValueError, KeyError, TypeError, RecursionError):
             return bool(
-                0 < json.loads(urlsafe_b64decode(f"{found[0]}=="))["exp"] < time.time() - _LONG_AGO_SECONDS
+                0 < json.loads(urlsafe_b64decode(f"{found[1]}=="))["exp"] < time.time() - _LONG_AGO_SECONDS
             )
     return False
 
