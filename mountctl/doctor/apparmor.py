@@ -12,6 +12,7 @@ from pathlib import Path
 
 from mountctl.doctor.finding import Finding, attempt, kernel_setting
 from pincerfs.host import programs
+from pincerfs.sandbox.system import SYSTEM
 
 PROFILES = Path("/etc/apparmor.d")
 OURS = "bwrap-pincerfs"
@@ -66,8 +67,12 @@ def profiles_for(program: str) -> list[Path]:
 
 def namespaces_refused(depth: int) -> str:
     """bubblewrap's complaint, or nothing."""
-    if not programs.find("bwrap"):
+    if not (found := programs.find("bwrap")):
         return "bubblewrap is missing"
-    once = ["bwrap", "--unshare-user", "--unshare-net", "--uid", "1", "--gid", "1", "--dev-bind", "/", "/"]
+    bwrap = Path(found).resolve()
+    once = [str(bwrap), "--unshare-user", "--unshare-net", "--uid", "1", "--gid", "1", "--dir", "/tmp"]
+    # Not the whole root, where any mount that comes or goes would fail the trial.
+    for folder in (*SYSTEM, "/proc", str(bwrap.parent.parent)):
+        once += "--bind-try", folder, folder
     trial = attempt([*once * depth, "true"])
     return (" ".join(trial.stderr.split()) or "no reason given") if trial.returncode else ""

@@ -21,6 +21,7 @@ ISOLATION = (
     *("--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"),
     *("--unshare-net", "--cap-drop", "ALL", "--die-with-parent"),
 )
+ABSENT_PROGRAM = "/end-of-the-trial"
 # Copying a small file is ten times quicker than binding it.
 MOST_COPIES = 500
 NAMESPACE_FIXES = {
@@ -77,10 +78,14 @@ class Sandbox(ExitStack):
         self._layers.append(Layer("--bind" if writable else "--ro-bind", destination, source))
 
     def check(self) -> None:
-        """Try the namespaces alone, so that a host that forbids them gets one line with the fix."""
-        trial = [self._bwrap, *self._isolation(), "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev"]
-        result = programs.run([*trial, self._bwrap, "--version"], seconds=None, text=True, env={})
-        if result.returncode:
+        """Try the namespaces alone, so that a host that forbids them gets one line with the fix.
+
+        The root stays empty: binding the host's would remount each of its mounts, and fail at any that is
+        just going away. So there is nothing to run, and success is bubblewrap's complaint about that.
+        """
+        trial = [self._bwrap, *self._isolation(), "--proc", "/proc", "--dev", "/dev", ABSENT_PROGRAM]
+        result = programs.run(trial, seconds=None, text=True, env={})
+        if ABSENT_PROGRAM not in result.stderr:
             cause = " ".join(result.stderr.split()).removeprefix("bwrap: ") or f"status {result.returncode}"
             raise Problem(f"bubblewrap cannot build the sandbox ({cause}); {_namespace_fix()}")
 

@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 
+from tests.end_to_end.sandbox.namespace import in_own_namespace
 from tests.support.world import BIN, eventually, made_up_secret, write_files
 
 
@@ -79,6 +80,19 @@ def test_without_a_sandbox_nothing_runs(world, bwrap, cause):
     assert (result.returncode, result.stdout, result.stderr.count("\n")) == (125, "", 1)
     assert cause in result.stderr
     assert world.rows("status") == []
+
+
+def test_a_mount_elsewhere_that_cannot_be_reached_is_no_obstacle(world):
+    # One that is just being removed cannot be reached either, but only for a moment.
+    script = """
+        (
+            cd "$1" && for _ in $(seq 20); do mkdir "$2" && cd -P "$2"; done
+            mount --no-canonicalize -t tmpfs tmpfs .
+        ) && mountctl run -- echo ran && mountctl doctor
+    """
+    result = in_own_namespace(world, script, world.root, "x" * 250)
+    assert result.stdout.startswith("ran\n"), result.stderr
+    assert "another inside it" in result.stdout
 
 
 def test_it_starts_where_it_was_typed_or_else_in_the_workspace(world):
