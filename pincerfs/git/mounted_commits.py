@@ -1,13 +1,14 @@
 """Files that the host would run and that an agent committed, to appear at the user's next checkout."""
 
 import os
+import stat
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from pincerfs.git.branches.record import Committed, branch_tips, migrations
+from pincerfs.git.branches.record import branch_tips, migrations
 from pincerfs.git.dirs import common_dir, git_dir_of, main_work_tree
-from pincerfs.git.run import GitFailed, SafeGit
+from pincerfs.git.run import Committed, GitFailed, SafeGit
 from twin.paths import within
 from twin.store.connection import Store
 
@@ -64,12 +65,11 @@ def _at_tips(store: Store, git_dir: str, root: str) -> Iterator[MountedCommit]:
 
 
 def _files(git: SafeGit, commit: bytes, names: list[str]) -> list[Committed]:
-    lines = git.output("ls-tree", "-z", commit.decode(), "--", *names).split(b"\0")[:-1]
-    entries = ((facts.split(), name) for facts, _, name in (line.partition(b"\t") for line in lines))
+    wanted = set(map(os.fsencode, names))
     return [
-        Committed(name, int(mode, 8), bytes.fromhex(oid.decode()))
-        for (mode, kind, oid), name in entries
-        if kind == b"blob"
+        each
+        for each in git.committed(commit.decode(), *names)
+        if each.name in wanted and (stat.S_ISREG(each.mode) or stat.S_ISLNK(each.mode))
     ]
 
 

@@ -36,6 +36,14 @@ class GitObject(NamedTuple):
     """Exactly `size` bytes must be read from it before the next entry, if bodies were asked for."""
 
 
+class Committed(NamedTuple):
+    """A version of a file."""
+
+    name: bytes
+    mode: int
+    oid: bytes
+
+
 class SafeGit:
     def __init__(self, git_dir: str) -> None:
         self.git_dir = git_dir
@@ -83,6 +91,13 @@ class SafeGit:
             facts, _, path = line.partition(b"\t")
             mode, oid, _ = facts.split()
             yield mode, bytes.fromhex(oid.decode()), path
+
+    def committed(self, commit: str, *paths: str) -> list[Committed]:
+        """The files, links and submodules of a commit that is given by its id."""
+        listing = self.output("ls-tree", "-r", "-z", "--full-tree", "--end-of-options", commit, *paths)
+        rows = (line.partition(b"\t") for line in listing.split(b"\0")[:-1])
+        entries = ((name, facts.decode().split()) for facts, _, name in rows)
+        return [Committed(name, int(mode, 8), bytes.fromhex(oid)) for name, (mode, _, oid) in entries]
 
     def objects(self, oids: Sequence[bytes], bodies: bool) -> Iterator[GitObject]:
         """Those that git can read, in the order given."""

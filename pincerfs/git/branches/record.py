@@ -11,13 +11,12 @@ import stat
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import NamedTuple
 
 import trio
 
 from pincerfs.git.dirs import main_work_tree
 from pincerfs.git.history.objects import object_id
-from pincerfs.git.run import GitFailed, SafeGit
+from pincerfs.git.run import Committed, GitFailed, SafeGit
 from twin.store.connection import Store
 from twin.store.migrations import Migrations
 from twin.store.writer import writable
@@ -42,14 +41,6 @@ def version_1(db: sqlite3.Connection) -> None:
         "CREATE TABLE git_mounted (git_dir BLOB, name BLOB, mode INTEGER, oid BLOB,"
         " PRIMARY KEY (git_dir, name, mode, oid))"
     )
-
-
-class Committed(NamedTuple):
-    """A version of a file."""
-
-    name: bytes
-    mode: int
-    oid: bytes
 
 
 class UsersBranches:

@@ -22,7 +22,7 @@ from pincerfs.git.closed.changes import IndexAgainstDisk
 from pincerfs.git.closed.exclude import as_patterns, takes_untracked, untracked_for
 from pincerfs.git.closed.files import Closed, ClosedFiles
 from pincerfs.git.closed.index import IndexMarks
-from pincerfs.git.closed.new_worktree import files_at_head, fills_worktree, index_of
+from pincerfs.git.closed.new_worktree import files_at_head, fills_worktree, index_listing
 from pincerfs.git.dirs import git_dir_of, main_work_tree, read_small, work_trees
 from pincerfs.git.history.gate import HistoryGate
 from pincerfs.git.memory_file import GitMemoryFile
@@ -126,12 +126,13 @@ class LeftAlone(Overlay):
         if not self._work_tree(git.git_dir):
             return None
         files = await trio.to_thread.run_sync(files_at_head, git)
-        closed = await self._history.closed_blobs(git.common, [oid for _, oid in files.values()])
+        closed = await self._history.closed_blobs(git.common, [file.oid for file in files])
         refused = {oid for oid in closed if not await self._is_granted(closed[oid], pid)}
-        if not (skipped := {name: file for name, file in files.items() if file[1] in refused}):
+        if not (skipped := [file for file in files if file.oid in refused]):
             return None
-        index = await trio.to_thread.run_sync(index_of, git, skipped)
-        index = await trio.to_thread.run_sync(self._marks[path].added, git, index, set(skipped), {})
+        index = await trio.to_thread.run_sync(index_listing, git, skipped)
+        names = {os.fsdecode(file.name) for file in skipped}
+        index = await trio.to_thread.run_sync(self._marks[path].added, git, index, names, {})
         return GitMemoryFile(index, gated=False)
 
     async def _is_granted(self, closed: Closed, pid: int) -> bool:

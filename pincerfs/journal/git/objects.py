@@ -30,9 +30,8 @@ class History:
 
     def files(self, commit: str) -> dict[bytes, bytes]:
         """Each path in the commit, with its mode and object as the index would list them."""
-        listing = self._run(["ls-tree", "-r", "-z", "--full-tree", commit]) if commit else b""
-        rows = (line.partition(b"\t") for line in listing.split(b"\0")[:-1])
-        return {path: b"%s %s 0" % tuple(facts.split()[::2]) for facts, _, path in rows}
+        files = self._git.committed(commit) if commit else []
+        return {name: b"%o %b 0" % (mode, oid.hex().encode()) for name, mode, oid in files}
 
     def on_index(self, index: str, *arguments: str, given: bytes = b"") -> bytes:
         return self._git.output(*arguments, work_tree="/", input=given, variables={"GIT_INDEX_FILE": index})
@@ -42,8 +41,7 @@ class History:
 
     def _ask(self, arguments: list[str], lines: Iterable[str]) -> list[str]:
         given = "".join(f"{line}\n" for line in lines).encode()
-        return self._run(arguments, given).decode().splitlines() if given else []
-
-    def _run(self, arguments: list[str], given: bytes = b"") -> bytes:
+        if not given:
+            return []
         shallow = {"GIT_SHALLOW_FILE": f"{self._git.common}/shallow"}
-        return self._git.output(*arguments, input=given, variables=shallow)
+        return self._git.output(*arguments, input=given, variables=shallow).decode().splitlines()
