@@ -32,6 +32,11 @@ ORDINARY = {
     "App.csproj": "Version=4.0.0.0, PublicKeyToken=b03f5f7f11d50a3a\n",
     "go.sum": "github.com/a/b v1.2.2 h1:q7WnB2xk/LTAI9fR3vXc8ZpK4mYw6TgH1sJd5NbEu0Q=\n",
     "form.html": '<input name="authenticity_token" value="k9Xq2VbZ7wRj4TgM8pLc">',
+    "Rules.php": "['password' => 'required|string|min:6|confirmed', 'new_password' => 'min:8|max:72']",
+    "Signup.php": "['password' => 'required|min_length[8]|matches[again]']",
+    "rules.go": 'var rules = map[string]string{"password": "required,min=8,max=64"}\n',
+    "user.rb": 'reset_token = "#{Time.current.to_i}-#{Utils.random(30)}"\nsecret = "#{Keys.draw(30)}"\n',
+    "session.rb": f"use Cookie, secret: 'CHANGEME{'a' * 56}'\n",
     "man.1": "Otherwise, no password will be set, and the user\ncannot, therefore, login\n",
     "en.json": '{"password": "Passwort vergessen?", "token": "Zugriffsschlüssel"}',
 }
@@ -49,6 +54,11 @@ def test_a_secret_is_known_by_its_bytes_and_never_quoted(objection, kind):
 @pytest.mark.parametrize("name", ORDINARY)
 def test_talk_of_secrets_passes(objection, name):
     assert objection(name, ORDINARY[name]) == ""
+
+
+@pytest.mark.parametrize("form", ["{}" + "a" * 30, "A" * 21 + "{}", "required|min:{}", "#{{{}"])
+def test_a_secret_counts_beside_what_would_pass_alone(objection, made_up, form):
+    assert objection("app.rb", f"password = '{form.format(made_up.text(24))}'\n")
 
 
 def test_real_trees_pass(objection):

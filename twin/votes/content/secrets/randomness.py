@@ -17,8 +17,8 @@ _FOLLOWERS = {
 _REFERENCE = lazy_pattern(
     r"""\\*["']?\$(?: [A-Z_]+ | [a-z_]+ | [A-Z]+_[A-Z\d_]+ )(?: \W*$ | &quot; | [/:.-]\$ )  # a variable
     | \$[a-z_]+(?:->|\[|\{) | \$(?:[A-Z][a-z]{2,}\d*){2}                         # in Perl, PHP or PowerShell
-    | \$?\{[\w.:\s\[\]-]*\} | \$?\{\{ | \$\{\w+[:}] | <[\w\s%=-]+> | %\(?\w+[%)] | @[\w.]+@$  # a template
-    | \$\([a-z]{2} | [a-z_.]{3,}\((?: ["'] | \)?$ ) | \$?\{[a-z_][\w.]+\(        # a call
+    | [$#]?\{[\w.:\s\[\]-]*\} | \$?\{\{ | \$\{\w+[:}] | <[\w\s%=-]+> | %\(?\w+[%)] | @[\w.]+@$  # a template
+    | \$\([a-z]{2} | [a-z_.]{3,}\((?: ["'] | \)?$ ) | (?: \$?\{[a-z_] | \#\{[A-Za-z] )[\w.]+\(  # a call
     | [~.]{0,2}/[a-z_.-]+/ | [a-z+]+:// | arn:                                   # where it is kept
     | .{0,20}\[\^?(?: a-z | A-Z | 0-9 | \\[wds] )                                 # a pattern
     | .*\\u[0-9a-fA-F]{4}                                                        # a translated label""",
@@ -45,6 +45,7 @@ _STAND_IN_WORD = lazy_pattern(rf"(?i)(?<![a-z])(?:{_STAND_IN})+(?![a-z])")
 _ALL_STAND_INS = lazy_pattern(
     rf"(?i)(?:{_STAND_IN}|0?1(?:2(?:3(?:4(?:5(?:67?8?9?0?)?)?)?)?)?|0+|[\W_])*+\d?\W*"
 )
+_PADDING = lazy_pattern(r"(.)\1{7,}")
 _HEX = lazy_pattern(r"(?i)(?=.*\d)(?=.*[a-f])[\da-f-]{16,}")
 
 
@@ -81,6 +82,7 @@ def looks_drawn(value: str) -> bool:
 
 def looks_generated(value: str) -> bool:
     """Drawn at random, and not spelled by a person."""
+    value = _PADDING.sub(r"\1", value)
     if len(value) < 10 or len(set(value)) < 7 or not value.isascii():
         return False
     if re.fullmatch(r"[a-z]{1,12}(?:[_./: -]+[a-z]{1,12})+|[A-Z]{1,12}(?:_[A-Z]{1,12})+|[a-z]{,15}", value):

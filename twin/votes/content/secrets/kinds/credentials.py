@@ -35,6 +35,8 @@ _PARTS = lazy_pattern(rf"""(?i)(?P<name>[\w.-]+?){_GETS}(?:[b@\\]?(?P<quote>["'`
 _LOOKS_UP = lazy_pattern(r"(?i)(?<![a-z])(?:get|find|read|load|fetch|has|lookup)\w*\Z")
 _KEY_MATERIAL = lazy_pattern(rb"(?s).{0,200}?[A-Za-z0-9+/]{40}")
 _WHOLE_KEY = lazy_pattern(rb"(?s).{0,200}?(?:[A-Za-z0-9+/]{60}.{0,40}?){3}")
+# What a form asks of a password, as `required|min:8` or `required,len=12`.
+_CONDITIONS = lazy_pattern(r"[a-z_]+(?:[|,:=\[][a-z_]+\]?|[,:=\[]\d{1,3}\]?){2,}")
 _NOWHERE = lazy_pattern(r"(?:.*\.)?(?:example(?:\.\w+)?|test|invalid)|host(?:name)?")
 
 
@@ -151,5 +153,7 @@ def is_secret(name: str, value: str, context: FileKind) -> bool:
         return False
     if is_any_key(name) and (len(value) < 20 or re.search(r"[^\w+/=-]", value)):
         return False  # Maps, caches and translations have keys too.
-    own = context.is_user_data or (context.genre is Genre.CODE and not context.is_sample)
+    own = context.is_user_data or (
+        context.genre is Genre.CODE and not context.is_sample and not _CONDITIONS.fullmatch(value)
+    )
     return looks_drawn(value) or (own and names_password(name) and looks_chosen(value))
