@@ -63,6 +63,8 @@ class Request(NamedTuple):
     """The gate has shown the file to the content vote already, and `objection` is what came of that."""
     in_history: bool = False
     """It is for a version in git's history, not for the file that is at the path now."""
+    aliases: tuple["Request", ...] = ()
+    """For the same version under its other closed names. An answer about one name settles no other."""
 
 
 @dataclass(frozen=True, slots=True)

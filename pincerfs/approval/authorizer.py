@@ -41,6 +41,10 @@ def _refusal(request: Request, outcome: Outcome) -> Refusal:
     return Refusal(request.path, request.mode, outcome.reason, outcome.by, request.program, scope)
 
 
+def _as_decided(decision: Decision) -> Outcome:
+    return Outcome(decision.verdict is Verdict.ALLOW, decision.by, decision.reason)
+
+
 def marked_if_unanswered(decision: Decision, outcome: Outcome) -> Outcome:
     """A write can be taken back, so the access patterns alone never stop one for lack of an answer."""
     if outcome.unanswered and decision.only_patterns:
@@ -67,7 +71,7 @@ class Authorizer:
         self.recent: deque[tuple[Mode, str]] = deque(maxlen=RECENT_ACCESSES)
         self.reopens = False
         """The agent's file tools open a file twice in a row, which is one access to the user."""
-        self._last_once: tuple[_Attempt, float, Outcome] | None = None
+        self._last_once: tuple[set[_Attempt], float, Outcome] | None = None
         self._on_activity = on_activity
         self._pause: trio.Event | None = None
         self._passes: set[tuple[str, Mode]] = set()
@@ -152,14 +156,13 @@ class Authorizer:
         gave_up: Callable[[], bool] | None,
     ) -> Outcome:
         if decision.verdict is not Verdict.ASK:
-            return Outcome(decision.verdict is Verdict.ALLOW, decision.by, decision.reason)
+            return _as_decided(decision)
         if decision.only_patterns:
             if restores_history(pid):
                 return Outcome(True, "twin", "", doubted=True)
             if request.path in self.marked:
                 return Outcome(True, "twin", self.marked[request.path], doubted=True)
-        outcome = await self._ask(request, pid, decision, caller, gave_up)
-        return marked_if_unanswered(decision, outcome._replace(scope=decision.scope))
+        return marked_if_unanswered(decision, await self._ask(request, pid, decision, caller, gave_up))
 
     async def _ask(
         self,
@@ -170,40 +173,49 @@ class Authorizer:
         gave_up: Callable[[], bool] | None,
     ) -> Outcome:
         program, searching = caller or callers.identify(pid)
-        request = request._replace(program=program or request.program, searching=searching)
-        attempt = (callers.process_of(pid), request.path, request.mode, request.in_history)
+        gave_up = gave_up or partial(callers.interrupted, pid)
+        process, requests = callers.process_of(pid), (request, *request.aliases)
+        attempts = {(process, each.path, each.mode, each.in_history) for each in requests}
+        last = None if searching or (request.path, request.mode) in self._passes else self._last_once
+        if last and attempts <= last[0] and trio.current_time() < last[1]:
+            return last[2]
+        once = False
+        for each in requests:
+            # An earlier answer may have covered a whole folder.
+            decision = decision if each is request else await self.decide(each)
+            each = each._replace(program=program or request.program, searching=searching)
+            outcome = (await self._answer_to(each, decision, gave_up))._replace(scope=decision.scope)
+            once = once or outcome.once
+            if not outcome.allowed:
+                break
+        outcome = outcome._replace(once=once)
+        # git opens an object for its size and again for its bytes.
+        if once and (self.reopens or request.in_history) and request.mode is not Mode.CONNECT:
+            self._last_once = attempts, trio.current_time() + REOPEN_SECONDS, outcome
+        return outcome
+
+    async def _answer_to(self, request: Request, decision: Decision, gave_up: Callable[[], bool]) -> Outcome:
+        if decision.verdict is not Verdict.ASK:
+            return _as_decided(decision)
         if (request.path, request.mode) in self._passes:
             self._passes.remove((request.path, request.mode))
-            return self._kept_for_reopening(
-                attempt, request, Outcome(True, "user", "you allowed it", once=True)
-            )
-        if searching:
+            return Outcome(True, "user", "you allowed it", once=True)
+        if request.searching:
             return self.questions.no_answer(f"{decision.reason}; a search never asks")
-        if self._last_once and self._last_once[0] == attempt and trio.current_time() < self._last_once[1]:
-            return self._last_once[2]
-        scope = decision.scope or request.path
-        gave_up = gave_up or partial(callers.interrupted, pid)
         content = decision.votes and decision.votes.content
         shown = request._replace(objection=content.reason if content and content.stance != "allow" else "")
-        outcome = await self.questions.ask(
-            shown, scope, decision.reason, gave_up, lambda: self.decide(request)
+        return await self.questions.ask(
+            shown, decision.scope or request.path, decision.reason, gave_up, lambda: self.decide(request)
         )
-        return self._kept_for_reopening(attempt, request, outcome)
-
-    def _kept_for_reopening(self, attempt: _Attempt, request: Request, outcome: Outcome) -> Outcome:
-        """git opens an object for its size and again for its bytes."""
-        if outcome.once and (self.reopens or request.in_history) and request.mode is not Mode.CONNECT:
-            self._last_once = attempt, trio.current_time() + REOPEN_SECONDS, outcome
-        return outcome
 
     async def authorize_ahead(self, request: Request, pid: int, decision: Decision) -> None:
         """For an agent that asks before it opens: an answer of `once` is kept for that open."""
         outcome = await self.outcome(request, pid, decision, callers.Caller("the agent"))
         if not outcome.doubted and self.conclude(request, outcome):
-            self.pass_once(request.path, request.mode)
+            self.pass_once(request)
 
-    def pass_once(self, path: str, mode: Mode) -> None:
-        self._passes.add((path, mode))
+    def pass_once(self, request: Request) -> None:
+        self._passes.update((each.path, each.mode) for each in (request, *request.aliases))
 
     async def confirm(
         self, request: Request, scope: str, reason: str, pid: int, settled_by: str = ""

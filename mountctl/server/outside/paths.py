@@ -127,7 +127,7 @@ class OutsidePaths:
             # A rule is not enough: it may have been made for another workspace.
             outcome = await self._ask(request, decision, pid)
         if authorizer.conclude(request, outcome):
-            authorizer.pass_once(real, mode)
+            authorizer.pass_once(Request(mode, real))
         if not exists:
             _create(real, is_folder, mode)
         await self._show(found, cover=True)

@@ -140,7 +140,7 @@ class LeftAlone(Overlay):
         request, decision = closed
         try:
             if await self._gate.authorizer.authorize(request, pid, decision):
-                self._gate.authorizer.pass_once(request.path, request.mode)
+                self._gate.authorizer.pass_once(request)
         except Refused:
             return False
         return True

@@ -149,7 +149,14 @@ class BlobVerdicts:
 
 
 def strictest(found: Sequence[Closed | None]) -> Closed | None:
-    return max(filter(None, found), key=lambda each: each.decision.verdict is Verdict.DENY, default=None)
+    """A refusal, or else the first question with the others as its aliases."""
+    closed = [each for each in found if each]
+    refused = next((each for each in closed if each.decision.verdict is Verdict.DENY), None)
+    if refused or not closed:
+        return refused
+    requests = (one for each in closed for one in (each.request._replace(aliases=()), *each.request.aliases))
+    first, *others = dict.fromkeys(requests)
+    return Closed(first._replace(aliases=tuple(others)), closed[0].decision)
 
 
 def _files_under(paths: Sequence[str]) -> Iterator[str]:

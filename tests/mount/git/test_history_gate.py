@@ -47,6 +47,34 @@ def test_an_object_is_a_question_about_its_file_when_git_reaches_for_it(reposito
     assert git.communicate(timeout=30)[0] == leaked
 
 
+@pytest.mark.parametrize("first", ["allow", "allow --for once"])
+@pytest.mark.parametrize("second", ["allow", "deny"])
+def test_a_version_needs_leave_under_each_of_its_names(repository, leaked, first, second):
+    moved = "git mv notes.txt z.txt && git commit -qm moved && git rm -q z.txt && git commit -qm gone"
+    repository.sh(f"{moved} && git gc -q", check=True)
+    git = repository.start("git", "cat-file", "blob", "HEAD~:z.txt", cwd=repository.mount("--ask", "queue"))
+    asked = set()
+    for answer in (first, second):
+        asked.add((question := repository.question())["path"])
+        repository.mountctl("answer", question["id"], *answer.split())
+    assert asked == {"notes.txt", "z.txt"}
+    assert git.communicate(timeout=30)[0] == (leaked if second == "allow" else "")
+    assert git.returncode >= 0
+
+
+def test_leave_to_read_a_file_once_opens_no_version_that_was_given_its_name(repository, leaked):
+    repository.write({"a.txt": made_up_secret()})
+    tree = r"printf '100644 blob %s\ta.txt' $(git rev-parse HEAD:notes.txt) | git mktree"
+    repository.sh(f"git branch other $(git commit-tree -m other $({tree})) && git gc -q", check=True)
+    script = "mountctl request a.txt >&2 && git cat-file blob other:a.txt"
+    agent = repository.start("mountctl", "run", "--ask", "queue", "--", "sh", "-c", script)
+    repository.mountctl("answer", repository.question()["id"], "allow", "--for", "once")
+    question = repository.question()
+    assert question["path"] == "notes.txt"
+    repository.mountctl("answer", question["id"], "deny")
+    assert agent.communicate(timeout=30)[0] == ""
+
+
 def test_the_command_that_the_summary_advises_opens_a_file_that_is_only_in_history(repository, leaked):
     repository.sh("git rm -q notes.txt && git commit -qm gone && git gc -q", check=True)
     assert "mountctl allow notes.txt --mode read" in repository.run("git log -p").stderr
