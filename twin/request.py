@@ -64,7 +64,7 @@ class Request(NamedTuple):
     in_history: bool = False
     """It is for a version in git's history, not for the file that is at the path now."""
     aliases: tuple["Request", ...] = ()
-    """For the same version under its other closed names. An answer about one name settles no other."""
+    """For the other closed names of these bytes in the history. An answer about one settles no other."""
 
 
 @dataclass(frozen=True, slots=True)

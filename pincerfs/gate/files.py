@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 from pincerfs.approval.authorizer import Authorizer, marked_if_unanswered
+from pincerfs.approval.questions import Outcome
 from pincerfs.approval.refused import GaveUp, Refused
 from pincerfs.gate.masks import Masks
 from pincerfs.gate.provenance import Provenance
@@ -56,6 +57,8 @@ class FileGate:
                 outcome = await authorizer.outcome(request, handle.pid, decision)
                 if await self._masks.serve(handle, request, decision, outcome):
                     return
+                if outcome.allowed and outcome.once and request.in_history and node.read_through:
+                    outcome = Outcome(False, "twin", "a copy of a pack needs leave for more than once")
                 if authorizer.conclude(request, outcome):
                     handle.once += ((request.mode, _content_objects(decision)),)
             else:

@@ -100,7 +100,7 @@ class HistoryGate:
             # `read_through` stays, for those who opened the pack while it had an index.
             return None if request.own else await histories[0].judge_unreadable(path)
         # A copy with zeros in it would pass for a backup.
-        return await pack.first_closed(fd) if copies_packs(handle.pid) else None
+        return strictest(await pack.closed_blobs(fd)) if copies_packs(handle.pid) else None
 
     async def holds_closed(self, pack: str) -> bool:
         if not (git_dir := history_of(pack)) or (verdicts := self.of(git_dir)).all_open:
@@ -108,7 +108,7 @@ class HistoryGate:
         try:
             with disk.opened(pack, disk.READING) as fd:
                 served = self._served(PackFile.of(pack, fd), self._gate.facts.own(os.fstat(fd)), [verdicts])
-                return bool(await served.first_closed(fd))
+                return bool(await served.closed_blobs(fd, any_will_do=True))
         except FileNotFoundError:
             return False
         except Damaged:

@@ -53,12 +53,14 @@ class ServedPack:
                 self.withheld(blob.oid.hex(), Withheld(self.histories[0].history, self.path, blob.start))
         return bytes(data)
 
-    async def first_closed(self, fd: int) -> Closed | None:
+    async def closed_blobs(self, fd: int, *, any_will_do: bool = False) -> list[Closed]:
         """It may have to wait until all of the pack has been checked."""
+        found: list[Closed] = []
         for low in range(0, os.fstat(fd).st_size, _SURVEYED_AT_ONCE):
-            if closed := (await self._judged(fd, low, low + _SURVEYED_AT_ONCE))[1]:
-                return next(iter(closed.values()))
-        return None
+            found += (await self._judged(fd, low, low + _SURVEYED_AT_ONCE))[1].values()
+            if found and any_will_do:
+                break
+        return found
 
     async def _judged(self, fd: int, low: int, high: int) -> tuple[list[PackedBlob], dict[bytes, Closed]]:
         file, first = PackFile(self.path, fd, self.id), self.histories[0]

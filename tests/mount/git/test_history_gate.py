@@ -62,6 +62,22 @@ def test_a_version_needs_leave_under_each_of_its_names(repository, leaked, first
     assert git.returncode >= 0
 
 
+@pytest.mark.parametrize("lifetime", ["task", "once"])
+def test_a_copy_of_a_pack_is_whole_or_fails(repository, leaked, lifetime):
+    repository.write({"more.txt": made_up_secret()})
+    repository.sh("git add more.txt && git commit -qm more && git gc -q", check=True)
+    [pack] = repository.workspace.glob(".git/objects/pack/*.pack")
+    copy, mount = repository.root / "copy", repository.mount("--ask", "queue")
+    cp = repository.start("cp", pack.relative_to(repository.workspace), copy, cwd=mount)
+    for _ in ("notes.txt", "more.txt"):
+        repository.mountctl("answer", repository.question()["id"], "allow", "--for", lifetime)
+    if lifetime == "task":
+        assert cp.wait(30) == 0
+        assert copy.read_bytes() == pack.read_bytes()
+    else:
+        assert cp.wait(30) == 1
+
+
 def test_leave_to_read_a_file_once_opens_no_version_that_was_given_its_name(repository, leaked):
     repository.write({"a.txt": made_up_secret()})
     tree = r"printf '100644 blob %s\ta.txt' $(git rev-parse HEAD:notes.txt) | git mktree"
