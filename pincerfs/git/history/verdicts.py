@@ -80,13 +80,13 @@ class BlobVerdicts:
         return None if decision.verdict is Verdict.ALLOW else Closed(request, decision)
 
     async def judge_names(self, names: Sequence[str]) -> Closed | None:
-        """For a copy of unknown files: one of these, if any is closed whatever it holds."""
+        """For a copy of unknown files: those of these that are closed whatever they hold."""
+        found = []
         for name in names:
             for path in (f"{self._root}/{name}", *self._ruled_elsewhere(name)):
-                if closed := await self._decide(path):
-                    return closed
+                found.append(await self._decide(path))
             await trio.lowlevel.checkpoint()
-        return None
+        return strictest(found)
 
     def _opening(self, names: set[str]) -> Rule | None:
         rules = ((name, self._twin.ruling(name, Mode.READ)) for name in names)
