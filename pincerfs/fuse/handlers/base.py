@@ -180,7 +180,7 @@ class Handlers:
             if (
                 self.watcher.unsettled
                 and call in ("open", "readlink")
-                and not self.pins.just_found(pid, node)
+                and not self.pins.has_walked_anew(pid, call, node)
             ):
                 raise stale()
             path = node.path()

@@ -44,10 +44,15 @@ class StaleRetries:
         retry = self.retrying.get(pid)
         return retry is not None and retry.call == call and monotonic() < retry.expires
 
-    def just_found(self, pid: int, node: Node) -> bool:
-        """Is the caller on its one retry, whichever call on the way was stale, and did that lead here?"""
+    def has_walked_anew(self, pid: int, call: str, node: Node) -> bool:
+        """Is the caller on its one retry: of this call, or of any whose lookup led here?
+
+        A path such as `.` needs no lookup.
+        """
         retry = self.retrying.get(pid)
-        return retry is not None and retry.node is node and monotonic() < retry.expires
+        return (
+            retry is not None and (retry.call == call or retry.node is node) and monotonic() < retry.expires
+        )
 
     def succeeded(self, pid: int, call: str) -> None:
         # A link is read in the middle of a walk, which may be the retry of a later call.

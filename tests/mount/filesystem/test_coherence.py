@@ -63,6 +63,18 @@ def test_a_shell_keeps_its_folder_when_that_is_moved_from_outside(world, mounted
     os.close(folder)
 
 
+def test_what_is_reached_by_no_name_opens_while_folders_move_outside(world, mounted):
+    with open(mounted / "a.txt") as file:
+        for round in range(20):
+            (world.workspace / f"old{round}").mkdir()
+            os.listdir(mounted / f"old{round}")
+            (world.workspace / f"old{round}").rename(world.workspace / f"new{round}")
+            assert not os.access(mounted / f"new{round}/none", os.F_OK)
+            assert "a.txt" in os.listdir(mounted)
+            assert "a.txt" in os.listdir(mounted / "src/..")
+            assert Path(f"/proc/self/fd/{file.fileno()}").read_text() == "first\n"
+
+
 def test_stat_catches_up_after_the_event_queue_overflows(world, mounted):
     assert (mounted / "src/main.c").stat().st_size > 3
     pid = world.rows("status")[0]["pid"]
