@@ -76,6 +76,7 @@ class Authorizer:
         self._pause: trio.Event | None = None
         self._passes: set[tuple[str, Mode]] = set()
         self._confirmed: dict[str, Outcome] = {}
+        self._refused_in_history: set[str] = set()
 
     def outdate_grants(self) -> None:
         self.epoch += 1
@@ -91,6 +92,7 @@ class Authorizer:
         self._last_once = None
         self._passes.clear()
         self._confirmed.clear()
+        self._refused_in_history.clear()
 
     @contextmanager
     def paused(self) -> Iterator[None]:
@@ -200,6 +202,8 @@ class Authorizer:
         if (request.path, request.mode) in self._passes:
             self._passes.remove((request.path, request.mode))
             return Outcome(True, "user", "you allowed it", once=True)
+        if request.in_history and request.path in self._refused_in_history:
+            return Outcome(False, "user", "you refused it")
         if request.searching:
             return self.questions.no_answer(f"{decision.reason}; a search never asks")
         content = decision.votes and decision.votes.content
@@ -264,7 +268,15 @@ class Authorizer:
         self.masked[request.path] = _refusal(request, outcome)
 
     def answer(self, question: Question, allow: bool, lifetime: Lifetime) -> None:
-        # The rule is stored first: if that fails, the question still waits.
-        if question.teaches:
-            self.twin.answer([waiter.request for waiter in question.waiters], question.scope, allow, lifetime)
+        requests = [waiter.request for waiter in question.waiters]
+        if (
+            not allow
+            and lifetime != "always"
+            and all(each.in_history and each.objection for each in requests)
+        ):
+            # A no to what an old version holds says nothing of the file as it is today.
+            self._refused_in_history.update(each.path for each in requests if lifetime == "task")
+        elif question.teaches:
+            # The rule is stored first: if that fails, the question still waits.
+            self.twin.answer(requests, question.scope, allow, lifetime)
         self.questions.answer(question, allow, lifetime)

@@ -56,7 +56,7 @@ class NameGate:
         if kind not in (stat.S_IFREG, stat.S_IFDIR, stat.S_IFLNK) and self._guarded.covers(entry.path):
             request = self._guarded.uncheckable(request)
         once = await self._authorizer.authorize(request, pid)
-        await (self._git.linking("", entry.path) if target else self._git.changing(entry.path))
+        await self._git.creating(entry.path, bool(target), pid)
         entry.check_unmoved()
         return once
 

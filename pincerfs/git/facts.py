@@ -15,6 +15,7 @@ from pincerfs.git.callers import git_command, is_git
 from pincerfs.git.closed.checkouts import CutShortCheckouts
 from pincerfs.git.closed.files import Closed, ClosedFiles
 from pincerfs.git.closed.overlay import LeftAlone
+from pincerfs.git.closed.roll_back import RollBack
 from pincerfs.git.dirs import history_of, is_packed
 from pincerfs.git.history.as_loose import PackedAsLoose
 from pincerfs.git.history.gate import HistoryGate
@@ -49,6 +50,7 @@ class GitFacts:
         self._branches = BranchWatch(gate, self._store, self.tracking)
         self._files = ClosedFiles(gate)
         self._checkouts = CutShortCheckouts(gate)
+        self._roll_back = RollBack(gate, self._branches)
         self._history = HistoryGate(gate, self._outside, self._files, content)
         self._left_alone = LeftAlone(gate, self._files, self._history)
         self._kept = KeptFromRepack(self._history, self._files)
@@ -114,9 +116,16 @@ class GitFacts:
         if may_be_ref(path):
             await self._branches.changing(path)
 
+    async def creating(self, path: str, is_link: bool, pid: int) -> None:
+        await (self.linking("", path) if is_link else self.changing(path))
+        self._roll_back.creating(path, pid)
+
     async def removing(self, path: str, pid: int) -> None:
         """git removes a file before it reads what replaces it, so it may remove only what it may read."""
         await self._leaving(path)
+        if self._checkouts.was_refused(pid):
+            await self._roll_back.put_back(path, pid)
+        self._roll_back.forget(path)
         packed = is_packed(path)
         if (not packed and ("/.git/" in path or "/.jj/" in path)) or not git_command(pid):
             return
@@ -130,6 +139,7 @@ class GitFacts:
             await self._gate.authorizer.authorize(closed.request, pid, closed.decision)
         if not packed:
             self._checkouts.removing(path, pid)
+            self._roll_back.changing(path, pid)
 
     def before_checkout(self, handle: Handle) -> Version | None:
         return self._checkouts.original(handle)
@@ -139,6 +149,7 @@ class GitFacts:
         await self._leaving(old)
         await self._leaving(new)
         await self._left_alone.replacing(old, new)
+        self._roll_back.forget(old)
 
     async def linking(self, old: str, new: str, moves: bool = False) -> None:
         await self._branches.check_crossing(old, new, moves)

@@ -1,4 +1,4 @@
-"""The changes that holding makes to real files. Each is saved for undo like the agent's own."""
+"""The changes that the mount itself makes to real files. Each is saved for undo like the agent's own."""
 
 import os
 import stat
@@ -25,7 +25,7 @@ class RealFiles:
             await self._rewrite(path, version, pid)
             return
         if status:
-            await self._remove(path, pid)
+            await self._remove(path, stat.S_ISDIR(status.st_mode), pid)
         if version.mode:
             self._create(path, version)
 
@@ -37,11 +37,11 @@ class RealFiles:
             finally:
                 self._done(path, os.fstat(fd))
 
-    async def _remove(self, path: str, pid: int) -> None:
+    async def _remove(self, path: str, is_folder: bool, pid: int) -> None:
         with disk.parent_of(path) as (folder, name):
             await self._gate.saver.removing(path, folder, name, pid)
             try:
-                os.unlink(name, dir_fd=folder)
+                (os.rmdir if is_folder else os.unlink)(name, dir_fd=folder)
             except OSError:
                 self._gate.journal.failed(path)
                 raise

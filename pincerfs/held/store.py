@@ -183,7 +183,10 @@ def _folder_of(path: str) -> bytes:
 
 
 def make(folder: int, name: str, version: Version) -> None:
-    """A new file or link."""
+    """A new file, folder or link."""
+    if version.is_folder:
+        os.mkdir(name, stat.S_IMODE(version.mode), dir_fd=folder)
+        return
     if version.is_link:
         os.symlink(version.content, name, dir_fd=folder)
         return

@@ -21,7 +21,7 @@ class CutShortCheckouts:
 
     def removing(self, path: str, pid: int) -> None:
         """The file is kept open until git removes the next."""
-        if self._removed and self._removed[:2] == (pid, path) and self._was_refused(pid):
+        if self._removed and self._removed[:2] == (pid, path) and self.was_refused(pid):
             raise OSError(errno.EBUSY, "the file is being put back")
         fd = disk.open_path(path, os.O_PATH)
         if self._removed:
@@ -35,7 +35,7 @@ class CutShortCheckouts:
     def original(self, handle: Handle) -> Version | None:
         """What to put back in place of a file that is being closed, if git could not fill it."""
         # Without O_EXCL it is no file of git's, but where a shell sent its output.
-        if not (handle.flags & os.O_EXCL and self._was_refused(handle.pid)):
+        if not (handle.flags & os.O_EXCL and self.was_refused(handle.pid)):
             return None
         status = os.fstat(handle.fd)
         if status.st_size or not status.st_nlink or not self._gate.facts.own(status):
@@ -45,7 +45,7 @@ class CutShortCheckouts:
             return original if len(original.content) <= LARGEST_HELD else ABSENT
         return None if b"/.git/" in handle.path else ABSENT
 
-    def _was_refused(self, pid: int) -> bool:
+    def was_refused(self, pid: int) -> bool:
         """Then it ends before it writes another file."""
         doubted = self._doubted
         return (

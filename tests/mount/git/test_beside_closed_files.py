@@ -90,6 +90,40 @@ def test_a_checkout_that_a_refusal_cuts_short_leaves_the_file_as_it_was(reposito
     assert repository.sh("git status --short").stdout == "?? .env\n"
 
 
+@pytest.mark.parametrize("how", ["switch topic", "merge topic", "reset --hard topic", "cherry-pick topic"])
+@pytest.mark.parametrize("storage", ["true", "git gc -q"])
+def test_a_checkout_that_dies_at_a_refusal_changes_nothing(repository, how, storage):
+    names = "a-edited", "a-gone/deep/file", "becomes-folder", "becomes-file/file", ".vscode/settings.json"
+    repository.write(dict.fromkeys(names, "{}\n"))
+    script = f"""set -e; ln -s README.md a-link; chmod +x a-edited; git add . ':!.env'; git commit -qm a
+        git switch -qc topic; git rm -qr a-gone becomes-*; mkdir -p a-new/deep becomes-folder
+        for name in a-edited a-new/deep/file becomes-file becomes-folder/file; do echo new > $name; done
+        echo '{{"a": 1}}' > .vscode/settings.json; ln -sf a-edited a-link; cp .env z.txt
+        git add . ':!.env'; git commit -qm b; git switch -q main; {storage}"""
+    repository.sh(script, check=True)
+    state = """git status --short --branch; find . -name .git -prune -o -printf '%p %M %l\\n' | sort
+        git ls-files | xargs cat"""
+    before = repository.sh(state, check=True).stdout
+
+    result = repository.run(f"({state}) >/dev/null; ! git {how} >&2 && {state}", check=True)
+
+    assert "refused to read z.txt" in result.stderr
+    assert result.stdout == repository.sh(state).stdout == before
+    assert repository.rows("review") == []
+
+
+def test_what_the_user_saves_while_a_checkout_waits_stays(repository):
+    script = """set -e; git switch -qc topic; echo topic | tee README.md > a.txt; cp .env z.txt
+        git add README.md *.txt; git commit -qm b; git switch -q main"""
+    repository.sh(script, check=True)
+    git = repository.start("mountctl", "run", "--ask", "queue", "--", "git", "switch", "topic")
+    question = repository.question()
+    repository.write({"README.md": "mine\n"})
+    repository.mountctl("answer", question["id"], "deny")
+    assert git.wait(PATIENCE) != 0
+    assert repository.sh("git status -s; cat README.md").stdout == " M README.md\n?? .env\nmine\n"
+
+
 @pytest.mark.parametrize("how", ["trees/a", "--detach trees/a", "-b topic trees/a HEAD~"])
 @pytest.mark.parametrize("storage", ["true", "git gc -q"])
 def test_a_new_worktree_lacks_only_the_closed_files(repository, how, storage):

@@ -47,6 +47,16 @@ def test_an_object_is_a_question_about_its_file_when_git_reaches_for_it(reposito
     assert git.communicate(timeout=30)[0] == leaked
 
 
+def test_a_no_to_an_old_version_holds_and_leaves_todays_file_open(repository, leaked):
+    repository.sh("echo clean > notes.txt && git commit -qam clean", check=True)
+    mount = repository.mount("--ask", "queue", "--task", "tidy the notes")
+    git = repository.start("git", "show", "HEAD~:notes.txt", cwd=mount)
+    repository.mountctl("answer", repository.question()["id"], "deny")
+    assert git.communicate(timeout=30)[0] == ""
+    after = "git show HEAD~:notes.txt; echo more >> notes.txt && git commit -qam more && git show :notes.txt"
+    assert repository.sh(after, cwd=mount).stdout == "clean\nmore\n"
+
+
 @pytest.mark.parametrize("first", ["allow", "allow --for once"])
 @pytest.mark.parametrize("second", ["allow", "deny"])
 def test_a_version_needs_leave_under_each_of_its_names(repository, leaked, first, second):
