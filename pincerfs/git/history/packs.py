@@ -11,6 +11,8 @@ from pincerfs.git.history.scan.repository import RepositoryHistory
 from pincerfs.git.history.verdicts import BlobVerdicts
 
 _SURVEYED_AT_ONCE = 16 * STRETCH
+# git fails on it even when it wants only the size. Zeros alone would pass for an empty file in a diff.
+_DELTA_ON_NOTHING = b"\x60"
 
 
 class Withheld(NamedTuple):
@@ -49,7 +51,8 @@ class ServedPack:
         for blob in blobs:
             start, stop = max(blob.start, low), min(blob.stop, high)
             if blob.start in zeroed and start < stop:
-                data[start - low : stop - low] = bytes(stop - start)
+                head = _DELTA_ON_NOTHING if start == blob.start else b""
+                data[start - low : stop - low] = head.ljust(stop - start, b"\0")
                 self.withheld(blob.oid.hex(), Withheld(self.histories[0].history, self.path, blob.start))
         return bytes(data)
 

@@ -47,6 +47,17 @@ def test_an_object_is_a_question_about_its_file_when_git_reaches_for_it(reposito
     assert git.communicate(timeout=30)[0] == leaked
 
 
+def test_a_closed_version_in_a_pack_never_passes_for_an_empty_file(repository, leaked):
+    lines = "".join(f"line {number}\n" for number in range(5000))
+    for content in (leaked + lines, leaked + lines + "more\n"):
+        repository.write({"notes.txt": content})
+        repository.sh("git commit -qam more", check=True)
+    repository.sh("git gc -q", check=True)
+    sizes = "for commit in HEAD HEAD~ HEAD~2; do git cat-file -s $commit:notes.txt || echo refused; done"
+    assert repository.run(sizes).stdout == "refused\n" * 3
+    assert repository.run("git diff HEAD~ HEAD").returncode != 0
+
+
 def test_a_no_to_an_old_version_holds_and_leaves_todays_file_open(repository, leaked):
     repository.sh("echo clean > notes.txt && git commit -qam clean", check=True)
     mount = repository.mount("--ask", "queue", "--task", "tidy the notes")
