@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.world import World
+from twin.votes.content.vote import ContentVote
 
 pytest_plugins = ["tests.end_to_end.agents.fixtures"]
 
@@ -19,8 +20,10 @@ def pytest_configure():
 
 @pytest.fixture(scope="session")
 def shared_cache(tmp_path_factory):
-    """One cache for the whole run: the secret scanner takes seconds to build its own."""
-    return tmp_path_factory.mktemp("cache")
+    """The secret scanner takes seconds to build its cache, which must not eat into a test's time-outs."""
+    cache = tmp_path_factory.mktemp("cache")
+    ContentVote(cache / "pincerfs").warm()
+    return cache
 
 
 @pytest.fixture
