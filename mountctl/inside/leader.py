@@ -16,10 +16,13 @@ import select
 import signal
 import sys
 import termios
+import time
 
 STARTED = b"started"
 FOREGROUND, BACKGROUND = 200, 201
 NO_TERMINAL = -1
+# Together less than `run` waits for the sandbox to end.
+FINISHING_SECONDS, TIDYING_SECONDS = 0.15, 0.75
 # A terminal sends these to a whole job. Any other signal was meant for the one process.
 JOB_SIGNALS = {signal.SIGINT, signal.SIGQUIT, signal.SIGHUP, signal.SIGTSTP, signal.SIGCONT, signal.SIGWINCH}
 
@@ -55,6 +58,25 @@ def obey(order: int, child: int, terminal: int) -> None:
         pass  # The command has just ended, or its terminal has.
 
 
+def end_the_rest() -> None:
+    """The kernel kills what is left when we go. A detached git must first get to remove its lock."""
+    # Only the first process of a sandbox can signal all others without reaching the host's.
+    if os.getpid() == 1 and not all_end_within(FINISHING_SECONDS):
+        os.kill(-1, signal.SIGTERM)
+        all_end_within(TIDYING_SECONDS)
+
+
+def all_end_within(seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        try:
+            if not os.waitpid(-1, os.WNOHANG)[0]:
+                time.sleep(0.005)
+        except ChildProcessError:
+            return True
+    return False
+
+
 def lead(line: int, terminal: int, place: int, command: list[str]) -> None:
     os.set_inheritable(line, False)
     if os.getsid(0) != os.getpid():
@@ -81,6 +103,7 @@ def lead(line: int, terminal: int, place: int, command: list[str]) -> None:
             if changed[0] == child:
                 os.write(line, b"%d" % changed[1])
                 if not os.WIFSTOPPED(changed[1]):
+                    end_the_rest()
                     os._exit(0)
 
 

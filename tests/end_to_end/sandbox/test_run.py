@@ -181,6 +181,17 @@ def test_a_flood_of_refusals_stays_a_few_lines(world):
     assert "27 more" in lines[3]
 
 
+def test_what_is_left_running_is_asked_to_end_and_then_killed(world):
+    os.mkfifo(world.workspace / "idle")
+    script = """
+        setsid bash -c 'trap "echo asked; exit" TERM; : > polite; read <> idle' &
+        setsid bash -c 'trap "" TERM; : > stubborn; read <> idle' &
+        until test -e polite -a -e stubborn; do sleep 0.01; done; exit 3
+    """
+    result = world.run(script)
+    assert (result.returncode, result.stdout) == (3, "asked\n")
+
+
 def test_files_that_git_left_behind_are_named(world):
     world.repository({"locked.txt": "old"})
     world.sh(
