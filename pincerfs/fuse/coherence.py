@@ -85,6 +85,10 @@ class OutsideChanges:
             folder.watch = watch
             self._folders[watch] = folder
 
+    def is_at(self, folder: Node, path: bytes) -> bool:
+        """A new folder can get a removed one's number before we hear of the removal, but never its watch."""
+        return bool(folder.watch) and inotify_add_watch(self._fd, path, _EVENTS) == folder.watch
+
     def unwatch(self, folder: Node) -> None:
         if folder.watch:
             inotify_rm_watch(self._fd, folder.watch)  # type: ignore[arg-type]

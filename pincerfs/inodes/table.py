@@ -32,6 +32,7 @@ class Numbering:
 class FolderWatcher(Protocol):
     def watch(self, folder: Node) -> None: ...
     def unwatch(self, folder: Node) -> None: ...
+    def is_at(self, folder: Node, path: bytes) -> bool: ...
     def expire_name(self, node: Node, parent: Node, name: bytes) -> None: ...
     def expire_attributes(self, node: Node) -> None: ...
     @property
@@ -126,7 +127,7 @@ class NodeTable:
         elif node.kind == kind and parent.children.get(name) is node:
             return node
         else:
-            node = self._reconcile(node, status)
+            node = self._reconcile(node, parent.location + name, status)
         self.attach(node, parent, name)
         return node
 
@@ -137,10 +138,10 @@ class NodeTable:
             self.rebind(node, inode)
         return node
 
-    def _reconcile(self, node: Node, status: os.stat_result) -> Node:
+    def _reconcile(self, node: Node, path: bytes, status: os.stat_result) -> Node:
         """A known number under a new name: a hard link, a move, or another file that reuses the number."""
         self.drop_stale_names(node)
-        moved_folder = node.kind == stat.S_IFDIR and node.watch
+        moved_folder = node.kind == stat.S_IFDIR and self._watcher.is_at(node, path)
         if node.kind == stat.S_IFMT(status.st_mode) and (node.parent or node.handles or moved_folder):
             return node
         if node.kind == stat.S_IFREG and not node.parent and self._watcher.was_just_replaced(node):

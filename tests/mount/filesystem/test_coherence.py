@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from pincerfs.fuse.coherence import OutsideChanges
+from pincerfs.inodes.table import NodeTable
 from tests.support.world import eventually
 
 
@@ -73,6 +75,22 @@ def test_what_is_reached_by_no_name_opens_while_folders_move_outside(world, moun
             assert "a.txt" in os.listdir(mounted)
             assert "a.txt" in os.listdir(mounted / "src/..")
             assert Path(f"/proc/self/fd/{file.fileno()}").read_text() == "first\n"
+
+
+def test_a_new_folder_is_not_taken_for_the_removed_one_whose_number_it_gets(tmp_path):
+    # No mount, since neither the reuse of a number nor a late event can be had on demand.
+    table = NodeTable(bytes(tmp_path), lambda status: 42, OutsideChanges(lambda path: False))
+
+    def look_up(name):
+        return table.learn(table.root, name.encode(), (tmp_path / name).stat())
+
+    (tmp_path / "old").mkdir()
+    old = look_up("old")
+    (tmp_path / "old").rename(tmp_path / "moved")
+    assert look_up("moved") is old
+    (tmp_path / "moved").rmdir()
+    (tmp_path / "new").mkdir()
+    assert look_up("new").generation > old.generation
 
 
 def test_stat_catches_up_after_the_event_queue_overflows(world, mounted):
