@@ -35,7 +35,9 @@ def as_ordinary_user(test):
 
 
 def own_cgroup():
-    hierarchy = subprocess.check_output(["findmnt", "-nt", "cgroup2", "-o", "TARGET"], text=True).split()[-1]
+    mounts = subprocess.check_output(["findmnt", "-lnt", "cgroup2", "-o", "TARGET"], text=True).split()
+    # One may be covered by another, and their order does not tell which.
+    hierarchy = next(each for each in mounts if os.path.exists(f"{each}/cgroup.controllers"))
     unified = next(line for line in Path("/proc/self/cgroup").read_text().split() if line.startswith("0::"))
     return Path(hierarchy), Path(hierarchy + unified.removeprefix("0::"))
 
