@@ -139,7 +139,7 @@ class GitFacts:
             await self._gate.authorizer.authorize(closed.request, pid, closed.decision)
         if not packed:
             self._checkouts.removing(path, pid)
-            self._roll_back.changing(path, pid)
+            self._roll_back.removing(path, pid)
 
     def before_checkout(self, handle: Handle) -> Version | None:
         return self._checkouts.original(handle)

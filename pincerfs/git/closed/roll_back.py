@@ -5,6 +5,7 @@ it dies, which is before its caller can run anything else.
 """
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -43,15 +44,18 @@ class RollBack:
 
     def creating(self, path: str, pid: int) -> None:
         if not path.endswith("/index.lock"):
-            self.changing(path, pid)
+            self._note(path, pid, lambda: ABSENT)
         elif is_git(pid):
             self.forget(path)
             if len(self._running) >= MOST_AT_ONCE:
                 self.forget(next(iter(self._running)))
             self._running[path] = _Checkout(pid)
 
-    def changing(self, path: str, pid: int) -> None:
+    def removing(self, path: str, pid: int) -> None:
         """Only for what the caller may read: putting it back does not bring back its origins."""
+        self._note(path, pid, lambda: version_at(path, MOST_BYTES))
+
+    def _note(self, path: str, pid: int, before: Callable[[], Version]) -> None:
         for lock, checkout in list(self._running.items()):
             if checkout.pid == pid and path not in checkout.before and "/.git/" not in path:
                 status = disk.status_if_present(path)
@@ -59,7 +63,7 @@ class RollBack:
                 if checkout.size > MOST_BYTES:
                     self.forget(lock)
                 else:
-                    checkout.before[path] = version_at(path, MOST_BYTES)
+                    checkout.before[path] = before()
 
     def forget(self, lock: str) -> None:
         self._running.pop(lock, None)
