@@ -56,7 +56,10 @@ def test_talk_of_secrets_passes(objection, name):
     assert objection(name, ORDINARY[name]) == ""
 
 
-@pytest.mark.parametrize("form", ["{}" + "a" * 30, "A" * 21 + "{}", "required|min:{}", "#{{{}"])
+@pytest.mark.parametrize(
+    "form",
+    ["{}" + "a" * 30, "A" * 21 + "{}", "required|min:{}", "#{{{}", "#{{stage}}{}", "#{{Keys.of(1)}}{}"],
+)
 def test_a_secret_counts_beside_what_would_pass_alone(objection, made_up, form):
     assert objection("app.rb", f"password = '{form.format(made_up.text(24))}'\n")
 
