@@ -41,10 +41,6 @@ def _refusal(request: Request, outcome: Outcome) -> Refusal:
     return Refusal(request.path, request.mode, outcome.reason, outcome.by, request.program, scope)
 
 
-def _as_decided(decision: Decision) -> Outcome:
-    return Outcome(decision.verdict is Verdict.ALLOW, decision.by, decision.reason)
-
-
 def marked_if_unanswered(decision: Decision, outcome: Outcome) -> Outcome:
     """A write can be taken back, so the access patterns alone never stop one for lack of an answer."""
     if outcome.unanswered and decision.only_patterns:
@@ -158,7 +154,7 @@ class Authorizer:
         gave_up: Callable[[], bool] | None,
     ) -> Outcome:
         if decision.verdict is not Verdict.ASK:
-            return _as_decided(decision)
+            return Outcome.as_decided(decision)
         if decision.only_patterns:
             if restores_history(pid):
                 return Outcome(True, "twin", "", doubted=True)
@@ -198,7 +194,7 @@ class Authorizer:
 
     async def _answer_to(self, request: Request, decision: Decision, gave_up: Callable[[], bool]) -> Outcome:
         if decision.verdict is not Verdict.ASK:
-            return _as_decided(decision)
+            return Outcome.as_decided(decision)
         if (request.path, request.mode) in self._passes:
             self._passes.remove((request.path, request.mode))
             return Outcome(True, "user", "you allowed it", once=True)

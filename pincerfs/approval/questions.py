@@ -32,6 +32,11 @@ class Outcome(NamedTuple):
     doubted: bool = False
     """It goes ahead although a vote doubts it, and so is no evidence for the twin."""
 
+    @classmethod
+    def as_decided(cls, decision: Decision) -> "Outcome":
+        """For a decision that is no question."""
+        return cls(decision.verdict is Verdict.ALLOW, decision.by, decision.reason)
+
 
 @dataclass(eq=False)
 class _Waiter:
@@ -133,7 +138,7 @@ class QuestionQueue:
             if waiter.outcome is None and reconsider is not None:
                 decision = await reconsider()
                 if decision.verdict is not Verdict.ASK and waiter.outcome is None:
-                    return Outcome(decision.verdict is Verdict.ALLOW, decision.by, decision.reason)
+                    return Outcome.as_decided(decision)
             if waiter.outcome is not None:
                 return waiter.outcome
 
