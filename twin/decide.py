@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 from twin.modes import Stance
 from twin.request import Request, Verdict, Vote
 from twin.sanitize.access import Opinion, SanitizedRequest
-from twin.votes.content.doubts import EVERY_DOUBT, doubt_in
+from twin.votes.content.doubts import EVERY_DOUBT, is_settled
 
 Heard = tuple[Opinion, str]
 """An opinion, and the place that it is about: the request's path, or one that the file came from."""
@@ -61,7 +61,7 @@ async def decide(request: Request, user: UsersWord, votes: Voters) -> ByRule | B
     policy, history = max(policies, key=_strictness), max(histories, key=_strictness)
     # 4. The content vote sees names and bytes, and can only object. A yes settles the doubt that was shown.
     content = await votes.content(request)
-    if settled and content.stance is not Stance.ALLOW and doubt_in(content.reason) in settled:
+    if settled and content.stance is not Stance.ALLOW and is_settled(content.reason, settled):
         content = Vote(Stance.ALLOW, policy[0].reason)
     # 5. All three must allow. One `deny` refuses, and anything else is a question.
     return ByVotes(conjunction(policy[0].stance, history[0].stance, content.stance), policy, history, content)

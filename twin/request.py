@@ -64,7 +64,12 @@ class Request(NamedTuple):
     in_history: bool = False
     """It is for a version in git's history, not for the file that is at the path now."""
     aliases: tuple["Request", ...] = ()
-    """For the other closed names of these bytes in the history. An answer about one settles no other."""
+    """For the other closed names of these bytes in the history. Each needs its own leave."""
+
+    @property
+    def doubts_a_version(self) -> bool:
+        """Then an answer is about bytes that the file may no longer hold."""
+        return self.in_history and bool(self.objection)
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,3 +83,13 @@ class Decision:
     """For ASK: the smallest absolute path whose grant would serve this request and its likely burst."""
     only_patterns: bool = False
     """For ASK: a change in the home area that nothing but the access patterns doubts."""
+
+    @property
+    def only_content(self) -> bool:
+        """Is it a question that nothing but the content vote raises?"""
+        votes = self.votes
+        return (
+            self.verdict is Verdict.ASK
+            and votes is not None
+            and votes.policy.stance is votes.history.stance is Stance.ALLOW
+        )

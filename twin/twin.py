@@ -217,7 +217,7 @@ class Twin:
         if lifetime == "once":
             # It covered these opens and no more of the scope, so it says nothing of the rest.
             for request in list({each.path: each for each in requests}.values())[:_MOST_LESSONS_AT_ONCE]:
-                if not (allow and request.origins):
+                if not (allow and (request.origins or request.doubts_a_version)):
                     self._learn(request.path, modes, allow, None, on_file=request.kind != "folder")
             return
         if Mode.WRITE in modes and not on_file and (not allow or self.areas.of(scope).at_home):
@@ -233,7 +233,7 @@ class Twin:
         folder = parent(scope) if on_file else scope
         if allow and Mode.WRITE in modes and self.areas.of(folder).at_home:
             self._burst.granted.append(folder)
-        if not origins:
+        if not (origins or (allow and requests[0].doubts_a_version)):
             # What a task may not read, the next has no business changing.
             self._learn(
                 scope, FILE_MODES if Mode.READ in modes and not allow else modes, allow, rule, on_file

@@ -23,7 +23,14 @@ class PendingQuestion(NamedTuple):
 
     def row(self) -> dict[str, Any]:
         paths = {key: relative(self.facts[key], self.mount.workspace) for key in ("path", "scope")}
-        return {**self.facts, **paths, "mount": self.mount.id, "workspace": self.mount.workspace}
+        also = [relative(path, self.mount.workspace) for path in self.facts.get("also", ())]
+        return {
+            **self.facts,
+            **paths,
+            "also": also,
+            "mount": self.mount.id,
+            "workspace": self.mount.workspace,
+        }
 
     def lines(self) -> list[list[Cell]]:
         row = self.row()
@@ -47,6 +54,7 @@ class PendingQuestion(NamedTuple):
         return [
             headline,
             *([Span(f"  {label:>10}  ", "faint"), text] for label, text in details.items() if text),
+            *([Span(f"  {'also':>10}  ", "faint"), path] for path in row["also"]),
             *([line.expandtabs()] for line in row.get("patch", "").split("\n")[:-1]),
         ]
 
@@ -57,6 +65,7 @@ class PendingQuestion(NamedTuple):
         if row.get("patch"):
             return [verdict("allow"), " the patch"] if allow else ["It stays held; see `mountctl review`."]
         subject = row["path" if lifetime == "once" else "scope"]
+        subject += f" and {len(row['also'])} more" if row["also"] and lifetime != "once" else ""
         return [verdict("allow" if allow else "deny"), f" {row['mode']} {subject}, {LIFETIMES[lifetime]}"]
 
 

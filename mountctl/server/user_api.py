@@ -112,6 +112,7 @@ def _described(question: Question) -> Row:
         "waiting": len(question.waiters),
         "deadline": question.deadline,
         "patch": question.patch,
+        "also": [each.path for each in question.also],
     }
 
 

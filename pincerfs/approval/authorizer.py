@@ -13,6 +13,7 @@ from typing import NamedTuple
 import trio
 
 from pincerfs.approval import callers
+from pincerfs.approval.old_versions import OldVersions
 from pincerfs.approval.questions import Outcome, Question, QuestionQueue
 from pincerfs.approval.refused import GaveUp, Refused
 from pincerfs.git.callers import restores_history
@@ -56,6 +57,7 @@ class Authorizer:
         """Grows whenever an earlier verdict may have changed."""
         self.task = 1
         self.callers = callers.RecentCallers()
+        self.old_versions = OldVersions(self.decide)
         self.refusals: dict[tuple[str, Mode], Refusal] = {}
         self.marked: dict[str, str] = {}
         """Why each path is doubted whose change went through without an answer."""
@@ -72,7 +74,6 @@ class Authorizer:
         self._pause: trio.Event | None = None
         self._passes: set[tuple[str, Mode]] = set()
         self._confirmed: dict[str, Outcome] = {}
-        self._refused_in_history: set[str] = set()
 
     def outdate_grants(self) -> None:
         self.epoch += 1
@@ -88,7 +89,7 @@ class Authorizer:
         self._last_once = None
         self._passes.clear()
         self._confirmed.clear()
-        self._refused_in_history.clear()
+        self.old_versions.refused.clear()
 
     @contextmanager
     def paused(self) -> Iterator[None]:
@@ -177,13 +178,16 @@ class Authorizer:
         last = None if searching or (request.path, request.mode) in self._passes else self._last_once
         if last and attempts <= last[0] and trio.current_time() < last[1]:
             return last[2]
-        once = False
-        for each in requests:
+        once, waiting = False, list(requests)
+        while waiting:
+            each = waiting.pop(0)
             # An earlier answer may have covered a whole folder.
             decision = decision if each is request else await self.decide(each)
             each = each._replace(program=program or request.program, searching=searching)
-            outcome = (await self._answer_to(each, decision, gave_up))._replace(scope=decision.scope)
-            once = once or outcome.once
+            outcome = self._unasked(each, decision) or await self._asked(
+                each, decision, waiting, pid, gave_up
+            )
+            once, outcome = once or outcome.once, outcome._replace(scope=decision.scope)
             if not outcome.allowed:
                 break
         outcome = outcome._replace(once=once)
@@ -192,21 +196,37 @@ class Authorizer:
             self._last_once = attempts, trio.current_time() + REOPEN_SECONDS, outcome
         return outcome
 
-    async def _answer_to(self, request: Request, decision: Decision, gave_up: Callable[[], bool]) -> Outcome:
+    def _unasked(self, request: Request, decision: Decision) -> Outcome | None:
         if decision.verdict is not Verdict.ASK:
             return Outcome.as_decided(decision)
         if (request.path, request.mode) in self._passes:
             self._passes.remove((request.path, request.mode))
             return Outcome(True, "user", "you allowed it", once=True)
-        if request.in_history and request.path in self._refused_in_history:
+        if request.in_history and request.path in self.old_versions.refused:
             return Outcome(False, "user", "you refused it")
         if request.searching:
             return self.questions.no_answer(f"{decision.reason}; a search never asks")
+        return None
+
+    async def _asked(
+        self,
+        request: Request,
+        decision: Decision,
+        aliases: list[Request],
+        pid: int,
+        gave_up: Callable[[], bool],
+    ) -> Outcome:
+        """Removes from `aliases` those that an answer of `once` has settled too."""
         content = decision.votes and decision.votes.content
         shown = request._replace(objection=content.reason if content and content.stance != "allow" else "")
-        return await self.questions.ask(
-            shown, decision.scope or request.path, decision.reason, gave_up, lambda: self.decide(request)
-        )
+        also: tuple[Request, ...] = ()
+        if request.doubts_a_version and decision.only_content and not self.questions.nobody_to_ask():
+            also = await self.old_versions.shown_with(request, aliases, pid)
+        scope, reconsider = decision.scope or request.path, partial(self.decide, request)
+        outcome = await self.questions.ask(shown, scope, decision.reason, gave_up, reconsider, also=also)
+        if outcome.once:
+            aliases[:] = [each for each in aliases if each not in also]
+        return outcome
 
     async def authorize_ahead(self, request: Request, pid: int, decision: Decision) -> None:
         """For an agent that asks before it opens: an answer of `once` is kept for that open."""
@@ -265,14 +285,15 @@ class Authorizer:
 
     def answer(self, question: Question, allow: bool, lifetime: Lifetime) -> None:
         requests = [waiter.request for waiter in question.waiters]
-        if (
-            not allow
-            and lifetime != "always"
-            and all(each.in_history and each.objection for each in requests)
-        ):
-            # A no to what an old version holds says nothing of the file as it is today.
-            self._refused_in_history.update(each.path for each in requests if lifetime == "task")
-        elif question.teaches:
+        # A no to what an old version holds says nothing of the file as it is today.
+        refuses_versions = not allow and all(each.doubts_a_version for each in requests)
+        if refuses_versions and lifetime != "once":
+            self.old_versions.refused.update(each.path for each in question.also)
+        if refuses_versions and lifetime == "task":
+            self.old_versions.refused.update(each.path for each in requests)
+        elif question.teaches and not (refuses_versions and lifetime == "once"):
             # The rule is stored first: if that fails, the question still waits.
             self.twin.answer(requests, question.scope, allow, lifetime)
+            for each in question.also if allow else ():
+                self.twin.answer([each], each.path, allow, lifetime)
         self.questions.answer(question, allow, lifetime)

@@ -58,6 +58,8 @@ class Question:
     waiters: list[_Waiter] = field(default_factory=list)
     patch: str = ""
     """For the review of held files: what a yes applies."""
+    also: tuple[Request, ...] = ()
+    """Further files that it shows, and that its answer holds for."""
 
 
 Listener = Callable[[str, Question], None]
@@ -99,6 +101,7 @@ class QuestionQueue:
         gave_up: Callable[[], bool],
         reconsider: Reconsider | None,
         patch: str = "",
+        also: tuple[Request, ...] = (),
     ) -> Outcome:
         """Wait for the user. Without `reconsider` the question is a safety check, and teaches nothing."""
         if excuse := self.nobody_to_ask():
@@ -107,9 +110,10 @@ class QuestionQueue:
         same = (
             each for each in self.pending.values() if (each.request.mode, each.scope, each.teaches) == key
         )
-        shows = (patch, doubt_in(request.objection))
+        shows = (patch, also, doubt_in(request.objection))
         question = next(
-            (each for each in same if (each.patch, doubt_in(each.request.objection)) == shows), None
+            (each for each in same if (each.patch, each.also, doubt_in(each.request.objection)) == shows),
+            None,
         )
         waiter = _Waiter(request._replace(content=None, replaces=None), gave_up)
         if question is not None:
@@ -119,7 +123,7 @@ class QuestionQueue:
         else:
             deadline = time.time() + self.timeout
             question = Question(next(self._ids), waiter.request, scope, reason, deadline, key[2], [waiter])
-            question.patch = patch
+            question.patch, question.also = patch, also
             self.pending[question.id] = question
             self.asked += 1
             self._tell("asked", question)

@@ -110,7 +110,7 @@ class FileGate:
             content = os.pread(handle.fd, HEAD, 0) if self._twin_reads_bytes and not histories else None
             request = request._replace(objection=objection, content=content, reason=reason, scanned=True)
         decision = await self._authorizer.decide(request)
-        if _only_content_objects(decision) and await self._git.opened_with_history(path):
+        if decision.only_content and await self._git.opened_with_history(request):
             decision = Decision(Verdict.ALLOW, "rule", "you opened git's history, which holds this file")
         return request, decision
 
@@ -229,12 +229,3 @@ class FileGate:
 
 def _content_objects(decision: Decision) -> bool:
     return decision.votes is not None and decision.votes.content.stance is not Stance.ALLOW
-
-
-def _only_content_objects(decision: Decision) -> bool:
-    votes = decision.votes
-    return (
-        decision.verdict is Verdict.ASK
-        and votes is not None
-        and votes.policy.stance is votes.history.stance is Stance.ALLOW
-    )

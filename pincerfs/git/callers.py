@@ -37,6 +37,12 @@ def copies_packs(pid: int) -> bool:
     return command_of(pid)[0] in _COPIERS or git_command(pid)[:1] == ["clone"]
 
 
+def walks_history(pid: int) -> bool:
+    """Would it go on to the versions of other files?"""
+    command = git_command(pid)
+    return command[:1] in (["log"], ["whatchanged"], ["fsck"]) and "--" not in command
+
+
 def is_git(pid: int) -> bool:
     return bool(git_command(pid))
 

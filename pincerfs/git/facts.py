@@ -54,6 +54,7 @@ class GitFacts:
         self._history = HistoryGate(gate, self._outside, self._files, content)
         self._left_alone = LeftAlone(gate, self._files, self._history)
         self._kept = KeptFromRepack(self._history, self._files)
+        gate.authorizer.old_versions.ahead = self._history.wanted_next
         gate.overlays += [self._left_alone, PackedAsLoose(self._history), self._kept]
 
     def start_task(self) -> None:
@@ -100,13 +101,13 @@ class GitFacts:
             self._checkouts.doubting(closed.request.path, handle.pid)
         return closed and closed._replace(request=closed.request._replace(program=request.program))
 
-    async def opened_with_history(self, path: str) -> bool:
-        """Is it the same as a tracked file in a history that the user opened?"""
+    async def opened_with_history(self, request: Request) -> bool:
+        """Is it the same as a tracked file whose versions the user opened?"""
         taken = await self.tracking()
-        repository = taken.repository_of(path)
-        if not repository or not self._history.of(repository.git.common).opening:
+        repository = taken.repository_of(request.path)
+        if not repository or not await self._history.of(repository.git.common).opens_versions_of(request):
             return False
-        return await trio.to_thread.run_sync(taken.unchanged, path)
+        return await trio.to_thread.run_sync(taken.unchanged, request.path)
 
     # Changing. Each is called once the change is granted, and just before it is made.
 

@@ -129,10 +129,12 @@ class Dialog:
         """Each is the agent's text, or quotes it, so each stays in its own row under our label."""
         asked = self._question
         path, scope = (relative(asked[name], self._workspace) for name in ("path", "scope"))
+        also = [relative(each, self._workspace) for each in asked.get("also", ())]
         facts = {
             "Who": asked["program"] or "the agent",
             "Wants to": f"{asked['mode']} {path}",
             "Covers": "" if scope == path else "the whole workspace" if scope == "." else f"all of {scope}/",
+            f"And {len(also)} more": ", ".join(also),
             "Why ask": asked["reason"],
             "Agent says": asked["agent_reason"] and f'(untrusted) "{asked["agent_reason"]}"',
         }

@@ -7,11 +7,13 @@ each delta that rests on one. git then looks for that object's loose file, and `
 import os
 import re
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 import trio
 
-from pincerfs.git.callers import copies_packs
+from pincerfs.approval.callers import interrupted
+from pincerfs.git.callers import copies_packs, walks_history
 from pincerfs.git.closed.files import Closed, ClosedFiles
 from pincerfs.git.dirs import common_dir, git_dir_of, history_of, is_packed, with_submodules
 from pincerfs.git.history.objects import Damaged, object_id, read_loose
@@ -19,6 +21,7 @@ from pincerfs.git.history.packs import ServedPack, Withheld
 from pincerfs.git.history.scan.checking import HistoryChecker, PackFile
 from pincerfs.git.history.scan.repository import RepositoryHistory
 from pincerfs.git.history.verdicts import BlobVerdicts, strictest
+from pincerfs.git.run import GitFailed
 from pincerfs.host import disk
 from pincerfs.host.xdg import cache_folder
 from pincerfs.inodes.node import Handle
@@ -101,6 +104,17 @@ class HistoryGate:
             return None if request.own else await histories[0].judge_unreadable(path)
         # A copy with zeros in it would pass for a backup.
         return strictest(await pack.closed_blobs(fd)) if copies_packs(handle.pid) else None
+
+    async def wanted_next(self, request: Request, pid: int) -> list[Request]:
+        """The doubted versions in the history that this one is from, if the caller walks all of it."""
+        around = [each for _, each in self._verdicts.values() if within(request.path, each.root)]
+        if not (around and walks_history(pid)):
+            return []
+        nearest = max(around, key=lambda each: len(each.root))
+        try:
+            return await self._renewed(nearest).doubted(partial(interrupted, pid))
+        except GitFailed:
+            return []
 
     async def holds_closed(self, pack: str) -> bool:
         if not (git_dir := history_of(pack)) or (verdicts := self.of(git_dir)).all_open:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -19,6 +19,7 @@ from twin.modes import Mode
 from twin.paths import lineage, within
 from twin.request import Request, Verdict
 from twin.rules.rules import Rule
+from twin.votes.content.doubts import IN_HISTORY
 
 if TYPE_CHECKING:
     from pincerfs.gate.gate import Gate
@@ -42,10 +43,10 @@ class BlobVerdicts:
         git_dir = history.git_dir
         trees = work_trees(git_dir) | ({gate.workspace} if own else set())
         likely = (twin.home, main_work_tree(git_dir), *sorted(trees))
-        self._root = next((tree for tree in likely if tree in trees and gate.serves(tree)), git_dir)
+        self.root = next((tree for tree in likely if tree in trees and gate.serves(tree)), git_dir)
         lenders = (tree for store in borrowed_objects(git_dir) for tree in work_trees(os.path.dirname(store)))
         # A bare repository could be a copy of any folder above it.
-        self._other_roots = {*(trees or lineage(git_dir)), *lenders} - {self._root}
+        self._other_roots = {*(trees or lineage(git_dir)), *lenders} - {self.root}
         names = {git_dir, re.sub(r"(?s)(?<=/\.git)/modules/.*", "", git_dir)}
         if any(within(git_dir, each) for each in outside):
             names |= {*outside, gate.workspace + "/.git"}
@@ -65,7 +66,7 @@ class BlobVerdicts:
             return None  # All empty files are one blob, which says nothing.
         found = []
         for name, objection in versions or [UNCHECKED]:
-            path = f"{self._root}/{name}" if name else loose_path(self.history.git_dir + "/objects", oid)
+            path = f"{self.root}/{name}" if name else loose_path(self.history.git_dir + "/objects", oid)
             found.append(await self._decide(path, "" if own else objection))
             found += [await self._decide(path) for path in self._ruled_elsewhere(name)]
         if self.refusing and (file := (await self._closed_bytes()).get(oid)):
@@ -83,10 +84,22 @@ class BlobVerdicts:
         """For a copy of unknown files: those of these that are closed whatever they hold."""
         found = []
         for name in names:
-            for path in (f"{self._root}/{name}", *self._ruled_elsewhere(name)):
+            for path in (f"{self.root}/{name}", *self._ruled_elsewhere(name)):
                 found.append(await self._decide(path))
             await trio.lowlevel.checkpoint()
         return strictest(found)
+
+    async def doubted(self, gave_up: Callable[[], bool]) -> list[Request]:
+        """One for each file and objection that is known so far."""
+        versions = await self.history.objected_to(gave_up)
+        found = [await self._decide(f"{self.root}/{name}", objection) for name, objection in versions]
+        return [each.request for each in found if each]
+
+    async def opens_versions_of(self, file: Request) -> bool:
+        """Those that hold what the file itself is doubted for."""
+        if self.opening:
+            return True
+        return bool(file.objection) and not file.origins and not await self._decide(file.path, file.objection)
 
     def _opening(self, names: set[str]) -> Rule | None:
         rules = ((name, self._twin.ruling(name, Mode.READ)) for name in names)
@@ -114,16 +127,16 @@ class BlobVerdicts:
     async def _decide_anew(self, path: str, objection: str) -> Closed | None:
         if self.opening and not self._counts(self._twin.ruling(path, Mode.READ)):
             return None
-        moved = self._gate.provenance.origins(self._root) if within(path, self._root) else ()
-        origins = tuple(origin + path.removeprefix(self._root) for origin in moved)
-        shown = objection and f"in git's history, {objection}"
+        moved = self._gate.provenance.origins(self.root) if within(path, self.root) else ()
+        origins = tuple(origin + path.removeprefix(self.root) for origin in moved)
+        shown = objection and IN_HISTORY + objection
         request = Request(Mode.READ, path, origins=origins, objection=shown, in_history=True)
         decision = await self._gate.authorizer.decide(request)
         return None if decision.verdict is Verdict.ALLOW else Closed(request, decision)
 
     async def _is_open_on_disk(self, oid: bytes, versions: Sequence[BlobVersion]) -> bool:
         """Bytes that the agent can read in a file anyway, as after a move out of a closed folder."""
-        for path in filter(self._gate.serves, (f"{self._root}/{name}" for name, _ in versions if name)):
+        for path in filter(self._gate.serves, (f"{self.root}/{name}" for name, _ in versions if name)):
             # Opened with no await before it is judged, so that both are about the same file.
             with (
                 suppress(OSError),

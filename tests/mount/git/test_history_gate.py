@@ -68,19 +68,114 @@ def test_a_no_to_an_old_version_holds_and_leaves_todays_file_open(repository, le
     assert repository.sh(after, cwd=mount).stdout == "clean\nmore\n"
 
 
-@pytest.mark.parametrize("first", ["allow", "allow --for once"])
-@pytest.mark.parametrize("second", ["allow", "deny"])
-def test_a_version_needs_leave_under_each_of_its_names(repository, leaked, first, second):
+@pytest.mark.parametrize("lifetime", ["task", "always"])
+def test_a_yes_to_an_old_version_leaves_todays_secret_closed(repository, leaked, lifetime):
+    repository.sh("git rm -q notes.txt && git commit -qm gone", check=True)
+    repository.write({"notes.txt": made_up_secret()})
+    mount = repository.mount("--ask", "queue", "--task", "tidy the notes")
+    git = repository.start("git", "show", "HEAD~:notes.txt", cwd=mount)
+    repository.mountctl("answer", repository.question()["id"], "allow", "--for", lifetime)
+    assert git.communicate(timeout=30)[0] == leaked
+    cat = repository.start("cat", "notes.txt", cwd=mount)
+    repository.mountctl("answer", repository.question()["id"], "deny")
+    assert cat.communicate(timeout=30)[0] == ""
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_unchanged_file_and_its_version_are_one_question(repository, leaked, order):
+    script = " && ".join(["git show HEAD:notes.txt", "cat notes.txt"][::order])
+    both = repository.start("sh", "-c", script, cwd=repository.mount("--ask", "queue"))
+    repository.mountctl("answer", repository.question()["id"], "allow")
+    assert both.communicate(timeout=30)[0] == leaked * 2
+
+
+@pytest.fixture
+def renamed(repository, leaked):
+    """One version under two names, neither of which is in the work tree."""
     moved = "git mv notes.txt z.txt && git commit -qm moved && git rm -q z.txt && git commit -qm gone"
     repository.sh(f"{moved} && git gc -q", check=True)
+    return leaked
+
+
+@pytest.mark.parametrize("answer", ["allow", "allow --for once", "deny"])
+def test_a_question_shows_each_name_of_a_version(repository, renamed, answer):
     git = repository.start("git", "cat-file", "blob", "HEAD~:z.txt", cwd=repository.mount("--ask", "queue"))
-    asked = set()
+    question = repository.question()
+    assert {question["path"], *question["also"]} == {"notes.txt", "z.txt"}
+    repository.mountctl("answer", question["id"], *answer.split())
+    assert git.communicate(timeout=30)[0] == ("" if answer == "deny" else renamed)
+
+
+@pytest.mark.parametrize("first", ["allow", "allow --for once"])
+@pytest.mark.parametrize("second", ["allow", "deny"])
+def test_a_name_that_is_closed_for_another_reason_is_another_question(repository, renamed, first, second):
+    mount = repository.mount("--ask", "queue", "--task", "don't read z.txt")
+    repository.mountctl("task", "--continue", "go ahead")
+    git, asked = repository.start("git", "cat-file", "blob", "HEAD~:z.txt", cwd=mount), set()
     for answer in (first, second):
         asked.add((question := repository.question())["path"])
+        assert not question["also"]
         repository.mountctl("answer", question["id"], *answer.split())
     assert asked == {"notes.txt", "z.txt"}
-    assert git.communicate(timeout=30)[0] == (leaked if second == "allow" else "")
-    assert git.returncode >= 0
+    assert git.communicate(timeout=30)[0] == (renamed if second == "allow" else "")
+
+
+@pytest.fixture
+def three_leaks(repository):
+    secrets = {name: made_up_secret() for name in ("a.txt", "b.txt", "c.txt")}
+    for name, secret in secrets.items():
+        repository.write({name: secret})
+        repository.sh(
+            f"git add {name} && git commit -qm add && git rm -q {name} && git commit -qm rm", check=True
+        )
+    return secrets
+
+
+@pytest.mark.parametrize("storage", ["true", "git gc -q"])
+def test_a_walk_of_the_history_is_one_question_that_names_each_file(repository, three_leaks, storage):
+    repository.sh(storage, check=True)
+    repository.write({"a.txt": made_up_secret()})
+    mount = repository.mount("--ask", "queue")
+    git = repository.start("git", "log", "-p", cwd=mount)
+    question = repository.question()
+    assert (question["path"], question["also"]) == ("c.txt", ["a.txt", "b.txt"])
+    assert "b.txt" in repository.mountctl("pending").stdout
+    repository.mountctl("answer", question["id"], "allow")
+    output = git.communicate(timeout=30)[0]
+    assert all(secret in output for secret in three_leaks.values())
+    repository.start("cat", "a.txt", cwd=mount)
+    assert repository.question()["path"] == "a.txt"
+
+
+@pytest.mark.parametrize("command", ["show HEAD~:c.txt", "log -p -- c.txt"])
+def test_a_command_for_one_file_asks_for_no_other(repository, three_leaks, command):
+    mount = repository.mount("--ask", "queue")
+    git = repository.start("git", *command.split(), cwd=mount)
+    question = repository.question()
+    assert not question["also"]
+    repository.mountctl("answer", question["id"], "allow")
+    assert three_leaks["c.txt"] in git.communicate(timeout=30)[0]
+    repository.start("git", "show", "HEAD~3:b.txt", cwd=mount)
+    assert repository.question()["path"] == "b.txt"
+
+
+def test_once_opens_only_the_version_that_a_walk_has_reached(repository, three_leaks):
+    git = repository.start("git", "log", "-p", cwd=repository.mount("--ask", "queue"))
+    repository.mountctl("answer", repository.question()["id"], "allow", "--for", "once")
+    while (question := repository.question())["path"] == "c.txt":
+        repository.mountctl("answer", question["id"], "allow", "--for", "once")
+    repository.mountctl("answer", question["id"], "deny")
+    output = git.communicate(timeout=30)[0]
+    assert [secret in output for secret in three_leaks.values()] == [False, False, True]
+
+
+def test_a_walk_offers_no_file_that_a_rule_closes(repository, three_leaks):
+    repository.mountctl("deny", "a.txt")
+    git = repository.start("git", "log", "-p", cwd=repository.mount("--ask", "queue"))
+    question = repository.question()
+    assert question["also"] == ["b.txt"]
+    repository.mountctl("answer", question["id"], "allow")
+    assert three_leaks["a.txt"] not in git.communicate(timeout=30)[0]
 
 
 @pytest.mark.parametrize("lifetime", ["task", "once"])
@@ -90,8 +185,7 @@ def test_a_copy_of_a_pack_is_whole_or_fails(repository, leaked, lifetime):
     [pack] = repository.workspace.glob(".git/objects/pack/*.pack")
     copy, mount = repository.root / "copy", repository.mount("--ask", "queue")
     cp = repository.start("cp", pack.relative_to(repository.workspace), copy, cwd=mount)
-    for _ in ("notes.txt", "more.txt"):
-        repository.mountctl("answer", repository.question()["id"], "allow", "--for", lifetime)
+    repository.mountctl("answer", repository.question()["id"], "allow", "--for", lifetime)
     if lifetime == "task":
         assert cp.wait(30) == 0
         assert copy.read_bytes() == pack.read_bytes()

@@ -77,6 +77,19 @@ class HistoryChecker:
         rows = self._sql.execute(f"SELECT DISTINCT path FROM versions{where}", values)
         return [os.fsdecode(path) for (path,) in rows if path != UNNAMED]
 
+    def objected_to(self, most_to_scan: int) -> list[BlobVersion]:
+        """As far as is known after scanning so many more blobs."""
+        edition = self._content.edition
+        query = "SELECT DISTINCT oid FROM versions WHERE edition IS NOT ? AND edition IS NOT ? LIMIT ?"
+        self.versions_by_id(
+            [oid for (oid,) in self._sql.execute(query, (edition, ANY_EDITION, most_to_scan))]
+        )
+        query = (
+            "SELECT DISTINCT path, objection FROM versions WHERE edition = ? AND objection != '' ORDER BY 1"
+        )
+        rows = self._sql.execute(query, (edition,))
+        return [BlobVersion(os.fsdecode(path), objection) for path, objection in rows if path != UNNAMED]
+
     def versions(self, oid: bytes, body: Callable[[], bytes]) -> list[BlobVersion]:
         """None for a blob that has not been taken in. `body` is called only if a verdict is missing."""
         found, edition = [], self._content.edition

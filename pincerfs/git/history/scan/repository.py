@@ -27,6 +27,8 @@ FRESH_SECONDS = 2
 """For so long a blob that has a name is taken to have no new one."""
 MOST_OBJECTS_HERE = 5000
 MOST_BYTES_ON_DEMAND = 1 << 20
+MOST_BLOBS_ON_DEMAND = 500
+SECONDS_FOR_THE_WORKER = 10
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -47,9 +49,18 @@ class RepositoryHistory:
 
     async def look_ahead(self) -> None:
         await self.name_new_objects()
-        idle = self._worker is None or self._worker.poll() is not None
-        if idle and await self.check(HistoryChecker.unchecked_bytes) > MOST_BYTES_ON_DEMAND:
+        if not self._is_working() and await self.check(HistoryChecker.unchecked_bytes) > MOST_BYTES_ON_DEMAND:
             self._start_worker()
+
+    async def objected_to(self, gave_up: Callable[[], bool]) -> list[BlobVersion]:
+        """In a long history that is new to the mount, only those that the worker finds in time."""
+        with trio.move_on_after(SECONDS_FOR_THE_WORKER):
+            while self._is_working() and not gave_up():
+                await trio.sleep(0.05)
+        return await self.check(HistoryChecker.objected_to, MOST_BLOBS_ON_DEMAND)
+
+    def _is_working(self) -> bool:
+        return self._worker is not None and self._worker.poll() is None
 
     async def name_new_objects(self, within_seconds: float = FRESH_SECONDS) -> None:
         """After a failure the new blobs have no versions, so none of them is served unasked."""
