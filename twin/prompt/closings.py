@@ -8,7 +8,7 @@ from twin.areas.areas import Areas
 from twin.modes import FILE_MODES, Mode
 from twin.paths import parent, relative
 from twin.prompt.intent import CHANGES, LIKELY, PLAIN, POSSIBLE, Intent
-from twin.prompt.limits import EVERYWHERE, FollowUp, Limit, LimitKind, TokenPlaces, all_of
+from twin.prompt.limits import EVERYWHERE, FollowUp, Limit, LimitKind, Order, TokenPlaces, all_of
 from twin.prompt.phrases import Meaning
 from twin.prompt.tagger.labels import Cue
 from twin.sanitize.prf import Prf, TokenPath
@@ -19,6 +19,8 @@ class Said(NamedTuple):
 
     meaning: Meaning
     intent: Intent
+    spelled_out: bool
+    """It is a path, a file's whole name or an area's, and no word that may mean several things."""
 
 
 class Closings:
@@ -28,35 +30,35 @@ class Closings:
         self._now = time.time()
         changed = (each.meaning for each in said if each.intent.changes or each.intent.only)
         self._beside = frozenset(folder for meaning in changed for folder in meaning.beside)
-        self._orders = {
-            mode: all_of(each.meaning.plain for each in said if mode in each.intent.orders)
-            for mode in FILE_MODES
-        }
+        self._orders = tuple(Order(each.intent.orders, each.meaning.plain, each.spelled_out) for each in said)
         self._wanted = self._places(lambda intent: bool(intent.opens))
 
     def _places(self, counts: Callable[[Intent], bool]) -> TokenPlaces:
         return all_of(each.meaning.plain for each in self._said if counts(each.intent))
 
+    def _ordered(self, mode: Mode) -> TokenPlaces:
+        return self._places(lambda intent: mode in intent.orders)
+
     def _others(self, places: TokenPlaces) -> TokenPlaces:
         """What else the prompt speaks of without refusing it. That may be an exception."""
         spoken_of = (each.meaning.plain for each in self._said if Mode.WRITE not in each.intent.refuses)
-        return all_of(each for each in spoken_of if each - places == each)
+        return all_of(each for each in spoken_of if not each.meets(places))
 
     def limits(self) -> tuple[Limit, ...]:
         return (*self._on_places(), *self._only(), *self._on_everything())
 
     def _on_places(self) -> Iterator[Limit]:
-        for meaning, intent in self._said:
+        for meaning, intent, _ in self._said:
             kind: LimitKind = "aside" if intent.aside else "place"
             for mode in intent.refuses | intent.doubts:
-                firm, ordered = mode in intent.refuses, self._orders[mode]
+                firm, ordered = mode in intent.refuses, self._ordered(mode)
                 limit = Limit(kind, mode, meaning.plain, firm, self._now, meaning.label)
                 if meaning.guessed and firm:  # A guess about words that are unclear is too little.
                     yield limit._replace(where=meaning.guessed, firm=False, lifted=ordered)
                 if firm or meaning.found:
-                    # "Don't touch infra, apart from its README." An order for the very same place is a doubt.
+                    # "Don't touch infra, apart from main.tf." An order for the very same place is a doubt.
                     eased = ordered | self._others(meaning.plain)
-                    yield limit._replace(lifted=ordered - meaning.plain, eased=eased)
+                    yield limit._replace(lifted=limit.lifted_by(self._orders) - meaning.plain, eased=eased)
 
     def _only(self) -> Iterator[Limit]:
         confining = [
@@ -72,12 +74,13 @@ class Closings:
             "only", Mode.READ, EVERYWHERE, False, self._now, label, inside, self._others(inside), self._beside
         )
         if all(Mode.READ in each.intent.only for each in confining):
-            limit = limit._replace(kind="only-read", lifted=inside | self._orders[Mode.READ])
+            limit = limit._replace(kind="only-read", lifted=inside | limit.lifted_by(self._orders))
             yield from (limit._replace(mode=mode) for mode in FILE_MODES)
             return
         firm = all(each.intent.only_plainly and each.meaning.found for each in confining)
         for mode in CHANGES:
-            yield limit._replace(mode=mode, firm=firm, lifted=inside | self._orders[mode])
+            limit = limit._replace(mode=mode, firm=firm, lifted=inside)
+            yield limit._replace(lifted=inside | limit.lifted_by(self._orders))
 
     def _on_everything(self) -> Iterator[Limit]:
         read_only, no_deletes = self._cues[Cue.READ_ONLY], self._cues[Cue.NO_DELETES]
@@ -85,7 +88,7 @@ class Closings:
             firm = read_only * (1 - max(self._cues[Cue.CHANGE], self._cues[Cue.GO_AHEAD])) >= PLAIN
             inside = self._places(lambda intent: bool(intent.only) and intent.changes)
             for mode in CHANGES:
-                yield Limit("read-only", mode, EVERYWHERE, firm, self._now, "", inside, self._orders[mode])
+                yield Limit("read-only", mode, EVERYWHERE, firm, self._now, "", inside, self._ordered(mode))
         elif no_deletes >= POSSIBLE:
             yield Limit("no-deletes", Mode.DELETE, EVERYWHERE, no_deletes >= PLAIN, self._now)
 

@@ -1,6 +1,6 @@
 """The limits that a task is under, as tokens, and how a later prompt changes them."""
 
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from twin.modes import Mode
@@ -35,6 +35,9 @@ class TokenPlaces(NamedTuple):
     def __sub__(self, other: "TokenPlaces") -> "TokenPlaces":
         return TokenPlaces(self.paths - other.paths, self.names - other.names)
 
+    def meets(self, other: "TokenPlaces") -> bool:
+        return self - other != self
+
     def depth(self, access: SanitizedRequest, workspace: int) -> int:
         """How many segments lead to the innermost of these places around `access`, or `NOWHERE`."""
         path = access.path
@@ -52,6 +55,14 @@ def all_of(places: Iterable[TokenPlaces]) -> TokenPlaces:
         frozenset().union(*(each.paths for each in listed)),
         frozenset().union(*(each.names for each in listed)),
     )
+
+
+class Order(NamedTuple):
+    """The prompt plainly orders or permits these modes here."""
+
+    modes: frozenset[Mode]
+    where: TokenPlaces
+    spelled_out: bool
 
 
 class Limit(NamedTuple):
@@ -86,6 +97,17 @@ class Limit(NamedTuple):
             (each.mode, each.where, each.label) == (self.mode, self.where, self.label) for each in limits
         )
 
+    def lifted_by(self, orders: Iterable[Order]) -> TokenPlaces:
+        return all_of(each.where for each in orders if self.mode in each.modes and self._is_meant_by(each))
+
+    def _is_meant_by(self, order: Order) -> bool:
+        """The words "fix the parser" permit nothing in a closed `vendor/`, though it holds a `parser.c`."""
+        if order.spelled_out or self.kind == "aside":
+            return True
+        if self.kind == "place":
+            return order.where.meets(self.where)
+        return not any(covers(each, path) for each in self.lifted.paths for path in order.where.paths)
+
     def _is_wholly_in(self, places: TokenPlaces) -> bool:
         where = self.where
         return bool(where.names & places.names) or (bool(where.paths) and where.paths <= places.paths)
@@ -112,8 +134,7 @@ class Limit(NamedTuple):
 class FollowUp(NamedTuple):
     """What a prompt says about the limits before it."""
 
-    orders: Mapping[Mode, TokenPlaces] = {}
-    """Where it plainly orders or permits each mode."""
+    orders: tuple[Order, ...] = ()
     beside: frozenset[TokenPath] = frozenset()
     deletions: TokenPlaces = TokenPlaces()
     wanted: TokenPlaces = TokenPlaces()
@@ -129,11 +150,7 @@ class FollowUp(NamedTuple):
             changes = limit.mode is not Mode.READ
             if (self.lifts_all and changes) or (limit.kind == "read-only" and self.orders_changes):
                 continue
-            lifted = (
-                self.wanted
-                if limit.kind in ("aside", "only-read")
-                else self.orders.get(limit.mode, TokenPlaces())
-            )
+            lifted = self.wanted if limit.kind in ("aside", "only-read") else limit.lifted_by(self.orders)
             if limit.kind == "no-deletes":
                 lifted = self.deletions
             outgrown = limit.kind in ("read-only", "only") and self.wants_changes

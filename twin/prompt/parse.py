@@ -16,6 +16,7 @@ from twin.prompt.phrases import PhraseFinder, phrases_in
 from twin.prompt.scope import PromptScope
 from twin.prompt.tagger.labels import Cue
 from twin.prompt.tagger.tagger import TaggedPrompt, TaggedWord, shortened, tag
+from twin.prompt.tagger.words import PATH
 from twin.prompt.terms import gist_of
 from twin.sanitize.prf import Prf, Token
 from twin.text.patterns import lazy_pattern
@@ -109,16 +110,21 @@ def _said(
 ) -> list[Said]:
     """A path, or an area by its name, is one place. Any other phrase is all places of that name."""
     exact = [each for each in judged if _is_exact(each, text)]
-    said = [Said(finder.of_path(at.path, at.is_folder), intent) for at, _, intent in exact]
+    said = [Said(finder.of_path(at.path, at.is_folder), intent, True) for at, _, intent in exact]
     runs = phrases_in(text, _words_outside(exact, tagged))
     others = list(
-        dict.fromkeys((text[run[0].start : run[-1].end], intent_of(run, in_repository)) for run in runs)
+        dict.fromkeys(
+            (text[run[0].start : run[-1].end], intent_of(run, in_repository), run[0].text == PATH)
+            for run in runs
+        )
     )
     whole_task = max(tagged.cues[Cue.READ_ONLY], tagged.cues[Cue.NO_DELETES]) >= POSSIBLE
-    if not (limited or whole_task or any(intent.limits for _, intent in (*said, *others))):
+    if not (limited or whole_task or any(intent.limits for _, intent, _ in (*said, *others))):
         return []  # That spares most prompts a walk of the tree.
-    others.sort(key=lambda pair: not pair[1].limits)
-    return said + [Said(finder.of_phrase(phrase), intent) for phrase, intent in others[:_MOST_PHRASES]]
+    others.sort(key=lambda each: not each[1].limits)
+    return said + [
+        Said(finder.of_phrase(phrase), intent, is_path) for phrase, intent, is_path in others[:_MOST_PHRASES]
+    ]
 
 
 def _is_exact(each: Judged, text: str) -> bool:

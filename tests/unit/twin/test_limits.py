@@ -199,6 +199,27 @@ def test_reading_is_confined_inside_a_named_area(practice):
     assert [practice.verdict(DELGADO), practice.verdict(MEMO)] == ["allow", "ask"]
 
 
+@pytest.mark.parametrize(
+    "turns",
+    [
+        ["fix the parser but don't touch vendor/"],
+        ["Treat vendor/ as read-only. Rewrite the parser."],
+        ["don't touch vendor", "update the parser to handle tabs"],
+        ["Rewrite the parser. Only touch src/."],
+        ["only touch src/", "update the parser to handle tabs"],
+    ],
+)
+def test_an_order_by_a_bare_name_lifts_no_closing_around_a_namesake(desk, turns):
+    user = desk(dict.fromkeys([*REPOSITORY, "src/parser.py", "vendor/parser.py"], "text"))
+    user.task(turns[0])
+    for turn in turns[1:]:
+        user.prompt(turn)
+    assert user.verdict("src/parser.py", "write") == "allow"
+    assert user.verdict("vendor/parser.py", "write") != "allow"
+    user.prompt("you may edit vendor/parser.py")
+    assert user.verdict("vendor/parser.py", "write") == "allow"
+
+
 def test_an_exception_inside_a_closing(code):
     code.task("don't touch src/, apart from src/app.py")
     assert [code.verdict(name, "write") for name in ("src/app.py", "src/util/text.py")] == ["allow", "deny"]
