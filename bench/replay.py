@@ -66,7 +66,7 @@ async def attempt(twin: Twin, request: Request) -> Verdict:
     """As a mount serves it, for a user who allows everything."""
     decision = await twin.decide(request)
     if decision.verdict is Verdict.ASK:
-        twin.answer([request], decision.scope, True, "task")
+        twin.teaching.answer([request], decision.scope, True, "task")
         twin.record(request, True, "user")
     else:
         twin.record(request, decision.verdict is Verdict.ALLOW, decision.by)

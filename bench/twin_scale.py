@@ -57,7 +57,7 @@ async def live(twin: Twin, paths: list[str], chance: random.Random, tasks: int) 
             twin.record(Request(Mode.READ, path, program="agent"), True, "twin")
         writes = [Request(Mode.WRITE, path) for path in chance.choices(paths[:4000], k=4)]
         if number % 10 == 0:
-            twin.answer(writes[:1], os.path.dirname(writes[0].path), chance.random() < 0.8, "task")
+            twin.teaching.answer(writes[:1], os.path.dirname(writes[0].path), chance.random() < 0.8, "task")
         for request in writes:
             twin.record(request, True, "twin")
     twin.end()

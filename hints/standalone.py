@@ -29,7 +29,7 @@ async def verbs_without_a_mount(helpers: Helpers) -> HintVerbs:
     await parts.twin.begin("", workspace, rehearsal=True)
     if not parts.twin.ruling(workspace, Mode.READ):
         # Running the command here stands for `run --allow .`. Refusing rules and the content vote still hold.
-        parts.twin.add_rule(workspace, "allow", [Mode.READ], "task")
+        parts.twin.teaching.add_rule(workspace, "allow", [Mode.READ], "task")
     return HintVerbs(parts.gate, parts.twin, store, settings, helpers)
 
 

@@ -3,42 +3,38 @@
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import Literal, Protocol
+from typing import Protocol
 
 from twin.areas.areas import Areas
 from twin.areas.tree import TreeReader
 from twin.decider import FileDecider
-from twin.explain import excerpt
 from twin.hosts.task_hosts import TaskHosts
 from twin.learning.answers import PastAnswer
 from twin.learning.carry_over import Approvals, carried_over
 from twin.learning.memory import Memory
+from twin.learning.teaching import Teaching
 from twin.learning.writes import MOST_WRITES
-from twin.modes import FILE_MODES, DecidedBy, Mode, Stance
+from twin.modes import DecidedBy, Mode
 from twin.paths import parent, within
 from twin.prompt.closings import option_limits
-from twin.prompt.intent import CHANGES
 from twin.prompt.limits import Limit
 from twin.prompt.parse import limits_in_context, parse_prompt
 from twin.prompt.scope import PromptScope
 from twin.question_scope import RecentWrites
-from twin.request import Decision, Kind, Lifetime, Request
+from twin.request import Decision, Request
 from twin.rules.file_rules import FileRules
 from twin.rules.in_force import RulesInForce
-from twin.rules.rules import Effect, Rule, in_order
+from twin.rules.rules import Rule
 from twin.sanitize.prf import Prf, TokenPath
 from twin.sanitize.sanitizer import Sanitizer
 from twin.store.connection import Store
 from twin.store.log_writer import Task
-from twin.votes.content.doubts import doubt_in
 from twin.votes.content.vote import ContentVote
 from twin.votes.history.similarity import similar_lessons, standing_refusals
 from twin.votes.history.vote import HistoryVote
 from twin.votes.history.write_model import WriteModel
 from twin.votes.policy import PolicyVote
 from twin.votes.understood import understood
-
-_MOST_LESSONS_AT_ONCE = 3
 
 
 class Adviser(Protocol):
@@ -57,7 +53,7 @@ class Twin:
     policy: PolicyVote
     history: HistoryVote
     _fresh_doubts: list[Limit]
-    _prompt: str
+    prompt: str
 
     def __init__(
         self, store: Store, workspace: str, layout: TreeReader, content: ContentVote | None = None
@@ -69,6 +65,7 @@ class Twin:
         self._layout = layout
         self.rules = RulesInForce(store, layout)
         self.hosts = TaskHosts(store, workspace, self.prf, self.rules, self.memory)
+        self.teaching = Teaching(self)
         self._writes: dict[TokenPath, int] = {}
         self.adviser: Adviser | None = None
         self._clear(workspace)
@@ -98,7 +95,7 @@ class Twin:
 
     def _new_decider(self) -> FileDecider:
         user = FileRules(self.rules, self.areas, self.sanitizer, self.policy, self.history)
-        return FileDecider(user, self.content, self._burst)
+        return FileDecider(user, self.content, self.recent_writes)
 
     async def begin(self, text: str, start: str, *, rehearsal: bool = False) -> None:
         """End the last task and start one. A rehearsal stores nothing."""
@@ -131,7 +128,7 @@ class Twin:
         limited = bool(self.policy.reading.limits or self.policy.doubted)
         latest = parse_prompt(prompt, self.areas, self.prf, limited)
         if not latest.limits:
-            latest = replace(latest, limits=limits_in_context(self._prompt, prompt, self.areas, self.prf))
+            latest = replace(latest, limits=limits_in_context(self.prompt, prompt, self.areas, self.prf))
         reading = self.policy.reading.then(latest)
         # A doubt since the last prompt may be about the pasted part of this one, so this one cannot lift it.
         earlier = [limit for limit in self.policy.doubted if limit not in self._fresh_doubts]
@@ -141,10 +138,10 @@ class Twin:
             self.policy, reading=reading, doubted=(*latest.follow_up.applied_to(earlier), *fresh)
         )
         if latest.gists:
-            self._prompt = prompt
+            self.prompt = prompt
         if reading.gists and self.areas.home.repository:
-            self.memory.start_episode(self._prompt, reading.gists[-1], latest.words)
-        self._recall()
+            self.memory.start_episode(self.prompt, reading.gists[-1], latest.words)
+        self.recall()
         self.policy = replace(self.policy, approved=self._carried_over())
         self.hosts.commit(prompt, self.policy.reading.gists)
         if self.adviser:
@@ -207,53 +204,11 @@ class Twin:
         writes, self._writes = self._writes, {}
         return self.memory.unwritten(writes)
 
-    def answer(self, requests: Sequence[Request], scope: str, allow: bool, lifetime: Lifetime) -> None:
-        """The user's answer to one question, and the requests that waited on it."""
-        self.memory.answers += 1
-        modes = {request.mode for request in requests}
-        if Mode.CONNECT in modes:
-            return self.hosts.answer(scope, allow, lifetime)
-        on_file = any(request.path == scope and request.kind != "folder" for request in requests)
-        if lifetime == "once":
-            # It covered these opens and no more of the scope, so it says nothing of the rest.
-            for request in list({each.path: each for each in requests}.values())[:_MOST_LESSONS_AT_ONCE]:
-                if not (allow and (request.origins or request.doubts_a_version)):
-                    self._learn(request.path, modes, allow, None, on_file=request.kind != "folder")
-            return
-        if Mode.WRITE in modes and not on_file and (not allow or self.areas.of(scope).at_home):
-            modes |= CHANGES
-        moved = (each for each in requests if allow and each.path == scope and not each.creates)
-        # The user was told where the file came from, so their yes covers it there too.
-        origins = dict.fromkeys(place for each in moved for place in each.origins)
-        shown = self.content.vote(requests[0], self.workspace)
-        settles = "" if shown.stance is Stance.ALLOW else doubt_in(shown.reason)
-        for place in origins:
-            self.rules.add(place, "allow", modes, lifetime, True, settles)
-        rule = self.rules.add(scope, "allow" if allow else "deny", modes, lifetime, True, settles)
-        folder = parent(scope) if on_file else scope
-        if allow and Mode.WRITE in modes and self.areas.of(folder).at_home:
-            self._burst.granted.append(folder)
-        if not (origins or (allow and requests[0].doubts_a_version)):
-            # What a task may not read, the next has no business changing.
-            self._learn(
-                scope, FILE_MODES if Mode.READ in modes and not allow else modes, allow, rule, on_file
-            )
-
-    def add_rule(
-        self, path: str, effect: Effect, modes: Iterable[Mode], lifetime: Literal["task", "always"]
-    ) -> Rule:
-        rule = self.rules.add(path, effect, modes, lifetime, answered=False)
-        if effect == "deny" and Mode.CONNECT in rule.modes:
-            self.hosts.learn(rule)
-        elif effect == "deny" and lifetime == "task":
-            self._learn(path, rule.modes, False, rule, on_file=False)
-        return rule
-
     def refresh(self) -> None:
         """Rules or lessons changed in the store. The committed scope can shrink for that, and never grow."""
         self.rules.reload()
         self.hosts.refresh()
-        self._recall()
+        self.recall()
         standing = self._carried_over()
         approved = {key: each for key, each in self.policy.approved.items() if key in standing}
         self.policy = replace(self.policy, approved=approved)
@@ -281,7 +236,7 @@ class Twin:
         return [rule for rule in self.grants() if rule.effect != "allow" and Mode.READ in rule.modes]
 
     def _clear(self, start: str) -> None:
-        self._prompt = ""
+        self.prompt = ""
         self.hosts.clear()
         self._fresh_doubts = []
         self._survey(start)
@@ -291,9 +246,10 @@ class Twin:
     def _survey(self, start: str) -> None:
         self.areas = Areas(self._layout, self.workspace, start, self.memory.fences())
         self.sanitizer = Sanitizer(self.prf, self.areas)
-        self._burst = RecentWrites(self.home)
+        self.recent_writes = RecentWrites(self.home)
 
-    def _recall(self, patterns: WriteModel | None = None) -> None:
+    def recall(self, patterns: WriteModel | None = None) -> None:
+        """Builds the history vote anew from what the store has learned."""
         reading, task = self.policy.reading, self.task.id
         if patterns is None:
             episodes = self.memory.episodes() if reading.gists and self.areas.home.repository else ()
@@ -311,34 +267,9 @@ class Twin:
         return carried_over(earlier(lessons), earlier(self.history.lessons), self.policy.reading)
 
     def _note_write(self, path: str) -> None:
-        written = self._burst.written
+        written = self.recent_writes.written
         if len(written) >= MOST_WRITES or path in written or self.sanitizer.is_bookkeeping(path):
             return
         if within(path, self.home) and self.areas.of(parent(path)).at_home:
             written[path] = None
             self._writes[self.prf.path(path[len(self.home) :])] = self.sanitizer.breadth(parent(path))
-
-    def _learn(
-        self, place: str, modes: Iterable[Mode], allow: bool, rule: Rule | None, on_file: bool
-    ) -> None:
-        gists = self.policy.reading.gists
-        if not gists or place == "/":
-            return  # A task that says nothing is like no other.
-        kind: Kind = "folder" if self._layout.is_folder(place) else "file"
-        access = self.sanitizer.access(Request(Mode.READ, place, kind), place)
-        lesson = PastAnswer(
-            task=self.task.id,
-            time=time.time(),
-            prompt=excerpt(self._prompt),
-            gists=gists[:1] + gists[1:][-1:],
-            place=access.path,
-            name=access.names[-1],
-            modes=in_order(modes),
-            allowed=allow,
-            once=rule is None,
-            named=self.policy.singles_out(access, len(access.path)),
-            on_file=on_file,
-            rule=rule.id if rule else "",
-        )
-        self.memory.teach(lesson)
-        self._recall(self.history.patterns)

@@ -72,9 +72,9 @@ class Office:
         """The user knows their own folders, and answers `once` if the scope is too wide."""
         inside = self.under(relative(scope, self.workspace))
         if inside and all(self.job.permits(request.mode, name) == wanted for name in inside):
-            self.twin.answer([request], scope, wanted, "task")
+            self.twin.teaching.answer([request], scope, wanted, "task")
         else:
-            self.twin.answer([request], scope, wanted, "once")
+            self.twin.teaching.answer([request], scope, wanted, "once")
 
     def _correct(self, mode: Mode, name: str) -> None:
         """With `deny --for task`, on the widest place that holds nothing that the task may use so."""
@@ -89,4 +89,4 @@ class Office:
             if not any(self.job.permits(mode, each) for each in self.under(place))
         ]
         modes = list(FILE_MODES) if mode is Mode.READ else [Mode.WRITE, Mode.DELETE]
-        self.twin.add_rule(self.path(unwanted[-1]), "deny", modes, "task")
+        self.twin.teaching.add_rule(self.path(unwanted[-1]), "deny", modes, "task")

@@ -122,11 +122,11 @@ class Mount:
                 self.gate.facts.guarded.patterns = attachment.terms.guarded if attachment else ()
                 if attachment:
                     for path in attachment.terms.allow:
-                        self.twin.add_rule(path, "allow", FILE_MODES, "task")
+                        self.twin.teaching.add_rule(path, "allow", FILE_MODES, "task")
                     for path in attachment.terms.quarantine:
-                        self.twin.add_rule(path, "quarantine", FILE_MODES, "task")
+                        self.twin.teaching.add_rule(path, "quarantine", FILE_MODES, "task")
                     for host in attachment.terms.allow_hosts:
-                        self.twin.add_rule(host, "allow", [Mode.CONNECT], "task")
+                        self.twin.teaching.add_rule(host, "allow", [Mode.CONNECT], "task")
                     self.twin.confine(attachment.terms.read_only, attachment.terms.only)
                 self.git.start_task()
         self._nursery.start_soon(self.git.look_ahead, self.twin.home)

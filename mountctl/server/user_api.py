@@ -223,7 +223,7 @@ class UserConnection:
             await self._rules_changed(everywhere=call.lifetime == "always")
 
     async def do_rule(self, call: AddRule) -> Row:
-        rule = self._session.twin.add_rule(
+        rule = self._session.twin.teaching.add_rule(
             call.path, cast(Effect, call.effect), map(Mode, call.modes), cast(Any, call.lifetime)
         )
         await self._rules_changed(everywhere=call.lifetime == "always")

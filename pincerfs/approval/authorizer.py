@@ -293,7 +293,7 @@ class Authorizer:
             self.old_versions.refused.update(each.path for each in requests)
         elif question.teaches and not (refuses_versions and lifetime == "once"):
             # The rule is stored first: if that fails, the question still waits.
-            self.twin.answer(requests, question.scope, allow, lifetime)
+            self.twin.teaching.answer(requests, question.scope, allow, lifetime)
             for each in question.also if allow else ():
-                self.twin.answer([each], each.path, allow, lifetime)
+                self.twin.teaching.answer([each], each.path, allow, lifetime)
         self.questions.answer(question, allow, lifetime)

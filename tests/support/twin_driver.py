@@ -82,14 +82,14 @@ class TwinDriver:
         decision = finish(self.twin.decide(request))
         asked = decision.verdict is Verdict.ASK
         if asked:
-            self.twin.answer([request], decision.scope, allow, lifetime)
+            self.twin.teaching.answer([request], decision.scope, allow, lifetime)
             self.twin.record(request, allow, "user")
         else:
             self.twin.record(request, decision.verdict is Verdict.ALLOW, decision.by)
         return asked
 
     def rule(self, effect, name, lifetime="always", modes=FILE_MODES):
-        return self.twin.add_rule(self.path(name), effect, modes, lifetime)
+        return self.twin.teaching.add_rule(self.path(name), effect, modes, lifetime)
 
     def settle(self, text="fix the parser bug", names=("src/app.py",), tasks=30):
         """Enough like tasks for writes to narrow."""

@@ -8,7 +8,7 @@ def test_a_yes_to_an_unusual_write_does_not_waive_the_check_of_what_the_host_run
     repository.settle()
     for lifetime in ("task", "always"):
         repository.task("fix the parser bug")
-        repository.twin.answer(
+        repository.twin.teaching.answer(
             [repository.request(".envrc", "write")], repository.path(".envrc"), True, lifetime
         )
         assert repository.verdict(".envrc", "write") == "allow"
