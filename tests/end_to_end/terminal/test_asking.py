@@ -1,5 +1,6 @@
 """Questions in the command's own terminal, on real mounts."""
 
+import re
 import signal
 import subprocess
 import time
@@ -180,3 +181,13 @@ def test_no_state_of_the_terminal_hides_a_question_and_no_text_bends_it(at_tmux,
     assert "[8m" not in tmux.screen(styled=True)
     tmux("resize-window", "-x", "50", "-y", "18")
     eventually(lambda: QUESTION in (top := tmux.screen().splitlines()[0]) and top.endswith("╮"))
+
+
+def test_a_question_about_the_history_shows_the_other_files(at_pty, world):
+    secrets = {name: made_up_secret() for name in ("one.txt", "other.txt")}
+    world.repository(secrets)
+    pty = at_pty(*RUN, "git", "--no-pager", "log", "-p", "--no-color")
+    pty.answer("y")
+    assert pty.finish() == 0
+    assert re.search(rb"And 1 more[^\n]*other\.txt", pty.output)
+    assert all(secret.strip().encode() in pty.output for secret in secrets.values())
