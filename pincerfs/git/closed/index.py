@@ -5,7 +5,8 @@ import os
 import re
 import struct
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -46,7 +47,8 @@ class IndexMarks:
     """What git has been shown in one index that is not in the real one."""
 
     def __init__(self) -> None:
-        self._marked: dict[str, set[str]] = defaultdict(set)
+        self._marked: dict[str, dict[str, bytes]] = defaultdict(dict)
+        """For each bit, the names that were given it, and their objects."""
         self._real_facts: dict[bytes, bytes] = {}
 
     def added(
@@ -56,15 +58,21 @@ class IndexMarks:
         # A sparse checkout clears the stronger bit on any file that is present.
         sparse = os.path.lexists(git.git_dir + "/info/sparse-checkout")
         bit = "assume-unchanged" if sparse else "skip-worktree"
-        self._marked[bit] |= skipped
-        index = with_bit(git, index, bit, skipped, True)
+        with _copy_of(git, index) as (copy, entries):
+            chosen = {each.name: each.oid for each in entries if each.name in skipped}
+            self._marked[bit] |= chosen
+            index = _updated(git, copy, f"--{bit}", chosen)
         shown = dict(filter(None, (_freshened(index, entry, status) for entry, status in fresh.items())))
         self._real_facts |= {facts: real for real, facts in shown.items()}
         return _replaced(git, index, shown)
 
     def removed(self, git: SafeGit, index: bytes) -> bytes:
-        for bit, names in list(self._marked.items()):
-            index = with_bit(git, index, bit, names, False)
+        for bit, marked in list(self._marked.items()):
+            with _copy_of(git, index) as (copy, entries):
+                # `git mv` takes the bit along to the new name.
+                moved = {marked[name] for name in marked.keys() - {each.name for each in entries}}
+                ours = (each for each in entries if each.name in marked or each.oid in moved)
+                index = _updated(git, copy, f"--no-{bit}", [e.name for e in ours if e.flags & _BITS[bit]])
         return _replaced(git, index, self._real_facts)
 
 
@@ -92,18 +100,19 @@ def _replaced(git: SafeGit, index: bytes, parts: dict[bytes, bytes]) -> bytes:
     return body + hashlib.new(git.hash_name, body).digest()
 
 
-def with_bit(git: SafeGit, index: bytes, bit: str, names: Collection[str], on: bool) -> bytes:
+@contextmanager
+def _copy_of(git: SafeGit, index: bytes) -> Iterator[tuple[Path, list[StagedFile]]]:
     with TemporaryDirectory(dir=runtime_folder()) as folder:
         copy = Path(folder, "index")
         copy.write_bytes(index)
-        entries = _entries_in(git.with_index(str(copy), "ls-files", "--stage", "--debug", "-z"))
-        wrong = [
-            entry.name for entry in entries if entry.name in names and bool(entry.flags & _BITS[bit]) != on
-        ]
-        if wrong:
-            options = ("--no-split-index", f"--{bit}" if on else f"--no-{bit}", "-z", "--stdin")
-            git.with_index(str(copy), "update-index", *options, input=os.fsencode("\0".join(wrong) + "\0"))
-        return copy.read_bytes()
+        yield copy, _entries_in(git.with_index(str(copy), "ls-files", "--stage", "--debug", "-z"))
+
+
+def _updated(git: SafeGit, copy: Path, option: str, names: Collection[str]) -> bytes:
+    if names:
+        options = ("--no-split-index", option, "-z", "--stdin")
+        git.with_index(str(copy), "update-index", *options, input=os.fsencode("\0".join(names) + "\0"))
+    return copy.read_bytes()
 
 
 def _entries_in(listing: bytes) -> list[StagedFile]:

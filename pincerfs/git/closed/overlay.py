@@ -29,6 +29,7 @@ from pincerfs.git.memory_file import GitMemoryFile
 from pincerfs.git.run import GitFailed, SafeGit
 from pincerfs.host import disk
 from pincerfs.inodes.backing import Backing, Overlay
+from twin.modes import Mode
 from twin.paths import relative, within
 
 if TYPE_CHECKING:
@@ -63,6 +64,8 @@ class LeftAlone(Overlay):
     async def find(self, path: str, pid: int) -> Backing | None:
         if not path.endswith(("/index", "/info/exclude")) or not (command := git_command(pid)):
             return None
+        refused = self._gate.authorizer.refusals.values()
+        self.left_behind |= {each.path for each in refused if each.mode is Mode.DELETE}
         status = disk.status_if_present(path)
         # One command looks several times.
         moment = process_of(pid), command, self._gate.authorizer.epoch, status and disk.stamp(status)
@@ -92,8 +95,13 @@ class LeftAlone(Overlay):
                 except GitFailed as error:
                     raise OSError(errno.EIO, "this is no index that git can read") from error
                 if plain != written:
-                    os.ftruncate(fd, os.pwrite(fd, plain, 0))
-                    os.utime(fd, ns=(status.st_atime_ns, status.st_mtime_ns))
+                    # Or the journal would take the draft for somebody else's, and undo would bring it back.
+                    await self._gate.journal.changing(draft, fd, True, anyway=True)
+                    try:
+                        os.ftruncate(fd, os.pwrite(fd, plain, 0))
+                        os.utime(fd, ns=(status.st_atime_ns, status.st_mtime_ns))
+                    finally:
+                        self._gate.journal.changed(draft, os.fstat(fd))
 
     async def _index(self, path: str, status: os.stat_result, command: list[str]) -> Backing | None:
         git = SafeGit(os.path.dirname(path))

@@ -187,3 +187,35 @@ def test_a_value_that_the_agent_itself_writes_is_committed(repository):
     edits = f"echo {value} >> README.md && sed -i '1a {value}' data/ledger.csv && echo {value} > new.txt"
     result = repository.run(f"{edits} && git add -A && git commit -qm a && git show", check=True)
     assert result.stdout.count(value) == 3
+
+
+@pytest.mark.parametrize("move", ["app/settings.py app/other.py", "app lib"])
+def test_moving_an_edited_closed_file_leaves_its_edit_in_sight(repository, move):
+    repository.write({"app/settings.py": "x = 1\n"})
+    repository.sh("git add app && git commit -qm app", check=True)
+    repository.write({"app/settings.py": made_up_secret()})
+    repository.run(f"git mv {move} && git commit -qm moved", check=True)
+    assert "S " not in repository.sh("git ls-files -v").stdout
+    assert repository.sh("git status --short -uno").stdout.startswith(" M ")
+
+
+def test_undo_after_git_has_worked_beside_a_closed_file(repository):
+    """The mark takes two bytes, so with one of these names it changes the size of the index."""
+    names = [f"app/{'x' * length}.py" for length in range(1, 9)]
+    repository.write(dict.fromkeys(names, "x = 1\n"))
+    repository.sh("git add app && git commit -qm app", check=True)
+    repository.write(dict.fromkeys(names, made_up_secret()))
+    before = repository.sh("git status --short; git log --oneline").stdout
+    repository.run("echo x >> README.md; git commit -qam x; git status; git status", check=True)
+    assert not [row for row in repository.rows("diff") if row["path"].endswith(".lock")]
+    repository.mountctl("undo", "--yes")
+    assert repository.sh("git status --short; git log --oneline").stdout == before
+
+
+def test_a_denied_folder_that_a_switch_left_behind_does_not_stop_the_way_back(repository):
+    repository.write({"notes/plan.txt": "plan\n"})
+    repository.sh("git add notes && git commit -qm notes && sleep 1.1", check=True)
+    repository.mountctl("deny", "notes")
+    repository.run("git switch -q --detach HEAD~ && git switch -q main", check=True)
+    assert repository.sh("git status --short --branch").stdout == "## main\n?? .env\n"
+    assert (repository.workspace / "notes/plan.txt").read_text() == "plan\n"

@@ -5,7 +5,7 @@ import math
 import pytest
 
 from pincerfs.git.branches.record import branch_tips
-from pincerfs.git.closed.index import with_bit
+from pincerfs.git.closed.index import IndexMarks
 from pincerfs.git.dirs import history_of
 from pincerfs.git.history.scan import naming
 from pincerfs.git.history.scan.checking import HistoryChecker
@@ -59,7 +59,7 @@ def test_a_hostile_repository_runs_nothing(repository):
     index = (repository.workspace / ".git/index").read_bytes()
     assert "data/ledger.csv" in names_in(repository)
     assert list(branch_tips(git)) == [b"main"]
-    assert with_bit(git, index, "skip-worktree", ["README.md"], True) != index
+    assert IndexMarks().added(git, index, {"README.md"}, {}) != index
     assert snapshot(str(repository.workspace)).unchanged(f"{repository.workspace}/data/ledger.csv")
     assert not ran.exists()
     repository.sh("git status")
