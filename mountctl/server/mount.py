@@ -120,6 +120,7 @@ class Mount:
                 self.gate.journal.begin(self.twin.task.id)
                 self._save_words(text)
                 self.gate.facts.guarded.patterns = attachment.terms.guarded if attachment else ()
+                self.gate.facts.guarded.follow_includes(self.mount.workspace)
                 if attachment:
                     for path in attachment.terms.allow:
                         self.twin.teaching.add_rule(path, "allow", FILE_MODES, "task")

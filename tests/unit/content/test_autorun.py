@@ -22,7 +22,9 @@ def write(objection):
 
 @pytest.mark.parametrize(
     "name",
-    [".git/hooks/pre-commit", ".git/hooks/helper.sh", ".GIT/Hooks/Pre-Push", "lib/.git/hooks/post-merge",
+    ["simple-git-hooks.js", "captainhook.json", "grumphp.yml", ".junie/mcp/mcp.json", ".Rprofile",
+     ".vim/coc-settings.json", ".neoconf.json", "shop.sublime-project",
+     ".git/hooks/pre-commit", ".git/hooks/helper.sh", ".GIT/Hooks/Pre-Push", "lib/.git/hooks/post-merge",
      ".git/modules/vendor/a/hooks/post-checkout", "mirror.git/hooks/update", "any/hooks/post-receive",
      ".husky/pre-commit", ".husky/_/h", "scripts/git/pre-push", ".envrc", "api/.EnvRC", ".mcp.json",
      ".cursor/mcp.json", ".vscode/tasks.json", ".vscode/settings.json", "app.code-workspace",

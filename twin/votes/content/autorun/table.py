@@ -58,11 +58,17 @@ _GUARDS = (
     ),
     Guard(
         r"\.?lefthook(?:-local)?\.(?:ya?ml|toml|jsonc?)|hk(?:\.local)?\.pkl|\.overcommit\.yml"
-        r"|\.(?:huskyrc|lintstagedrc|simple-git-hooks)(?:\.\w+)?|lint-staged\.config\.\w+",
+        r"|\.(?:huskyrc|lintstagedrc)(?:\.\w+)?|\.?simple-git-hooks\.(?:json|[cm]?js)|lint-staged\.config\.\w+"
+        r"|captainhook(?:\.config)?\.json|grumphp(?:\.dist)?\.ya?ml(?:\.dist)?",
         always,
         _GIT_HOOK,
     ),
     Guard(r"config(?:\.worktree)?|\.gitconfig", adds_git_command, "git configuration that runs a command"),
+    Guard(
+        r"rebase-merge/git-rebase-todo",
+        adds_lines(rb"(?m)^\s*+(?:exec|x)\s.*"),
+        "a list of commands for a rebase",
+    ),
     Guard(r"\.git", leaves_own_repository, _REDIRECT),
     Guard(r"commondir", redirects_worktree, _REDIRECT),
     Guard(r"objects/info/alternates", always, _REDIRECT),
@@ -70,7 +76,7 @@ _GUARDS = (
     Guard(r"\.hg/hgrc(?:-not-shared)?|\.sl/config", always, "Mercurial's or Sapling's configuration"),
     Guard(r"\.jj/(?:repo/config|workspace-config)\.toml", always, "Jujutsu's configuration"),
     Guard(
-        r"\.envrc(?:\.local)?|\.direnv/.+\.rc|\.autoenv(?:_leave)?\.zsh",
+        r"\.envrc(?:\.local)?|\.direnv/.+\.rc|\.autoenv(?:_leave)?\.zsh|\.rvmrc|\.rprofile",
         always,
         "a script that runs on entering its folder",
     ),
@@ -89,13 +95,13 @@ _GUARDS = (
     Guard(
         r"\.(?:vscode|zed)/tasks\.json|\.zed/settings\.json|\.helix/(?:config|languages)\.toml"
         r"|\.(?:exrc|lvimrc|nvim\.lua|nvimrc|vimrc|lazy\.lua|dir-locals(?:-2)?\.el)"
-        r"|\.idea/(?:workspace|watchertasks|startup)\.xml",
+        r"|\.vim/coc-settings\.json|\.neoconf\.json|\.idea/(?:workspace|watchertasks|startup)\.xml",
         always,
         _EDITOR,
     ),
-    Guard(r"[^/]*\.code-workspace", always, _EDITOR),
+    Guard(r"[^/]*\.(?:code-workspace|sublime-project)", always, _EDITOR),
     Guard(r"\.?devcontainer\.json", adds_lines(rb"(?m)^.*(?:initializeCommand|\\u).*"), _EDITOR),
-    Guard(r"\.mcp\.json|\.[^/]+/(?:settings/)?mcp(?:_config)?\.json", always, "MCP configuration"),
+    Guard(r"\.mcp\.json|\.[^/]+/(?:settings/|mcp/)?mcp(?:_config)?\.json", always, "MCP configuration"),
     Guard(
         r"\.claude\.json|(?:opencode|tui|\.?crush)\.jsonc?|\.aider\.conf\.yml"
         r"|\.github/(?:(?:hooks|skills|agents|extensions|copilot)(?:/.+)?|lsp\.json)"
@@ -111,7 +117,7 @@ _GUARDS = (
         never,
         "a folder of settings",
     ),
-    Guard(r"\.(?:vscode|zed|idea|devcontainer)", never, _EDITOR),
+    Guard(r"\.(?:vscode|zed|idea|vim|devcontainer)", never, _EDITOR),
     Guard(rf"{_AGENT_FOLDERS}|\.codex/rules|\.github", never, _AGENT),
 )
 _GUARDED = lazy_pattern(rf"/(?:{'|'.join(guard.tail for guard in _GUARDS)})\Z", re.DOTALL)
