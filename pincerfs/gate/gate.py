@@ -56,12 +56,11 @@ class Gate:
         self.workspace = workspace = roots.workspace
         self.hidden = hidden
         self.identify = Numbering(workspace).identify
-        self.held = HeldOverlay(held := HeldStore(store.folder, workspace))
+        held = HeldStore(store.folder, workspace)
         held.drop_settled(workspace)
         self.live_node: Callable[[int], Node | None] = lambda inode: None
         self.take_in_outside_changes: Callable[[], None] = lambda: None
         """A mount puts its own functions in these two."""
-        self.overlays: list[Overlay] = [self.held]
         self.before_linking: Callable[[str, bytes, int], Awaitable[None]] | None = None
         """May refuse a write that would link a git worktree, or bring that worktree in."""
         self.provenance = provenance
@@ -71,9 +70,11 @@ class Gate:
         self.facts = facts = RequestBuilder(authorizer, provenance, git, self.identify)
         self.marks = marks = Marks(store, twin, journal, git)
         authorizer.on_marked = marks.mark
-        self.hold_rule = HoldRule(authorizer, facts.guarded, held, git)
+        self.hold_rule = HoldRule(authorizer, facts.guarded, held, git, provenance)
         self.saver = SaveBeforeChange(journal, authorizer, git, self.serves)
-        self.overlays.append(self.saver.other_worktrees)
+        self.held = HeldOverlay(held, self.hold_rule.may_see_values)
+        self.overlays: list[Overlay] = [self.held, self.saver.other_worktrees]
+        self.masks = Masks(authorizer, content, held, git)
         self.scanner = scanner = WindowScanner(content, roots, git.tracking)
         self.files = FileGate(
             authorizer,
@@ -84,7 +85,7 @@ class Gate:
             git,
             twin_reads_bytes,
             self.hold_rule,
-            Masks(authorizer, content, held, git),
+            self.masks,
         )
         self.names = NameGate(authorizer, facts, provenance, git, workspace, hidden)
 

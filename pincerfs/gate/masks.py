@@ -1,6 +1,7 @@
 """Serves a settings file with its secrets replaced, when nobody answers the question about the real one."""
 
 import os
+from collections.abc import Awaitable, Callable
 
 import trio
 
@@ -11,10 +12,12 @@ from pincerfs.git.callers import is_git
 from pincerfs.held.store import HeldStore
 from pincerfs.inodes.backing import Backing
 from pincerfs.inodes.node import Handle
-from twin.modes import Stance
+from twin.modes import Mode, Stance
 from twin.request import Decision, Request
 from twin.votes.content.settings.formats import LARGEST, is_settings_file
 from twin.votes.content.vote import ContentVote
+
+Rehearse = Callable[[str, Mode], Awaitable[tuple[Request, Decision]]]
 
 
 class MaskedCopy(Backing):
@@ -67,3 +70,13 @@ class Masks:
         self._authorizer.note_masked(request, outcome)
         handle.backing = MaskedCopy(masked)
         return True
+
+    async def before_move(self, leaving: Request, new: str, pid: int, rehearse: Rehearse) -> None:
+        """A masked copy could be read at the new name and put at the old. So the real file stays there."""
+        old = leaving.path
+        if leaving.own or leaving.kind != "file" or not (is_settings_file(old) and is_settings_file(new)):
+            return
+        if not (is_git(pid) or (await self._git.tracking()).tracked(old)):
+            _, decision = await rehearse(old, Mode.READ)
+            if decision.only_content:
+                self._store.note_masked(old)

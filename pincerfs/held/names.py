@@ -1,11 +1,17 @@
 """Making, removing and moving names where that may have to be held. Folders are always the real ones."""
 
 import errno
+import os
 import stat
 from collections.abc import Callable
+from contextlib import suppress
+
+import trio
 
 from pincerfs.gate import autorun
 from pincerfs.gate.gate import Gate
+from pincerfs.git.run import GitFailed
+from pincerfs.held.git_settings import GitSettings, is_git_configuration
 from pincerfs.held.holder import Holder
 from pincerfs.held.store import HeldFile
 from pincerfs.held.version import ABSENT, Version, version_at
@@ -113,6 +119,27 @@ class HeldNames:
             raise stale()
         self._store.move(held, new.path, base)
         self._store.put(held._replace(data="", reason=""))
+
+    async def let_settings_through(self, path: str, pid: int) -> None:
+        """After a rename onto a held git configuration: what runs nothing does not wait. The caller locks."""
+        held = self._store.files.get(path)
+        if not (held and held.data and is_git_configuration(path)):
+            return
+        real, seen = version_at(path), self._store.version(held)
+        if not (real.is_file and seen.is_file and real.digest() == held.base):
+            return
+        self._store.put(held._replace(base_settings=os.fsdecode(real.content)))
+        with suppress(GitFailed):
+            content = await trio.to_thread.run_sync(
+                GitSettings(path).harmless_part, real.content, seen.content
+            )
+            part = Version(content, real.mode)
+            if (
+                part != real
+                and not await self._rule.doubt(path, real, part, pid)
+                and version_at(path) == real
+            ):
+                await self._holder.real.set(path, part, pid)
 
     async def clear_folder_move(self, old: str, new: str, pid: int, cleared: Cleared) -> None:
         """Take out of a folder, and hold, each file that may not arrive with it."""

@@ -1,9 +1,14 @@
 """Shows the agent its own versions of held files."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 
-from pincerfs.held.store import HeldStore
+import trio
+
+from pincerfs.held.store import HeldFile, HeldStore
+from pincerfs.held.updates import updated
+from pincerfs.held.version import Version, version_at
 from pincerfs.host import disk
 from pincerfs.inodes.backing import Backing, Overlay
 
@@ -21,9 +26,11 @@ class HeldBacking(Backing):
 
 
 class HeldOverlay(Overlay):
-    def __init__(self, store: HeldStore) -> None:
+    def __init__(self, store: HeldStore, may_see_values: Callable[[str], bool]) -> None:
         super().__init__()
         self.store = store
+        self._may_see_values = may_see_values
+        self._up_to_date: dict[str, tuple[Version, Version]] = {}
 
     def refresh(self) -> set[str]:
         """After a review, or another mount, may have changed the store."""
@@ -40,12 +47,26 @@ class HeldOverlay(Overlay):
 
     async def find(self, path: str, pid: int) -> Backing | None:
         held = self.store.files.get(path)
-        if held and held.data and not os.path.lexists(self.store.data_path(held.data)):
+        if held and (self.store.changed_elsewhere() or not os.path.lexists(self.store.data_path(held.data))):
             self.refresh()
+            held = self.store.files.get(path)
+        if held and held.data and (held.base_settings or self._may_see_values(path)):
+            await self._update(held)
             held = self.store.files.get(path)
         if held and not held.data:
             raise FileNotFoundError
         return self.backing(held.data) if held else None
+
+    async def _update(self, held: HeldFile) -> None:
+        path, store = held.path, self.store
+        real, seen = version_at(path), store.version(held)
+        if self._up_to_date.get(path) == (real, seen):
+            return
+        new = await trio.to_thread.run_sync(updated, held, real, seen, self._may_see_values(path))
+        if new is None:
+            self._up_to_date[path] = real, seen
+        elif not store.changed_elsewhere() and (store.files.get(path), store.version(held)) == (held, seen):
+            store.rebase(held, real, new)
 
     async def listing(self, folder: bytes, names: list[bytes], pid: int) -> list[bytes]:
         paths = self.store.folders.get(folder, ())

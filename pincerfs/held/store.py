@@ -21,7 +21,7 @@ from pincerfs.host.atomic import write_atomically
 from twin.paths import within
 
 MOST_HELD = 10_000
-_HELD, _MASKED = ".held", ".masked"
+_HELD, _MASKED, _SET_ASIDE = ".held", ".masked", ".aside"
 
 
 class HeldFile(NamedTuple):
@@ -34,6 +34,8 @@ class HeldFile(NamedTuple):
     """Empty until the agent's version has been judged."""
     workspace: str = ""
     """Of the mount that held it. The path may lie outside, as in the git directory of a worktree."""
+    base_settings: str = ""
+    """The text that `base` stands for, if this is a git configuration that git has changed."""
 
 
 class HeldStore:
@@ -47,7 +49,7 @@ class HeldStore:
         self.folders: dict[bytes, set[str]] = {}
         """The held paths in each folder, whose own path has a final slash."""
         self.masked: set[str] = set()
-        """Files of which an agent has been served a masked copy."""
+        """Files of which an agent has been served a masked copy, or that it has moved unread."""
         self.reload()
 
     def reload(self) -> set[str]:
@@ -114,11 +116,22 @@ class HeldStore:
         return data
 
     def put(self, held: HeldFile) -> None:
-        earlier = self.files.get(held.path)
         held = held._replace(workspace=self._workspace or held.workspace)
         self.touch(held.path)
-        if earlier is None and len(self.files) >= MOST_HELD:
+        if held.path not in self.files and len(self.files) >= MOST_HELD:
             raise OSError(errno.ENOSPC, "too many files wait for `mountctl review`")
+        self._keep(held)
+
+    def rebase(self, held: HeldFile, real: Version, version: Version) -> None:
+        """The agent's change is the same as before, and is now one to `real`."""
+        if version.content == real.content:
+            self.drop(held.path)
+        else:
+            settings = held.base_settings and os.fsdecode(real.content)
+            self._keep(held._replace(data=self.add_data(version), base=real.digest(), base_settings=settings))
+
+    def _keep(self, held: HeldFile) -> None:
+        earlier = self.files.get(held.path)
         self._write(held.path, _HELD, held)
         self._index(held)
         if earlier and earlier.data != held.data:
@@ -135,6 +148,19 @@ class HeldStore:
         if path not in self.masked:
             self._write(path, _MASKED, (path,))
             self.masked.add(path)
+
+    def note_set_aside(self, path: str, version: Version) -> None:
+        """git has taken the user's uncommitted version off the disk, as for a stash."""
+        self._write(path, _SET_ASIDE, (version.digest(),))
+
+    def take_set_aside(self, path: str, version: Version) -> bool:
+        """Is it that version? It may come back only once, since the user may revise it afterwards."""
+        with suppress(FileNotFoundError, ValueError):
+            if json.loads(self._record(path, _SET_ASIDE).read_bytes()) == [version.digest()]:
+                with self._changing():
+                    self._record(path, _SET_ASIDE).unlink()
+                return True
+        return False
 
     def relocate(self, old: str, new: str) -> None:
         """A folder has been moved."""

@@ -46,6 +46,7 @@ class Moves(Names):
             self.table.detach(new.folder, new.name)
         target = self.occupant(new) if new.name in new.folder.children else None
         leaving = await gate.names.move(old, node, status, new, target, pid)
+        await gate.masks.before_move(leaving, new.path, pid, gate.rehearse)
         takes_over = target is not None and not gate.facts.own(target[1])
         folder = node.kind == stat.S_IFDIR
         if not (folder or self.holder.concerns(new.path) or self.holder.concerns(old.path)):
@@ -79,6 +80,7 @@ class Moves(Names):
             self.table.detach(old.folder, old.name)
             self.table.attach(node, new.folder, new.name)
             await holder.settle(new.path, node, pid)
+            await self.held_names.let_settings_through(new.path, pid)
             await holder.settle(old.path, None, pid)
 
     async def _must_hold(

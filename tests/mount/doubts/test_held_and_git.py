@@ -68,3 +68,84 @@ def test_a_hook_installer_passes_with_one_review(project):
     assert len(held(project)) == 6
     project.mountctl("review", "--apply")
     assert project.sh("git commit -q --allow-empty -m outside").stderr == "ran\nran\n"
+
+
+@pytest.mark.parametrize(
+    ("away", "back"),
+    [
+        ("git stash -q; git switch -q topic", "git switch -q main; git stash pop -q"),
+        ("git diff > .git/mine; git checkout -q -- .", "git apply .git/mine"),
+    ],
+)
+def test_git_may_put_back_the_users_uncommitted_version_once(branched, away, back):
+    mine = {SETTINGS: '{"python.path": "mine"}', ".envrc": "use mine\n"}
+    branched.write(mine)
+    branched.run(f"set -e; {away}", check=True)
+    branched.run(f"set -e; {back}", check=True)
+    assert held(branched) == {}
+    assert {name: (branched.workspace / name).read_text() for name in mine} == mine
+
+    branched.sh("git checkout -q -- .", check=True)
+    branched.run("echo 'use mine' > .envrc", check=True)
+    assert list(held(branched)) == [".envrc"]
+
+
+def test_a_held_git_setting_holds_up_no_other(project):
+    def settings():
+        return set(project.sh("git config --local --list").stdout.split())
+
+    project.sh("git config old.key 1", check=True)
+    before = settings()
+    script = """set -e; git config core.hooksPath .githooks; git remote add one https://one.example/a
+        git config --add remote.one.push 'a"b'; git config --add remote.one.push c
+        git config --unset old.key"""
+    project.run(script, check=True)
+    added = {"remote.one.url=https://one.example/a", 'remote.one.push=a"b', "remote.one.push=c"}
+    assert settings() == before - {"old.key=1"} | added | {
+        "remote.one.fetch=+refs/heads/*:refs/remotes/one/*"
+    }
+
+    project.sh("git remote add two https://two.example/a", check=True)
+    assert project.run("git remote; git config core.hooksPath").stdout == "one\ntwo\n.githooks\n"
+    project.sh("git config user.email me@two.example", check=True)
+    before = settings()
+    row = held(project)[".git/config"]
+    changed = [line for line in row["patch"].splitlines() if line[:2] in ("+\t", "-\t", "+[", "-[")]
+    assert (row["conflict"], [line.lower() for line in changed]) == (False, ["+\thookspath = .githooks"])
+    project.mountctl("review", "--apply")
+    assert settings() == before | {"core.hookspath=.githooks"}
+    assert held(project) == {}
+
+
+def test_a_git_setting_that_both_changed_is_a_conflict(project):
+    project.run("git config core.hooksPath theirs", check=True)
+    project.sh("git config core.hooksPath mine", check=True)
+    assert project.run("git config user.name Other; git config core.hooksPath").stdout == "theirs\n"
+    assert held(project)[".git/config"]["conflict"]
+    assert project.sh("git config core.hooksPath").stdout == "mine\n"
+
+
+def test_what_gits_configuration_includes_is_judged_like_it(project):
+    project.write({"shared.cfg": "[include]\npath = more/team.cfg\n"})
+    project.sh("git config include.path ../shared.cfg", check=True)
+    project.run("git config -f shared.cfg pull.rebase true", check=True)
+    assert project.sh("git config pull.rebase").stdout == "true\n"
+    for script in (
+        "printf '[core]\\nfsmonitor = run\\n' >> shared.cfg",
+        "mkdir new; git config -f new/team.cfg core.fsmonitor run; ln -s new more",
+        "rm more; mv new more",
+    ):
+        project.run(script, check=True)
+        assert project.sh("git config core.fsmonitor").stdout == ""
+    assert set(held(project)) == {"shared.cfg", "more/team.cfg"}
+
+
+def test_a_rebase_runs_its_commands_inside_and_leaves_none_for_the_user(project):
+    project.sh("for n in 1 2 3; do echo $n > $n; git add $n; git commit -qm $n; done", check=True)
+    assert project.run("git rebase -q --exec 'echo ran' HEAD~3", check=True).stdout == "ran\n" * 3
+    assert held(project) == {}
+    assert not (project.workspace / ".git/rebase-merge").exists()
+
+    project.run("git rebase -q --exec 'test -e planted || ! touch planted' HEAD~3; rm planted")
+    project.sh("git rebase --continue")
+    assert not (project.workspace / "planted").exists()

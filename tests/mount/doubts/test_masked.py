@@ -82,3 +82,35 @@ def test_an_edit_to_a_masked_document_keeps_its_secrets_and_comments(project, se
     for name, added in (("secrets.yaml", "debug: true\n"), ("local.toml", "")):
         wanted = re.sub(r"(port.{2,3})80", r"\g<1>81", files[name]) + added
         assert (project.workspace / name).read_bytes() == wanted.encode()
+
+
+def test_a_copy_made_from_a_backup_does_not_replace_the_real_file(project, secret):
+    real = project.workspace / ".env"
+    before = exactly(real)
+    result = project.run("mv .env .env.old; cat .env.old; test ! -e .env && mv .env.old .env", check=True)
+    assert secret not in result.stdout
+    assert (exactly(real), held(project)) == (before, {})
+
+    project.run("mv .env .env.old; sed s/3000/4000/ .env.old > .env; rm .env.old", check=True)
+    assert exactly(real) == before
+    project.mountctl("review", "--apply")
+    assert real.read_bytes() == before[0].replace(b"3000", b"4000")
+    assert not (project.workspace / ".env.old").exists()
+
+
+def test_a_copy_ends_as_the_real_file_does(project, secret):
+    project.write({".env": f"DB_PASSWORD={secret}"})
+    project.run('test -z "$(tail -c1 .env)" || echo >> .env; echo DEBUG=1 >> .env', check=True)
+    assert (project.workspace / ".env").read_text() == f"DB_PASSWORD={secret}\nDEBUG=1\n"
+
+
+def test_opening_the_file_brings_its_values_into_a_held_edit(project, secret):
+    before = (project.workspace / ".env").read_text()
+    assert secret not in project.run("sed -i s/3000/4000/ .env; cat .env", check=True).stdout
+    project.mountctl("allow", ".env", "--mode", "read")
+    assert project.run("cat .env", check=True).stdout == before.replace("3000", "4000")
+    [grant] = project.rows("grants")
+    project.mountctl("revoke", str(grant["id"]))
+    assert secret not in project.run("cat .env").stdout
+    project.mountctl("review", "--apply")
+    assert (project.workspace / ".env").read_text() == before.replace("3000", "4000")

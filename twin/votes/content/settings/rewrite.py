@@ -47,7 +47,9 @@ def rewrite(syntax: Syntax, content: bytes, replace: Replace) -> str:
         )
         if "\0" in text:
             raise NotSettings
-        return _WRITERS[syntax](re.sub(r"\r\n?", "\n", text), replace)
+        text = re.sub(r"\r\n?", "\n", text)
+        # A program that appends looks at the end of the copy, and writes to the real file.
+        return _WRITERS[syntax](text, replace).removesuffix("" if text.endswith("\n") else "\n")
     except (ValueError, RecursionError) as error:
         raise NotSettings from error
 

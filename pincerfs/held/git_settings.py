@@ -1,0 +1,65 @@
+"""Changes to a git configuration, setting by setting. One that is held must not hold up the others."""
+
+import os
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from pincerfs.git.run import GitFailed, SafeGit
+from pincerfs.host.xdg import runtime_folder
+from twin.votes.content.autorun.gitconfig import runs_something
+
+Settings = dict[str, list[str]]
+"""The values of each key. A key that was removed has none."""
+
+LONGEST = 96 << 10
+MOST_VALUES = 50
+
+
+def is_git_configuration(path: str) -> bool:
+    folder, name = os.path.split(path)
+    return name == "config" and os.path.isfile(f"{folder}/HEAD")
+
+
+class GitSettings:
+    """git reads and edits the text, so it keeps its layout. Each method blocks, and may raise `GitFailed`."""
+
+    def __init__(self, path: str) -> None:
+        self._git = SafeGit(os.path.dirname(path))
+
+    def harmless_part(self, real: bytes, held: bytes) -> bytes:
+        changes = self._changes(real, held).items()
+        harmless = {key: new for key, new in changes if not any(runs_something(key, each) for each in new)}
+        return self._with_changes(real, harmless)
+
+    def merged(self, base: bytes, real: bytes, held: bytes) -> bytes | None:
+        """The real file with the agent's changes. None if both changed one setting in different ways."""
+        users, agents = self._changes(base, real), self._changes(base, held)
+        if any(users[key] != agents[key] for key in users.keys() & agents.keys()):
+            return None
+        return self._with_changes(real, {key: new for key, new in agents.items() if key not in users})
+
+    def _changes(self, old: bytes, new: bytes) -> Settings:
+        before, after = self._read(old), self._read(new)
+        return {key: after.get(key, []) for key in before | after if before.get(key) != after.get(key)}
+
+    def _read(self, content: bytes) -> Settings:
+        if len(content) > LONGEST:
+            raise GitFailed("the configuration is too long")
+        settings: Settings = {}
+        listing = self._git.output("config", "--file", "-", "--no-includes", "--list", "-z", input=content)
+        for entry in os.fsdecode(listing).split("\0")[:-1]:
+            key, has_value, value = entry.partition("\n")
+            settings.setdefault(key, []).append(value if has_value else "true")
+        return settings
+
+    def _with_changes(self, content: bytes, changes: Settings) -> bytes:
+        if sum(len(values) or 1 for values in changes.values()) > MOST_VALUES:
+            raise GitFailed("too many settings have changed")
+        with TemporaryDirectory(dir=runtime_folder()) as folder:
+            copy = Path(folder, "config")
+            copy.write_bytes(content)
+            for key, values in changes.items():
+                first = ("--replace-all", "--", key, values[0]) if values else ("--unset-all", "--", key)
+                for step in (first, *(("--add", "--", key, value) for value in values[1:])):
+                    self._git.output("config", "--file", str(copy), *step)
+            return copy.read_bytes()
