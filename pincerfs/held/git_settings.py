@@ -1,6 +1,7 @@
 """Changes to a git configuration, setting by setting. One that is held must not hold up the others."""
 
 import os
+import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -36,7 +37,8 @@ class GitSettings:
         users, agents = self._changes(base, real), self._changes(base, held)
         if any(users[key] != agents[key] for key in users.keys() & agents.keys()):
             return None
-        return self._with_changes(real, {key: new for key, new in agents.items() if key not in users})
+        changes = {_as_spelled(key, held): new for key, new in agents.items() if key not in users}
+        return self._with_changes(real, changes)
 
     def _changes(self, old: bytes, new: bytes) -> Settings:
         before, after = self._read(old), self._read(new)
@@ -63,3 +65,10 @@ class GitSettings:
                 for step in (first, *(("--add", "--", key, value) for value in values[1:])):
                     self._git.output("config", "--file", str(copy), *step)
             return copy.read_bytes()
+
+
+def _as_spelled(key: str, content: bytes) -> str:
+    """git lists keys in lower case, and writes them as it is given them."""
+    section, _, name = key.rpartition(".")
+    found = re.search(rf"(?im)^[ \t]*({re.escape(name)})(?![\w-])", os.fsdecode(content))
+    return f"{section}.{found[1]}" if found else key

@@ -21,8 +21,14 @@ from pincerfs.git.callers import git_command
 from pincerfs.git.closed.changes import IndexAgainstDisk
 from pincerfs.git.closed.exclude import as_patterns, takes_untracked, untracked_for
 from pincerfs.git.closed.files import Closed, ClosedFiles
+from pincerfs.git.closed.from_head import (
+    adds_everything,
+    as_at_head,
+    files_at_head,
+    fills_worktree,
+    index_listing,
+)
 from pincerfs.git.closed.index import IndexMarks
-from pincerfs.git.closed.new_worktree import files_at_head, fills_worktree, index_listing
 from pincerfs.git.dirs import git_dir_of, main_work_tree, read_small, work_trees
 from pincerfs.git.history.gate import HistoryGate
 from pincerfs.git.memory_file import GitMemoryFile
@@ -54,6 +60,7 @@ class LeftAlone(Overlay):
         self._indexes: dict[str, IndexAgainstDisk] = {}
         self._marks: dict[str, IndexMarks] = defaultdict(IndexMarks)
         self._served: dict[str, tuple[object, Backing | None]] = {}
+        self._untracked: tuple[object, dict[str, Closed]] = None, {}
 
     def covers(self, folder: bytes) -> bool:
         is_gits = (
@@ -76,7 +83,7 @@ class LeftAlone(Overlay):
             if path.endswith("/info/exclude"):
                 backing = await self._exclude(path, command, pid)
             elif status:
-                backing = await self._index(path, status, command)
+                backing = await self._index(path, status, command, pid)
             elif fills_worktree(command):
                 backing = await self._first_index(path, pid)
         self._served[path] = moment, backing
@@ -103,7 +110,7 @@ class LeftAlone(Overlay):
                     finally:
                         self._gate.journal.changed(draft, os.fstat(fd))
 
-    async def _index(self, path: str, status: os.stat_result, command: list[str]) -> Backing | None:
+    async def _index(self, path: str, status: os.stat_result, command: list[str], pid: int) -> Backing | None:
         git = SafeGit(os.path.dirname(path))
         if not (root := self._work_tree(git.git_dir)):
             return None
@@ -119,6 +126,12 @@ class LeftAlone(Overlay):
         closed = await self._history.closed_blobs(git.common, [entry.oid for entry in unsure.missing])
         found = {entry.name: closed[entry.oid] for entry in unsure.missing if entry.oid in closed}
         found |= await self._closed_among(root, [entry.name for entry in unsure.present])
+        if adds_everything(command) and (untracked := await self._closed_untracked(command, root, pid)):
+            with suppress(GitFailed):  # HEAD may have no commit yet.
+                if dropped := await trio.to_thread.run_sync(as_at_head, git, root, untracked):
+                    index = await trio.to_thread.run_sync(index_listing, git, dropped, index)
+                    names = [os.fsdecode(each.name) for each in dropped]
+                    found |= {name: untracked[name] for name in names}
         if found:
             self._tell(found, command)
             behind = {entry: f"{root}/{entry.name}" for entry in unsure.present if entry.name in found}
@@ -160,14 +173,19 @@ class LeftAlone(Overlay):
         if not (root := self._work_tree_of_caller(path.removesuffix("/info/exclude"), pid)):
             return None
         if takes_untracked(command):
-            found = await self._closed_among(
-                root, await trio.to_thread.run_sync(untracked_for, command, root)
-            )
+            found = await self._closed_untracked(command, root, pid)
             self._tell(found, command)
         else:
             behind = [relative(file, root) for file in self.left_behind if within(file, root)]
             found = await self._closed_among(root, behind)
         return GitMemoryFile(read_small(path) + as_patterns(found)) if found else None
+
+    async def _closed_untracked(self, command: list[str], root: str, pid: int) -> dict[str, Closed]:
+        moment = process_of(pid), command, root, self._gate.authorizer.epoch
+        if self._untracked[0] != moment:
+            names = await trio.to_thread.run_sync(untracked_for, command, root)
+            self._untracked = moment, await self._closed_among(root, names)
+        return self._untracked[1]
 
     async def _closed_among(self, root: str, names: list[str]) -> dict[str, Closed]:
         return {name: closed for name in names if (closed := await self._files.judge(f"{root}/{name}"))}

@@ -111,7 +111,7 @@ def test_a_held_git_setting_holds_up_no_other(project):
     before = settings()
     row = held(project)[".git/config"]
     changed = [line for line in row["patch"].splitlines() if line[:2] in ("+\t", "-\t", "+[", "-[")]
-    assert (row["conflict"], [line.lower() for line in changed]) == (False, ["+\thookspath = .githooks"])
+    assert (row["conflict"], changed) == (False, ["+\thooksPath = .githooks"])
     project.mountctl("review", "--apply")
     assert settings() == before | {"core.hookspath=.githooks"}
     assert held(project) == {}

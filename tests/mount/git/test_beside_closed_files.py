@@ -219,3 +219,14 @@ def test_a_denied_folder_that_a_switch_left_behind_does_not_stop_the_way_back(re
     repository.run("git switch -q --detach HEAD~ && git switch -q main", check=True)
     assert repository.sh("git status --short --branch").stdout == "## main\n?? .env\n"
     assert (repository.workspace / "notes/plan.txt").read_text() == "plan\n"
+
+
+@pytest.mark.parametrize(("ignored", "changed"), [("*.tmp", ["old.tmp"]), ("*.ini", ["app.ini"])])
+def test_applying_new_ignore_rules_drops_only_what_they_name(repository, ignored, changed):
+    repository.write({"app.ini": made_up_secret(), "old.tmp": "x\n"})
+    repository.sh("git add app.ini old.tmp && git commit -qm more", check=True)
+    repository.mountctl("deny", "data")
+    script = f"echo '{ignored}' >> .gitignore; git rm -rq --cached . && git add . && git commit -qm ignore"
+    repository.run(script, check=True)
+    assert repository.sh("git show --format= --name-only").stdout.split() == [".gitignore", *changed]
+    assert repository.sh("git status --short; git ls-files -v | grep -v ^H").stdout == "?? .env\n"
