@@ -17,7 +17,7 @@ def open_twin(
     content: ContentVote,
     roots: Roots | None = None,
 ) -> Twin:
-    layout = DiskTree(workspace, provenance.made, roots)
+    layout = DiskTree(workspace, provenance.made, roots, provenance.origins)
     if settings.model == "claude":
         from pincerfs.config.claude import open_claude_twin
 

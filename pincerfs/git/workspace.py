@@ -35,10 +35,10 @@ def home_area(start: str, workspace: str, made: Callable[[str], bool] = lambda p
     return DiskTree(workspace, made).repository_of(start) or start
 
 
-def _linked_git_dir(folder: str) -> str:
+def _linked_git_dir(folder: str, seen_from: str = "") -> str:
     """Where the .git file of a submodule or a linked worktree points, or "" if there is none."""
     label, _, target = os.fsdecode(_head(os.path.join(folder, ".git"))).rstrip("\r\n").partition(": ")
-    return resolved(folder, target) if label == "gitdir" else ""
+    return resolved(seen_from or folder, target) if label == "gitdir" else ""
 
 
 def _head(path: str) -> bytes:
@@ -55,9 +55,16 @@ def _head(path: str) -> bytes:
 
 
 class DiskTree:
-    def __init__(self, workspace: str, made: Callable[[str], bool], roots: Roots | None = None) -> None:
+    def __init__(
+        self,
+        workspace: str,
+        made: Callable[[str], bool],
+        roots: Roots | None = None,
+        origins: Callable[[str], tuple[str, ...]] = lambda path: (),
+    ) -> None:
         self._workspace = workspace
         self.made = made
+        self.origins = origins
         self.roots = roots or Roots(workspace)
 
     def repository_of(self, start: str) -> str | None:
@@ -77,9 +84,10 @@ class DiskTree:
         return os.path.lexists(folder + "/.git")
 
     def related(self, nested: str, outer: str) -> bool:
-        git_dir = _linked_git_dir(nested)
+        # `git mv` moves the folder first. Until it has mended the pointer, that fits only the old place.
+        git_dirs = filter(None, (_linked_git_dir(nested, place) for place in (nested, *self.origins(nested))))
         owners = (os.path.join(outer, ".git"), _linked_git_dir(outer), *self.roots.git_dirs)
-        return bool(git_dir) and any(within(git_dir, owner) for owner in owners if owner)
+        return any(within(git_dir, owner) for git_dir in git_dirs for owner in owners if owner)
 
     def entries(self, folder: str) -> list[DirEntry]:
         try:

@@ -1,10 +1,11 @@
-"""Divides the workspace into areas. It goes by the tree's shape and never by what a name says."""
+"""Divides the workspace into areas. It goes by the tree's shape, and by no name but those that tools use."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable
 from itertools import islice, takewhile
 from typing import NamedTuple
 
+from twin.areas.fetched import FetchedCheckouts
 from twin.areas.tree import DirEntry, TreeReader
 from twin.paths import child, lineage, parent, within
 
@@ -31,6 +32,7 @@ class Areas:
         repository = layout.repository_of(start)
         self.home = Area(repository or start, True, repository is not None, repository is None)
         self._fences = fences
+        self._fetched = FetchedCheckouts(layout.made)
         self._areas: dict[tuple[str, bool], Area] = {}
         self._entries: dict[str, list[DirEntry]] = {}
         self._peers: dict[str, bool] = {}
@@ -85,6 +87,8 @@ class Areas:
         above = self.of(parent(folder), moved)
         if self._is_border(folder, above, moved):
             return Area(folder, repository=True)
+        if above.repository:
+            self._fetched.note_marks(folder)
         if not above.shelf:
             return above
         if above.at_home and self.layout.made(folder):
@@ -96,13 +100,24 @@ class Areas:
             return True
         if "/.git/" in folder + "/":
             return False
-        if not self.layout.holds_git(folder) or (
-            above.repository and self.layout.related(folder, above.root)
-        ):
+        if not self.layout.holds_git(folder) or (above.repository and self._is_part(folder, above.root)):
             return False
         # An agent's own clone is no border. A repository that it moved looks the same, so it must be one.
         marker = folder + "/.git"
         return not self.layout.made(marker) or (moved and not self.layout.is_empty(marker))
+
+    def _is_part(self, nested: str, outer: str) -> bool:
+        return self.layout.related(nested, outer) or self._was_fetched(nested, outer)
+
+    def _was_fetched(self, checkout: str, project: str) -> bool:
+        """An agent could move any repository to where a tool puts its own."""
+        return not self.layout.origins(checkout) and self._fetched.include(checkout, project)
+
+    def is_dependency(self, checkout: str) -> bool:
+        """Is this repository one that a tool fetched into the home area, and so can fetch again?"""
+        return (
+            self.home.repository and self.of(checkout).at_home and self._was_fetched(checkout, self.home.root)
+        )
 
     def _is_shelf(self, folder: str, above: str) -> bool:
         """`matters/` is one, and `matters/delgado/` is not, though both may hold only folders."""

@@ -15,6 +15,8 @@ class TreeReader(Protocol):
     roots: Roots
     made: Callable[[str], bool]
     """Did an agent choose this name, or that of a folder above it?"""
+    origins: Callable[[str], tuple[str, ...]]
+    """The other places where it has been, by an agent's moves."""
 
     def repository_of(self, start: str) -> str | None:
         """The part of the workspace that is the repository holding `start`."""
