@@ -48,6 +48,7 @@ class ChangeHooks:
         self._leaving: dict[str, tuple[os.stat_result, str | None]] = {}
         self._creating: str | None = None
         self._moving: str | None = None
+        self._moved_from = ""
 
     def creating(self, path: str) -> None:
         self._creating = path
@@ -99,7 +100,7 @@ class ChangeHooks:
             if not anyway:
                 raise _unsaved(error) from error
             self._log.count_unrecorded()
-        self._moving = new
+        self._moved_from, self._moving = old, new
         self._git.before(old)
         self._git.before(new)
 

@@ -1,5 +1,7 @@
 """A mount's journal: it follows the task and its prompts, and gives each prompt a log of its own."""
 
+import os
+import stat
 import threading
 import time
 from contextlib import suppress
@@ -8,6 +10,7 @@ from pathlib import Path
 import trio
 
 from pincerfs.journal import format
+from pincerfs.journal.digests import DigestWriter
 from pincerfs.journal.hooks import ChangeHooks
 from pincerfs.journal.pruning import Pruner, sentences
 from pincerfs.journal.saving import FileKeeper
@@ -27,6 +30,17 @@ class Journal(ChangeHooks):
         self._marked: set[str] = set()
         self._summarized: tuple[object, dict[str, list[str]]] = (), {}
         super().__init__(self._store.new_log(workspace, id="0.1"), FileKeeper(self._pruner))
+
+    def _write_to(self, log: LogWriter) -> None:
+        super()._write_to(log)
+        self._digests = DigestWriter(log.folder, self._workspace)
+
+    def changed(self, path: str, status: os.stat_result | None) -> None:
+        if not (status and stat.S_ISDIR(status.st_mode)):
+            self._digests.note(path, status)
+        elif path == self._moving:
+            self._digests.moved_folder(self._moved_from, path)
+        super().changed(path, status)
 
     @property
     def entry_name(self) -> str:
@@ -54,6 +68,7 @@ class Journal(ChangeHooks):
         self._earlier |= {key: seen for key, seen in self._known.items() if key not in self._bytes_unsaved}
         last, links = self._log, self._links
         self._take_all_back()
+        self._digests.take()
         self._prompt += 1
         # The new log is opened first: its lock keeps the whole task from being pruned.
         self._open_log()
@@ -65,6 +80,7 @@ class Journal(ChangeHooks):
 
     def end(self) -> None:
         self._take_all_back()
+        self._digests.take()
         self._close(self._log)
         self._earlier, self._filled = {}, {}
         self._write_to(self._new_log())
@@ -112,6 +128,7 @@ class Journal(ChangeHooks):
         """
         from pincerfs.journal.undo.changes import summarize
 
+        self._digests.take()  # A run on a standing mount returns before its task ends.
         logs = [log for log in (*self._finished, self._log) if not log.empty]
         # `run` asks just before the task ends, and the mount again as it does.
         if self._summarized[0] != (moment := [(log, log.last_ns) for log in logs[-1:]]):

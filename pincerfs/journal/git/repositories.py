@@ -146,7 +146,7 @@ class GitFiles:
             if part not in name.children:
                 return False
             name = name.children[part]
-        return state is not None and self._survey.as_left(name.file, state)
+        return state is not None and self._survey.as_left(name.file, path, state)
 
     def _tables_used_since(self, git_dir: str) -> bool:
         return any(

@@ -26,8 +26,8 @@ class DiskComparison:
         path = self._tree.path(name)
         return None if path is None else look(path or "/")
 
-    def as_left(self, file: File, state: State) -> bool:
-        """Is this still what the task made of the file?"""
+    def as_left(self, file: File, path: str, state: State) -> bool:
+        """Is what lies at `path`, with this `state`, still what the task made of the file?"""
         last = file.last
         if last is None or file.is_folder:
             return stat.S_ISDIR(state.st_mode)
@@ -35,9 +35,9 @@ class DiskComparison:
         explained = state.st_ctime_ns <= self._latest_ns or max(state.st_nlink, last.st_nlink) > 1
         if file.writing:
             return explained and min(state.st_mtime_ns, state.st_ctime_ns) <= self.ended_ns
-        return fingerprint(state) == fingerprint(last) and (
-            explained or state.st_ctime_ns == last.st_ctime_ns
-        )
+        if fingerprint(state) == fingerprint(last) and (explained or state.st_ctime_ns == last.st_ctime_ns):
+            return True
+        return file.has_contents_as_left(path, state)
 
     def notice_what_is_back(self) -> None:
         """An earlier undo, of some paths or cut short, may have done a part of the work."""
@@ -89,7 +89,11 @@ class DiskComparison:
             if (file := wanted.get(found.inode())) and (state := look(path)):
                 slot = self._tree.slot(path)
                 unknown = slot.name not in slot.folder.children
-                if unknown and not file.created and (self.as_left(file, state) or is_original(file, path)):
+                if (
+                    unknown
+                    and not file.created
+                    and (self.as_left(file, path, state) or is_original(file, path))
+                ):
                     self._tree.add(slot, file, True)
 
 

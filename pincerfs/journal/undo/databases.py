@@ -50,6 +50,7 @@ def _written_since(path: str, slot: Slot, survey: DiskComparison) -> Iterator[st
         if name is None:
             changed = state.st_mtime_ns > survey.ended_ns
         else:
-            changed = not (survey.as_left(name.file, state) or is_original(name.file, path + suffix))
+            file, place = name.file, path + suffix
+            changed = not (survey.as_left(file, place, state) or is_original(file, place))
         if changed:
             yield slot.name + suffix

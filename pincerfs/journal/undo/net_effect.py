@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pincerfs.host.disk import READING, opened, status_if_present
+from pincerfs.journal.digests import has_same_contents
 from pincerfs.journal.format import State
 from pincerfs.journal.git.watch import IndexStep, RefStep
 
@@ -38,6 +39,8 @@ class File:
     """As the task found it. None for a folder that it only passed through."""
     last: State | None = None
     """As the task left it."""
+    log_folder: str = ""
+    """That of the last prompt that met it."""
     created: bool = False
     touched: bool = False
     writing: bool = False
@@ -57,6 +60,12 @@ class File:
     @property
     def is_folder(self) -> bool:
         return self.last is None or stat.S_ISDIR(self.last.st_mode)
+
+    def has_contents_as_left(self, path: str, state: State) -> bool:
+        """Whoever has written it since, with this `state`, has put the same there."""
+        if self.writing or not (self.last and self.log_folder):
+            return False
+        return has_same_contents(self.log_folder, self.last, path, state)
 
     @property
     def untouched_file(self) -> bool:

@@ -131,7 +131,7 @@ class UndoPlan:
             return GONE_SINCE
         if (
             self._force
-            or self._survey.as_left(file, state)
+            or self._survey.as_left(file, path, state)
             or (not file.created and file.touched and is_original(file, path))
         ):
             return None
@@ -196,7 +196,7 @@ class UndoPlan:
                 if path and state:
                     if not file.is_folder and is_original(file, path):
                         continue
-                    if not (reason := self._objection(other, state)):
+                    if not (reason := self._objection(other, path, state)):
                         self.edits[name] = other
                         break
                 if reason and other is name:
@@ -208,7 +208,7 @@ class UndoPlan:
         path = self._tree.path(name)
         return name not in self._modes and path is not None and is_original(name.file, path)
 
-    def _objection(self, name: Name, state: State) -> str | None:
+    def _objection(self, name: Name, path: str, state: State) -> str | None:
         file = name.file
         assert file.first and file.last
         if stat.S_IFMT(state.st_mode) != stat.S_IFMT(file.first.st_mode):
@@ -220,4 +220,4 @@ class UndoPlan:
         if file.is_folder:
             known = file.first.st_mode, file.last.st_mode
             return None if file.writing or self._modes.get(name, state.st_mode) in known else CHANGED_SINCE
-        return None if self._survey.as_left(file, state) else CHANGED_SINCE
+        return None if self._survey.as_left(file, path, state) else CHANGED_SINCE

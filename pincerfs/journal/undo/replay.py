@@ -5,6 +5,7 @@ import stat
 from collections.abc import Iterator, Sequence
 
 from pincerfs.journal import format
+from pincerfs.journal.digests import had_same_contents
 from pincerfs.journal.format import State, fingerprint
 from pincerfs.journal.storage import JournalEntry
 from pincerfs.journal.undo.net_effect import File, Name, NetEffect, Slot, look
@@ -38,13 +39,16 @@ class _Replay:
         self._tree = tree
         self._files: dict[tuple[int, int], File] = {}
         self._removing: set[Name] = set()
+        self._saved: dict[State, str] = {}
         self._folder = ""
 
     def run(self, entry: JournalEntry, notes: Notes) -> None:
         self._folder = str(entry.folder)
         self._tree.follows_git &= bool(entry.turn)
         intent: tuple[int, State, str] | None = None
-        for record in _records(entry):
+        records = list(_records(entry))
+        self._saved = {state: text for kind, state, text in records if kind == format.SAVED}
+        for record in records:
             kind, state, text = record
             if kind >= format.MARKED:
                 notes.read(entry, kind, text)
@@ -106,7 +110,7 @@ class _Replay:
 
     def _create(self, path: str, state: State) -> None:
         if state.st_nlink == 1 or stat.S_ISDIR(state.st_mode):
-            file = self._files[state.st_dev, state.st_ino] = File(state, state, created=True)
+            file = self._files[state.st_dev, state.st_ino] = File(state, state, self._folder, created=True)
         else:
             file = self._file(state)
         self._tree.add(self._tree.slot(path), file, False)
@@ -144,6 +148,8 @@ class _Replay:
             name.file.first, name.file.last = name.file.first or state, state
             self._files[state.st_dev, state.st_ino] = name.file
             return name
+        if name and self._was_only_written_again(name.file, state):
+            self._files[state.st_dev, state.st_ino], name.file.last = name.file, state
         file = self._file(state)
         if name and name.file is not file and name.was and name.file.untouched_file:
             # The task had at most renamed it, so nothing of the old file needs to come back.
@@ -152,12 +158,22 @@ class _Replay:
             file.names.append(name)
         return name if name and name.file is file else self._tree.add(slot, file, True)
 
+    def _was_only_written_again(self, file: File, found: State) -> bool:
+        """The user's stash and pop between two prompts makes no version of the user's."""
+        if not (file.last and found in self._saved) or fingerprint(file.last) == fingerprint(found):
+            return False
+        saved = json.loads(self._saved[found])
+        blob = f"{self._folder}/{saved.get('blob')}"
+        return "blob" in saved and had_same_contents(
+            file.log_folder, file.last, found, blob, saved["attributes"]
+        )
+
     def _file(self, state: State) -> File:
         """The file that the task left like this, or else one that is new to it."""
         file = self._files.get((state.st_dev, state.st_ino))
         if not (file and file.last) or file.is_folder or fingerprint(file.last) != fingerprint(state):
             file = self._files[state.st_dev, state.st_ino] = File(state)
-        file.last = state
+        file.last, file.log_folder = state, self._folder
         return file
 
     def _update(self, kind: int, state: State, text: str) -> None:
@@ -166,6 +182,7 @@ class _Replay:
             return
         if kind != format.SAVED:
             file.touched, file.writing, file.last = True, kind == format.WRITING, state
+            file.log_folder = self._folder
             return
         saved = json.loads(text)
         if file.attributes is None:
