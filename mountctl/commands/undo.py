@@ -45,8 +45,10 @@ def diff(
       mountctl diff --list
       mountctl diff 12 src/
     """
-    from mountctl.output.patch import patch_lines, print_patch
+    from mountctl.output.patch import patch_lines, write_patch
 
+    if listing and words:
+        raise click.UsageError("--list takes no ID and no PATH")
     place = locate(workspace, mount_id)
     journal = WorkspaceJournal(place)
     if listing:
@@ -65,7 +67,7 @@ def diff(
     introduce(work, paths)
     for change, folder in pairs:
         if not folder:
-            print_patch(patch_lines(change, root))
+            write_patch(patch_lines(change, root))
     for line in () if paths else ref_lines(work):
         say(line)
     for folder, number in Counter(folder for _, folder in pairs if folder).items():

@@ -2,6 +2,7 @@
 
 import os
 import stat
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from tempfile import TemporaryFile
@@ -10,6 +11,7 @@ from typing import NamedTuple
 import click
 
 from mountctl.output.text import Span, render
+from pincerfs.console.escape import escape_for_terminal
 from pincerfs.host import programs
 from pincerfs.host.disk import opened
 from pincerfs.journal.copies import open_regular
@@ -29,27 +31,64 @@ class Side(NamedTuple):
 
 
 def patch_lines(change: Change, workspace: str) -> Iterator[Span]:
-    """Raw text: `print_patch` makes it inert."""
+    """Raw text, which git can apply. What git's format cannot say is a comment, between two files."""
     old_path, path = relative(change.old_path, workspace), relative(change.path, workspace)
-    yield Span(f"diff --git a/{old_path} b/{path}", "strong")
     old, new = _old_side(change), _new_side(change)
-    yield from (Span(line, "strong") for line in _heading(change, old, new, old_path, path))
     if change.mark:
-        yield Span(f"# marked: {change.mark}", "doubt")
+        yield _comment(f"marked: {change.mark}", "doubt")
     if remark := _remark(change):
-        yield Span(f"# {remark}", "doubt")
+        yield _comment(f"{path}: {remark}", "doubt")
+    sides = [side for side in (old, new) if side]
     same_bytes = change.old and change.old is change.new and not change.old.file.blob
-    if same_bytes or not any(
-        side and stat.S_IFMT(side.mode) in (stat.S_IFREG, stat.S_IFLNK) for side in (old, new)
-    ):
-        return
-    before, after = old.text if old else b"", new.text if new else b""
-    if before is None or after is None:
-        yield Span("# not shown: binary, very large or unavailable", "faint")
-    elif before != after:
-        yield Span(f"--- a/{old_path}" if old else "--- /dev/null", "strong")
-        yield Span(f"+++ b/{path}" if new else "+++ /dev/null", "strong")
+    if not any(stat.S_ISREG(side.mode) or stat.S_ISLNK(side.mode) for side in sides):
+        yield _comment(_in_words(change, old, new, old_path, path), "strong")
+    elif same_bytes and old and new:
+        yield from _file_lines(old._replace(text=b""), new._replace(text=b""), old_path, path)
+    elif any(side.text is None for side in sides):
+        words = _in_words(change, old, new, old_path, path)
+        yield _comment(f"{words}; not shown: binary, very large or unavailable", "strong")
+    elif old and new and stat.S_IFMT(old.mode) != stat.S_IFMT(new.mode):
+        # To git, a file that becomes a link is two changes.
+        yield from _file_lines(old, None, old_path, old_path)
+        yield from _file_lines(None, new, path, path)
+    else:
+        yield from _file_lines(old, new, old_path, path)
+
+
+def _comment(text: str, style: str) -> Span:
+    return Span(f"# {escape_for_terminal(text)}", style)
+
+
+def _in_words(change: Change, old: Side | None, new: Side | None, old_path: str, path: str) -> str:
+    end = "/" if any(side and stat.S_ISDIR(side.mode) for side in (old, new)) else ""
+    words = f"{path}{end}: {change.kind}" + f" from {old_path}{end}" * (change.kind == "renamed")
+    if old and new and old.mode != new.mode and stat.S_IMODE(old.mode):
+        words += f", mode {old.mode:06o} to {new.mode:06o}"
+    return words
+
+
+def _file_lines(old: Side | None, new: Side | None, old_path: str, path: str) -> Iterator[Span]:
+    a, b = _quoted(f"a/{old_path}"), _quoted(f"b/{path}")
+    yield Span(f"diff --git {a} {b}", "strong")
+    yield from (Span(line, "strong") for line in _heading(old, new, old_path, path))
+    before, after = (side.text or b"" if side else b"" for side in (old, new))
+    if before != after:
+        yield Span(f"--- {a if old else '/dev/null'}", "strong")
+        yield Span(f"+++ {b if new else '/dev/null'}", "strong")
         yield from hunk_lines(before, after)
+
+
+def _quoted(name: str) -> str:
+    """As git spells a name that could break its line."""
+    if name.isprintable() and '"' not in name and "\\" not in name:
+        return name
+    return '"' + "".join(map(_quoted_letter, name)) + '"'
+
+
+def _quoted_letter(letter: str) -> str:
+    if letter.isprintable():
+        return f"\\{letter}" if letter in '"\\' else letter
+    return "".join(f"\\{byte:03o}" for byte in os.fsencode(letter))
 
 
 def hunk_lines(before: bytes, after: bytes) -> Iterator[Span]:
@@ -63,15 +102,23 @@ def print_patch(lines: Iterator[Span]) -> None:
     click.echo("\n".join(shown))
 
 
-def _heading(change: Change, old: Side | None, new: Side | None, old_path: str, path: str) -> Iterator[str]:
+def write_patch(lines: Iterator[Span]) -> None:
+    """Inert on a terminal. A pipe or a file gets the true bytes, without which the patch would not apply."""
+    if sys.stdout.isatty():
+        print_patch(lines)
+    else:
+        click.echo(b"\n".join(os.fsencode(line.text) for line in lines))
+
+
+def _heading(old: Side | None, new: Side | None, old_path: str, path: str) -> Iterator[str]:
     if old and new and old.mode != new.mode:
         yield from (f"old mode {old.mode:06o}", f"new mode {new.mode:06o}")
     elif new and not old:
         yield f"new file mode {new.mode:06o}"
     elif old and not new:
         yield f"deleted file mode {old.mode:06o}"
-    if change.kind == "renamed":
-        yield from (f"rename from {old_path}", f"rename to {path}")
+    if old_path != path:
+        yield from (f"rename from {_quoted(old_path)}", f"rename to {_quoted(path)}")
 
 
 def _remark(change: Change) -> str:
@@ -79,9 +126,10 @@ def _remark(change: Change) -> str:
         return "the old version could not be saved"
     file = change.new.file if change.new else None
     if file and file.last and not (file.is_folder or file.writing):
-        state = look(change.path)
-        if not state or fingerprint(state) != fingerprint(file.last):
-            return "changed since the task; shown as it is now" if state else "removed since the task"
+        if not (state := look(change.path)):
+            return "removed since the task"
+        if fingerprint(state) != fingerprint(file.last) and not file.has_contents_as_left(change.path, state):
+            return "changed since the task; shown as it is now"
     return ""
 
 

@@ -41,8 +41,34 @@ def test_the_patch_is_coloured_and_inert(world):
     with open(leader, "rb", buffering=0) as terminal:
         shown = terminal.read(1 << 16).decode()
     assert "\x1b[32m+\\x1b[2J\\r\\u202eevil" in shown
-    assert "b/a\\x1b]0;x\\x07\\n\\xff" in shown
-    assert "\x1b" not in world.mountctl("diff").stdout
+    assert r'"b/a\033]0;x\007\012\377"' in shown
+
+
+def test_a_patch_on_a_pipe_has_the_true_bytes_and_leaves_to_comments_what_git_cannot_apply(world):
+    odd = 'a "b"\\\t\n\udcff'
+    files = {"dos.txt": b"one\r\ntwo\r\n", "latin.txt": b"caf\xe9\n", odd: "x\n", "kind": "file\n"}
+    world.repository(files | {"old/gone": "x\n", "with space": "x\n"})
+    with Hooked(world.workspace).task() as agent:
+        steps = [
+            ("overwrite", "dos.txt", b"one\r\n\x1b[2\r\n"),
+            ("append", "latin.txt", b"\x0c\xe0\n"),
+            ("append", "with space", b"y\n"),
+            ("rename", odd, f"{odd}2"),
+            ("mkdir", "empty\n"),
+            ("mkdir", "new"),
+            ("create", "new/file", b"x\n"),
+            ("create", "image", b"\0\1"),
+            ("unlink", "old/gone"),
+            ("rmdir", "old"),
+            ("unlink", "kind"),
+            ("symlink", "kind", "dos.txt"),
+        ]
+        play(agent, steps)
+        agent.journal.mark(f"{world.workspace}/dos.txt", "you seldom write there")
+    world.sh("mountctl diff > ../patch && mountctl diff | git apply -R", check=True)
+    assert world.sh("git status --porcelain").stdout == "?? image\n"
+    patch = (world.root / "patch").read_bytes()
+    assert b"\n# empty\\n/: created\n" in patch and b"\n# image: created; not shown" in patch
 
 
 def test_tasks_are_listed_and_the_last_that_changed_anything_is_the_default(world):

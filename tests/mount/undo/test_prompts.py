@@ -102,7 +102,7 @@ def test_marked_writes_come_first(world):
         agent.apply("create", "z", b"unusual\n")
         assert agent.journal.summary()["marked"] == [f"{world.workspace}/z"]
     assert [(row["path"], row["marked"]) for row in world.rows("diff")] == [("z", True), ("a", False)]
-    assert "# marked: you seldom write there\n--- /dev/null\n+++ b/z\n" in world.mountctl("diff").stdout
+    assert "# marked: you seldom write there\ndiff --git a/z b/z\n" in world.mountctl("diff").stdout
 
 
 def test_a_command_of_the_users_is_undone_like_a_prompt(world):
