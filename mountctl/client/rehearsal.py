@@ -22,6 +22,7 @@ def _rows(place: Target, paths: list[str], mode: str, task: str | None) -> list[
     with progress("Asking the twin"):
         if mount:
             return list(mount.call(ExplainPaths(paths=paths, mode=mode)))
+        from mountctl.run.saved import saved_file_rules
         from mountctl.server.explain import explain_offline
 
-        return explain_offline(place.workspace, paths, mode, task or "", place.start)
+        return explain_offline(place.workspace, paths, mode, task or "", place.start, saved_file_rules(place))

@@ -37,7 +37,8 @@ def why(
 ) -> None:
     """Show what the gate would decide, and each vote.
 
-    A dry run: it logs nothing, teaches nothing and needs no mount.
+    A dry run: it logs nothing, teaches nothing and needs no mount. With none, it judges for the next run,
+    with the paths and limits that `run --save` kept.
 
     \b
     Examples:

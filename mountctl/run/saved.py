@@ -7,8 +7,9 @@ import json
 import os
 import shlex
 import sys
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 
@@ -22,9 +23,19 @@ from twin.paths import relative
 
 # These say which run this is, not what the workspace needs.
 FOR_ONE_RUN = ("task", "agent", "attach", "workspace", "mount_id", "save", "help")
+MUST_EXIST = ("--quarantine", "--read")
 AFRESH = "forget the saved options with `mountctl run --save -- true`"
+# Each pair answers one question, so either takes the place of the other.
+RIVALS = ({"--network", "--no-network"}, {"--read-only", "--only"})
 Saved = list[list[str]]
 """Each option, with its value unless it is a flag. A path is real, and relative if it is in the workspace."""
+
+
+class SavedRules(NamedTuple):
+    allow: Sequence[str] = ()
+    quarantine: Sequence[str] = ()
+    read_only: bool = False
+    only: Sequence[str] = ()
 
 
 class WithSavedOptions(click.Command):
@@ -38,11 +49,13 @@ class WithSavedOptions(click.Command):
         if not (saving or _folder().is_dir()):
             return super().parse_args(ctx, args)
         place = locate(*(_text(typed.get(name)) for name in ("workspace", "mount_id")))
-        file, given = _folder() / f"{stable_name(place.workspace)}.json", self._given(typed, place)
+        file, given = _file(place), self._given(typed, place)
         # --save with nothing to save is how a user starts afresh.
         saved = _read(file) if given or not saving else []
-        single = {option[0] for option in given if not self._option(option[0]).multiple}
-        saved = [option for option in saved if option not in given and option[0] not in single]
+        names = {option[0] for option in given}
+        replaced = {name for name in names if not self._option(name).multiple}
+        replaced.update(rival for pair in RIVALS if pair & names for rival in pair - names)
+        saved = [option for option in saved if option not in given and option[0] not in replaced]
         words = [word for option in saved for word in self._words(option, place)]
         if words and sys.stderr.isatty():
             note(f"mountctl: with the saved options {shlex.join(words)}")
@@ -57,7 +70,7 @@ class WithSavedOptions(click.Command):
                 continue
             name = max(option.opts, key=len)
             for value in values if isinstance(values, list) else [values]:
-                if option.is_flag and value == option.flag_value:
+                if option.is_flag and value is True:
                     given.append([name])
                 elif isinstance(value, str) and not option.is_flag:
                     is_path = isinstance(option.type, click.Path)
@@ -71,6 +84,8 @@ class WithSavedOptions(click.Command):
             # An agent may have put a link there, to have something else opened.
             if os.path.realpath(path) != path:
                 raise Problem(f"{path}, saved after {name}, is now a link; remove it, or {AFRESH}")
+            if name in MUST_EXIST and not os.path.lexists(path):
+                raise Problem(f"{path}, saved after {name}, is gone; create it, or {AFRESH}")
             return [f"{name}={path}"]
         is_unset = option.name == "env" and "=" not in saved[1] and saved[1] not in os.environ
         return [] if is_unset else ["=".join(saved)]
@@ -93,6 +108,20 @@ def save() -> None:
     write_atomically(file, json.dumps(options).encode())
     words = shlex.join(word for option in options for word in option)
     note(f"mountctl: saved for this workspace: {words or 'no options'}")
+
+
+def saved_file_rules(place: Target) -> SavedRules:
+    """What the saved options would open and close in the next run."""
+    saved = _read(_file(place))
+
+    def paths(name: str) -> list[str]:
+        return [os.path.normpath(os.path.join(place.workspace, each[1])) for each in saved if each[0] == name]
+
+    return SavedRules(paths("--allow"), paths("--quarantine"), ["--read-only"] in saved, paths("--only"))
+
+
+def _file(place: Target) -> Path:
+    return _folder() / f"{stable_name(place.workspace)}.json"
 
 
 def _folder() -> Path:

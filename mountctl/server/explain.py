@@ -6,6 +6,7 @@ from typing import Any
 
 import trio
 
+from mountctl.run.saved import SavedRules
 from pincerfs.approval.questions import QuestionQueue
 from pincerfs.build import GateParts
 from pincerfs.config.settings import load_settings
@@ -16,7 +17,7 @@ from pincerfs.network.link.mount_end import NetworkVerdicts
 from pincerfs.outside.limits import obstacle
 from pincerfs.outside.records import AddedRoots
 from twin.hosts.destination import parse
-from twin.modes import Mode
+from twin.modes import FILE_MODES, Mode
 from twin.request import Decision
 from twin.store.connection import Store
 
@@ -42,7 +43,7 @@ def _row(path: str, mode: Mode, decision: Decision) -> dict[str, Any]:
 
 
 def explain_offline(
-    workspace: str, paths: Sequence[str], mode: str, task_text: str, start: str | None = None
+    workspace: str, paths: Sequence[str], mode: str, task_text: str, start: str, saved: SavedRules
 ) -> list[dict[str, Any]]:
     async def explain() -> list[dict[str, Any]]:
         nobody = QuestionQueue("", "never", 0)
@@ -53,7 +54,12 @@ def explain_offline(
                 path, Mode.READ
             ):
                 wiring.roots.add(path, os.path.isdir(path))
-        await wiring.twin.begin(task_text, start or workspace, rehearsal=True)
+        await wiring.twin.begin(task_text, start, rehearsal=True)
+        for path in saved.allow:
+            wiring.twin.teaching.add_rule(path, "allow", FILE_MODES, "task")
+        for path in saved.quarantine:
+            wiring.twin.teaching.add_rule(path, "quarantine", FILE_MODES, "task")
+        wiring.twin.confine(saved.read_only, saved.only)
         if mode == Mode.CONNECT:
             network = NetworkVerdicts(wiring.gate.authorizer, store, wiring.gate.provenance.made)
             return await host_explanations(network, wiring.twin.home, paths)
