@@ -36,13 +36,16 @@ class Target(NamedTuple):
         """As `path`, where a misspelling would leave the file that was meant unprotected."""
         if os.path.lexists(path := self.path(typed)):
             return path
+        raise Problem(f"{typed} does not exist; {self.suggestion(typed) or 'create it first'}")
+
+    def suggestion(self, typed: str) -> str:
+        """For a path that does not exist: a question that names one like it, if there is one."""
         from difflib import get_close_matches
 
-        folder, name = os.path.split(path)
+        folder, name = os.path.split(self.path(typed))
         beside = {each.casefold(): each for each in (os.listdir(folder) if os.path.isdir(folder) else ())}
         meant = [beside[each] for each in get_close_matches(name.casefold(), beside, n=1)]
-        fix = f"did you mean {os.path.join(os.path.dirname(typed), *meant)}?" if meant else "create it first"
-        raise Problem(f"{typed} does not exist; {fix}")
+        return f"did you mean {os.path.join(os.path.dirname(typed), *meant)}?" if meant else ""
 
     def covers(self, mount: LiveMount) -> bool:
         """Are this mount's questions of interest here? A folder above several workspaces covers them all."""

@@ -11,6 +11,8 @@ from mountctl.client.locate import locate
 from mountctl.commands import options
 from mountctl.output.text import counted, progress, render, say
 from pincerfs.host.xdg import cache_folder
+from twin.errors import Problem
+from twin.paths import within
 
 
 @click.command()
@@ -34,6 +36,8 @@ def forget(path: str | None, yes: bool, workspace: str | None, everywhere: bool)
         raise click.UsageError("--all takes no PATH and no -w")
     place = locate(workspace)
     target = "/" if everywhere else place.workspace if path is None else place.path(path)
+    if not everywhere and within(place.workspace, target) and target != place.workspace:
+        raise Problem(f"{target} holds more than this workspace; give it after -w, or use --all")
     subject = "every workspace" if everywhere else target
     if not yes and sys.stdin.isatty():
         question = render(f"Erase the answers, patterns and log of {subject}, for good?")

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 
 import click
 
-from mountctl.client.locate import locate
+from mountctl.client.locate import Target, locate
 from mountctl.commands.options import (
     PATH,
     ask_option,
@@ -16,9 +16,11 @@ from mountctl.commands.options import (
     task_option,
     workspace_option,
 )
+from mountctl.output.text import note
 from mountctl.run import saved
 from mountctl.server.launch import launch
 from pincerfs.host import programs
+from twin.paths import within
 
 
 @click.command(cls=saved.WithSavedOptions, context_settings={"allow_interspersed_args": False})
@@ -132,7 +134,22 @@ def run(
             read_only,
             [*map(place.path, only)],
         )
+        _tell_of_missing(place, "--allow", allow)
+        _tell_of_missing(place, "--only", only)
         if save:
             saved.save()
         status = session.run(mount if attach else launched.wait(), terms)
     leave(status)
+
+
+def _tell_of_missing(place: Target, option: str, paths: Sequence[str]) -> None:
+    """The agent may be meant to make it, and a misspelling opens nothing, so the run goes ahead."""
+    for typed in paths:
+        if not os.path.lexists(path := place.path(typed)):
+            is_inside = within(path, place.workspace)
+            effect = f"{option} holds once it is made" if is_inside else "it is not shown in the sandbox"
+            note(
+                "; ".join(
+                    filter(None, (f"mountctl: {typed} does not exist", effect, place.suggestion(typed)))
+                )
+            )

@@ -83,11 +83,12 @@ def result_rows(work: JournalledWork, report: UndoReport) -> Iterator[dict[str, 
 def result_lines(work: JournalledWork, report: UndoReport, paths: Sequence[str]) -> Iterator[list[Span]]:
     root = work.entry.workspace
     folders = bulk_folders([outcome.change for outcome in report.files], paths)
+    whole = {each.change.path for each in report.files if each.change.kind in ("created", "deleted")}
     lines: Counter[tuple[str, str, str]] = Counter()
     for (change, result, reason), folder in zip(report.files, folders, strict=True):
         shown = relative(change.path, root)
         if folder and (reason in ("", GIT_USED) or not change.old):
-            shown = f"{relative(folder, root)}/"
+            shown = f"{'files in ' * (folder not in whole)}{relative(folder, root)}/"
         elif change.kind == "renamed":
             shown += f" -> {relative(change.old_path, root)}"
         lines[_SETBACKS.get(result) or _REMEDIES[change.kind], shown, reason] += 1

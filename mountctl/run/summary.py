@@ -7,6 +7,7 @@ from typing import Any
 
 from mountctl.client.locate import Target
 from mountctl.output.text import counted
+from pincerfs.approval.refused import READ_TO_DELETE
 from pincerfs.host.xdg import state_folder
 from pincerfs.network.advice import lines_for_user
 
@@ -59,7 +60,8 @@ def _refusals(summary: Mapping[str, Any], place: Target) -> Iterator[str]:
             "`git status` shows the difference"
         )
     for each in refused[:NAMED]:
-        yield f"refused to {each['mode']} {as_typed(each['path'], place)}: {each['reason']}"
+        verb = "delete" if each["reason"].startswith(READ_TO_DELETE) else each["mode"]
+        yield f"refused to {verb} {as_typed(each['path'], place)}: {each['reason']}"
     if len(refused) > NAMED:
         yield f"refused {len(refused) - NAMED:,} more; `mountctl log` lists them"
     # What the user refused themselves needs no advice on opening it.

@@ -55,6 +55,8 @@ def _amount(unit: str, most: float) -> Callable[[object], float]:
 def _text(value: object) -> str:
     if not isinstance(value, str) or any(letter < " " for letter in value.strip()):
         raise ValueError("give one line of text, in quotes")
+    if any(unicodedata.category(letter) == "Cs" for letter in value):
+        raise ValueError("give text in UTF-8")
     return value.strip()
 
 

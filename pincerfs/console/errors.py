@@ -56,7 +56,8 @@ def cause_of(error: BaseException) -> str:
 
             return str(explain(error, state_folder() / "store.db"))
         case OSError(strerror=str(cause), filename=filename):
-            return f"{filename}: {cause}" if filename else cause
+            name = os.fsdecode(filename) if isinstance(filename, bytes) else filename
+            return f"{name}: {cause}" if name else cause
         case ImportError():
             return f"a dependency is missing ({error}); install pincerfs again, then run `mountctl doctor`"
     return f"unexpected {type(error).__name__}: {error}; run it again with {DEBUG_VARIABLE}=1 and report that"

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import trio
 
 from pincerfs.approval.questions import Outcome
+from pincerfs.approval.refused import READ_TO_DELETE
 from pincerfs.git.branches.watch import BranchWatch, may_be_ref
 from pincerfs.git.callers import git_command, is_git
 from pincerfs.git.closed.checkouts import CutShortCheckouts
@@ -137,10 +138,18 @@ class GitFacts:
             )
         elif not packed and (closed := await self._files.judge(path)):
             self._left_alone.left_behind.add(path)
-            await self._gate.authorizer.authorize(closed.request, pid, closed.decision)
+            await self._authorize_removal(closed, pid)
         if not packed:
             self._checkouts.removing(path, pid)
             self._roll_back.removing(path, pid)
+
+    async def _authorize_removal(self, closed: Closed, pid: int) -> None:
+        """The request stays one to read, because only a grant to read would settle it."""
+        authorizer = self._gate.authorizer
+        outcome = await authorizer.outcome(closed.request, pid, closed.decision)
+        if not outcome.allowed:
+            outcome = outcome._replace(reason=f"{READ_TO_DELETE}: {outcome.reason}")
+        authorizer.conclude(closed.request, outcome)
 
     def before_checkout(self, handle: Handle) -> Version | None:
         return self._checkouts.original(handle)

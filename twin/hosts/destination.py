@@ -76,7 +76,8 @@ def literal(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
 
 def plain_host(text: str) -> str | None:
     """None if it is neither a name nor an address."""
-    host = text.removeprefix("[").removesuffix("]").removesuffix(".").lower()
+    bracketed = text.startswith("[") and text.endswith("]")
+    host = (text[1:-1] if bracketed else text).removesuffix(".").lower()
     if (address := literal(host)) is not None:
         return None if "%" in host else LOCALHOST if address.is_loopback or not int(address) else str(address)
     if not host.isascii():

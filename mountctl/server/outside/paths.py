@@ -92,8 +92,6 @@ class OutsidePaths:
         found = resolve(path, self._gate.provenance.made)
         if found is None or not self.binder or not os.path.lexists(found.real):
             return ""
-        if within(self._roots.workspace, found.real):
-            return ""  # Such a rule is a way to open the whole workspace.
         try:
             await self._show(found, cover=True)
         except Problem as problem:
