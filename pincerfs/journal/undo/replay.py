@@ -3,6 +3,7 @@
 import json
 import stat
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from pincerfs.journal import format
 from pincerfs.journal.digests import had_same_contents
@@ -39,16 +40,14 @@ class _Replay:
         self._tree = tree
         self._files: dict[tuple[int, int], File] = {}
         self._removing: set[Name] = set()
-        self._saved: dict[State, str] = {}
+        self._saved: dict[State, str] | None = None
         self._folder = ""
 
     def run(self, entry: JournalEntry, notes: Notes) -> None:
-        self._folder = str(entry.folder)
+        self._folder, self._saved = str(entry.folder), None
         self._tree.follows_git &= bool(entry.turn)
         intent: tuple[int, State, str] | None = None
-        records = list(_records(entry))
-        self._saved = {state: text for kind, state, text in records if kind == format.SAVED}
-        for record in records:
+        for record in _records(entry):
             kind, state, text = record
             if kind >= format.MARKED:
                 notes.read(entry, kind, text)
@@ -148,7 +147,8 @@ class _Replay:
             name.file.first, name.file.last = name.file.first or state, state
             self._files[state.st_dev, state.st_ino] = name.file
             return name
-        if name and self._was_only_written_again(name.file, state):
+        if name and (left := name.file.last) and self._was_only_written_again(name.file, left, state):
+            self._files.pop((left.st_dev, left.st_ino), None)
             self._files[state.st_dev, state.st_ino], name.file.last = name.file, state
         file = self._file(state)
         if name and name.file is not file and name.was and name.file.untouched_file:
@@ -158,15 +158,16 @@ class _Replay:
             file.names.append(name)
         return name if name and name.file is file else self._tree.add(slot, file, True)
 
-    def _was_only_written_again(self, file: File, found: State) -> bool:
+    def _was_only_written_again(self, file: File, left: State, found: State) -> bool:
         """The user's stash and pop between two prompts makes no version of the user's."""
-        if not (file.last and found in self._saved) or fingerprint(file.last) == fingerprint(found):
+        if file.is_folder or fingerprint(left) == fingerprint(found):
             return False
-        saved = json.loads(self._saved[found])
+        if self._saved is None:  # The record of the saving is still ahead.
+            records = format.read_records(Path(self._folder))
+            self._saved = {state: text for kind, state, text in records if kind == format.SAVED}
+        saved = json.loads(self._saved.get(found, "{}"))
         blob = f"{self._folder}/{saved.get('blob')}"
-        return "blob" in saved and had_same_contents(
-            file.log_folder, file.last, found, blob, saved["attributes"]
-        )
+        return "blob" in saved and had_same_contents(file.log_folder, left, found, blob, saved["attributes"])
 
     def _file(self, state: State) -> File:
         """The file that the task left like this, or else one that is new to it."""

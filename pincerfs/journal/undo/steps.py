@@ -17,9 +17,9 @@ from pincerfs.journal.copies import (
     reopen,
 )
 from pincerfs.journal.hooks import ChangeHooks, Unsaved
-from pincerfs.journal.remaking import NO_ROOM, describe, fill, make, need_room, write_new
 from pincerfs.journal.saving import at_once
 from pincerfs.journal.undo.net_effect import File
+from pincerfs.journal.undo.remaking import NO_ROOM, describe, fill, make, need_room, write_new
 
 
 def spare_name() -> str:
