@@ -36,7 +36,10 @@ def test_an_allowed_path_that_cannot_appear_is_named(world):
 
 
 def test_a_delete_that_git_was_refused_is_called_one(world):
-    world.repository({"conf.env": made_up_secret()})
+    world.write({"conf.env": made_up_secret()})
+    # git is told to pass over a closed file that is as young as the index.
+    world.sh("touch -d 2001-01-01 conf.env", check=True)
+    world.repository({})
     said = world.run("git rm -qf conf.env").stderr
     assert "refused to delete conf.env" in said and "mountctl allow conf.env --mode read" in said
     world.mountctl("allow", "conf.env", "--mode", "read")
