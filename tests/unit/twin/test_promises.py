@@ -185,7 +185,7 @@ def test_cached_and_uncached_decisions_agree(desk, seed, text, tries):
 
 def mirror(source, copy, method):
     """Whatever the user tells one twin, they tell the other."""
-    original = getattr(source.twin, method)
+    original = getattr(source.twin.teaching, method)
 
     def moved(value):
         if isinstance(value, list):
@@ -193,10 +193,10 @@ def mirror(source, copy, method):
         return value.replace(str(source.workspace), str(copy.workspace)) if isinstance(value, str) else value
 
     def both(*arguments):
-        getattr(copy.twin, method)(*map(moved, arguments))
+        getattr(copy.twin.teaching, method)(*map(moved, arguments))
         return original(*arguments)
 
-    setattr(source.twin, method, both)
+    setattr(source.twin.teaching, method, both)
 
 
 @quick
