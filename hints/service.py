@@ -124,7 +124,7 @@ class HintService:
         return _reply(None, SPENT if self._filter.left < LEAST_USEFUL_BUDGET else NO_HINT)
 
     async def _secret_in(self, passage: str, path: str) -> str:
-        """A quarantined file has not met the content vote. The scanner is loaded only if it could object."""
+        """A yes to a file is none to its secrets in a hint. The scanner is loaded only if it could object."""
         suspect = content_vote().redact(passage) != passage
         reason = await sensitive(passage.encode(errors="replace") * suspect, path, self._workspace)
         return reason and f"of its source, the content check says: {reason}"

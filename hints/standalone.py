@@ -1,20 +1,20 @@
 """Hints with no mount. The current directory is the workspace, and each call is a task of its own."""
 
 from collections.abc import Mapping
+from functools import partial
 
 import trio
 
+from hints.opening import open_for_user
 from hints.processes.helpers import Helpers
 from hints.service import Reply
 from hints.verbs import HintVerbs
 from pincerfs.approval.questions import QuestionQueue
-from pincerfs.approval.refused import Refused
 from pincerfs.build import GateParts
 from pincerfs.config.settings import load_settings
 from pincerfs.host import programs
 from pincerfs.host.xdg import state_folder
 from twin.modes import Mode
-from twin.request import Verdict
 from twin.store.connection import Store
 
 
@@ -35,11 +35,4 @@ async def verbs_without_a_mount(helpers: Helpers) -> HintVerbs:
 
 async def _consult(helpers: Helpers, message: Mapping[str, str]) -> Reply:
     verbs = await verbs_without_a_mount(helpers)
-
-    async def settle(path: str) -> None:
-        """The caller named the file, which answers any question about it, wherever it lies."""
-        _, decision = await verbs.gate.rehearse(path, Mode.READ, with_bytes=False)
-        if decision.verdict is Verdict.DENY and decision.by == "rule":
-            raise Refused(decision.reason)
-
-    return await verbs.answer(message, lambda: message["path"], settle)
+    return await verbs.answer(message, lambda: message["path"], partial(open_for_user, verbs.gate))

@@ -51,17 +51,14 @@ class HintVerbs:
         return await self.service.about_file(real, question)
 
     async def _open_to_reader(self, path: str, settle: Settle) -> None:
-        """Quarantine keeps the text from the agent. Any other refusal keeps it from the reader too."""
         rules = (self._twin.ruling(place, Mode.READ) for place in (path, *self.gate.provenance.origins(path)))
-        effects = {rule.effect for rule in rules if rule}
-        if "deny" in effects:
+        if any(rule and rule.effect == "deny" for rule in rules):
             shown = relative(path, self.gate.workspace)
             raise Problem(f"{shown} is denied, also to hints; the user can run `mountctl quarantine` on it")
-        if "quarantine" not in effects:
-            try:
-                await settle(path)
-            except Refused as refused:
-                raise Problem(f"that file is closed, also to hints: {refused.reason}") from None
+        try:
+            await settle(path)
+        except Refused as refused:
+            raise Problem(f"that file is closed, also to hints: {refused.reason}") from None
 
     async def _is_nameable(self, path: str) -> bool:
         return not self.gate.provenance.made(path) and await self._allows(path, with_bytes=False)

@@ -44,7 +44,9 @@ class FileDecider:
         if result.verdict is not Verdict.ALLOW:
             return self._objected(request, result)
         decision = self._granted(request, result)
-        if (wrap is None or request.own) and result.policy[0].depth < request.path.count("/"):
+        # What the reader may have says nothing of what the agent may.
+        holds_for_others = (wrap is None or request.own) and not request.for_reader
+        if holds_for_others and result.policy[0].depth < request.path.count("/"):
             self.cache.add(request, decision)
         return decision
 

@@ -65,6 +65,8 @@ class Request(NamedTuple):
     """It is for a version in git's history, not for the file that is at the path now."""
     aliases: tuple["Request", ...] = ()
     """For the other closed names of these bytes in the history. Each needs its own leave."""
+    for_reader: bool = False
+    """The bytes go to the reader behind `hints ask`, and not to the agent."""
 
     @property
     def doubts_a_version(self) -> bool:

@@ -1,12 +1,12 @@
 """The agent's verbs for untrusted text. Nothing of `hints` is loaded until the first of them."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import trio
 
 from mountctl.server.served import ServedMount
-from twin.modes import Mode
 
 if TYPE_CHECKING:
     from hints.verbs import HintVerbs
@@ -40,10 +40,9 @@ class HintChannel:
 
             self._verbs = HintVerbs(mount.gate, mount.twin, mount.store, mount.settings, helpers)
 
-        async def settle(path: str) -> None:
-            request, decision = await mount.gate.rehearse(path, Mode.READ)
-            await mount.gate.authorizer.authorize(request, pid, decision)
+        from hints.opening import open_for_agent
 
+        settle = partial(open_for_agent, mount.gate, pid)
         return await self._verbs.answer(message, lambda: self._real_path(message), settle)
 
     async def keep(self, message: Message, pid: int) -> str:

@@ -8,7 +8,7 @@ from twin.modes import Mode, Stance
 from twin.paths import parent, relative
 from twin.request import Request
 from twin.rules.in_force import RulesInForce
-from twin.rules.rules import Rule
+from twin.rules.rules import Rule, RuleIndex
 from twin.sanitize.access import Opinion, SanitizedRequest
 from twin.sanitize.sanitizer import Sanitizer
 from twin.votes.content.doubts import EVERY_DOUBT
@@ -29,23 +29,24 @@ class FileRules:
     history: HistoryVote
 
     def refusal(self, request: Request) -> str:
+        book = self._book(request)
         for place in (request.path, *request.origins):
-            rule = self.rules.book.ruling(place, request.mode)
+            rule = book.ruling(place, request.mode)
             while rule and _takes_in(rule, request, place):
-                rule = self.rules.book.ruling(parent(rule.path), request.mode) if rule.path != "/" else None
+                rule = book.ruling(parent(rule.path), request.mode) if rule.path != "/" else None
             if rule and rule.effect != "allow":
                 came = "" if place == request.path else f"it came from {self._shown(place)}, and "
                 return came + self._said(rule)
         moves_folder = request.kind == "folder" and request.mode is Mode.DELETE and not request.own
-        if moves_folder and (guard := self.rules.book.guard_inside(request.path)):
+        if moves_folder and (guard := book.guard_inside(request.path)):
             return f"{self._said(guard)}, which is inside it"
         return ""
 
     def grant_on_the_file(self, request: Request) -> str:
         """A file that was moved needs one at each place where it has been."""
-        first = ""
+        book, first = self._book(request), ""
         for place in (request.path, *request.origins):
-            rule = self.rules.book.ruling(place, request.mode)
+            rule = book.ruling(place, request.mode)
             if not (rule and rule.effect == "allow" and rule.path == place and rule.settles is None):
                 return ""
             # A later limit takes back an answer. Only a run's options take back `mountctl allow FILE`.
@@ -57,13 +58,13 @@ class FileRules:
         return first
 
     def given_at(self, request: Request, place: str) -> tuple[SanitizedRequest, Given]:
-        access = self.sanitizer.access(request, place)
+        book, access = self._book(request), self.sanitizer.access(request, place)
         objections = self.policy.objections(access)
-        rule = self.rules.book.ruling(place, request.mode)
+        rule = book.ruling(place, request.mode)
         said = max((each.said for each in objections), default=0)
         # A grant from before a limit must not hide the answer, for a folder above, that settled the limit.
         while rule and rule.effect == "allow" and rule.made < said and rule.path != "/":
-            rule = self.rules.book.ruling(parent(rule.path), request.mode)
+            rule = book.ruling(parent(rule.path), request.mode)
         if rule and rule.effect == "allow":
             depth = rule.path.rstrip("/").count("/")
             overruled = any(each.depth > depth or each.said > rule.made for each in objections)
@@ -81,6 +82,9 @@ class FileRules:
         # An editor saves a granted file by way of a new one beside it.
         saves = access.creates and not (access.at_home or access.is_folder)
         return access, _BESIDE_GRANTED if saves and self.rules.file_granted_in(parent(place)) else _NOTHING
+
+    def _book(self, request: Request) -> RuleIndex:
+        return self.rules.book.for_reader if request.for_reader else self.rules.book
 
     def _said(self, rule: Rule) -> str:
         return f"you {_RULED[rule.effect]} {self._shown(rule.path)}"

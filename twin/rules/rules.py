@@ -1,10 +1,12 @@
 """The user's own word on a path. The most specific rule wins, and a refusal wins a tie."""
 
+import math
 import os
 import sqlite3
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal
 
 from twin.modes import Mode
@@ -115,6 +117,20 @@ class RuleIndex:
         for rule in sorted(self.rules, key=lambda rule: (_STRICTNESS[rule.effect], not rule.answered)):
             for mode in rule.modes:
                 self._winners[mode][rule.path] = rule
+
+    @cached_property
+    def for_reader(self) -> "RuleIndex":
+        """To the reader, a quarantine is a grant that settles none of the content vote's doubts.
+
+        No later "don't open it" takes it back, since that is what a quarantine says too.
+        """
+        granted = {rule.path for rule in self.rules if rule.effect == "allow" and Mode.READ in rule.modes}
+        opened = (
+            replace(rule, effect="allow", settles="", made=math.inf)
+            for rule in self.rules
+            if rule.effect == "quarantine" and rule.path not in granted
+        )
+        return RuleIndex([*(rule for rule in self.rules if rule.effect != "quarantine"), *opened])
 
     def ruling(self, path: str, mode: Mode) -> Rule | None:
         if winners := self._winners[mode]:

@@ -1,0 +1,60 @@
+"""Whether the reader may have a file. A quarantine hands it over, unless the content vote objects."""
+
+import os
+import stat
+
+from hints.limits import DOCUMENT_BYTES
+from pincerfs.approval.refused import Refused
+from pincerfs.gate.gate import Gate
+from pincerfs.gate.scanning import HEAD, note_stamp
+from pincerfs.host import disk
+from pincerfs.inodes.node import Node
+from twin.modes import Mode
+from twin.request import Decision, Request, Verdict
+
+
+async def open_for_agent(gate: Gate, pid: int, path: str) -> None:
+    """May ask the user. Raises `Refused`."""
+    authorizer = gate.authorizer
+    request, decision = await gate.rehearse(path, Mode.READ)
+    if not _is_quarantined(gate, request):
+        await authorizer.authorize(request, pid, decision)
+        return
+    objection = request.objection or await _objection_past_the_head(gate, request)
+    request = request._replace(objection=objection, for_reader=True, program="hints")
+    decision = await authorizer.decide(request)
+    if decision.verdict is Verdict.ASK:
+        # An ordinary yes would become a rule on the file, and so open it to the agent itself.
+        await authorizer.confirm(request, path, f"{decision.reason}; hints would answer from it", pid)
+        decision = Decision(Verdict.ALLOW, "user", "you allowed it")
+    # Only a refusal is logged, since the agent has not read the file.
+    if not (outcome := await authorizer.outcome(request, pid, decision)).allowed:
+        authorizer.conclude(request, outcome)
+
+
+async def open_for_user(gate: Gate, path: str) -> None:
+    """With no mount, the caller named the file, which answers any question about it, wherever it lies."""
+    request, decision = await gate.rehearse(path, Mode.READ, with_bytes=False)
+    if _is_quarantined(gate, request):
+        decision = await gate.authorizer.decide(request._replace(for_reader=True))
+    if decision.verdict is Verdict.DENY and decision.by == "rule":
+        raise Refused(decision.reason)
+
+
+def _is_quarantined(gate: Gate, request: Request) -> bool:
+    rules = (gate.authorizer.twin.ruling(place, Mode.READ) for place in (request.path, *request.origins))
+    return gate.serves(request.path) and any(rule and rule.effect == "quarantine" for rule in rules)
+
+
+async def _objection_past_the_head(gate: Gate, request: Request) -> str:
+    """The gate stops at the head of a file that the agent may not open."""
+    status = disk.status_if_present(request.path)
+    if request.own or not (
+        status and stat.S_ISREG(status.st_mode) and HEAD < status.st_size <= DOCUMENT_BYTES
+    ):
+        return ""
+    node = Node(gate.identify(status), stat.S_IFREG)
+    note_stamp(node, disk.stamp(status))
+    with disk.opened(request.path, disk.READING) as fd:
+        places = (request.path, *request.origins)
+        return await gate.scanner.inspect(node, places, fd, HEAD, os.fstat(fd).st_size - HEAD)
