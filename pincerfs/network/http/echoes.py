@@ -15,12 +15,12 @@ _SHORTEST_ENCODED = 12
 
 def forms_of(secrets: Iterable[LentSecret]) -> dict[bytes, bytes]:
     """Each usual spelling of each secret, and of its stand-in."""
-    return {
-        real: stand_in
-        for secret in secrets
-        if secret.real
-        for real, stand_in in zip(_spellings(secret.real), _spellings(secret.stand_in), strict=False)
-    }
+    forms: dict[bytes, bytes] = {}
+    for secret in secrets:
+        if secret.real:
+            for real, stand_in in zip(_spellings(secret.real), _spellings(secret.stand_in), strict=False):
+                forms.setdefault(real, stand_in)
+    return forms
 
 
 def _spellings(text: str) -> Iterator[bytes]:
@@ -28,6 +28,9 @@ def _spellings(text: str) -> Iterator[bytes]:
     for spelling in (text, quote(text, safe=""), quote(text), escaped, escaped.replace("/", "\\/")):
         yield spelling.encode()
     if len(text) >= _SHORTEST_ENCODED:
+        # Servers fold the case of some headers that they repeat, such as a host's name.
+        for spelling in (text, quote(text, safe="")):
+            yield from (spelling.lower().encode(), spelling.upper().encode())
         yield text.encode().hex().encode()
         # At each of its three places in base64, without the ends that depend on what is around it.
         for shift in range(3):

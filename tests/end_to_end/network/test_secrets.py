@@ -4,6 +4,7 @@ import gzip
 import json
 import secrets
 from base64 import b64encode
+from urllib.parse import quote
 
 import pytest
 
@@ -38,7 +39,7 @@ def test_the_real_value_reaches_only_its_host_and_never_comes_back(lab, world):
     bearer, basic = '-H "Authorization: Bearer $SHOP_TOKEN"', b64encode(f"me:{real}".encode()).decode()
     lines = [
         f"{CURL} -i {bearer} https://api.example.org/ https://api.example.org/packed",
-        f"{CURL} -i -u me:$SHOP_TOKEN -d $SHOP_TOKEN -H Referer:$SHOP_TOKEN https://api.example.org/$SHOP_TOKEN",
+        f"{CURL} -i -u me:$SHOP_TOKEN -d $SHOP_TOKEN https://api.example.org/$SHOP_TOKEN",
         f"{CURL} {bearer} https://docs.example.org",
         f"{EVERYTHING} | tr -cd '[:print:]\\n'",
     ]
@@ -48,11 +49,7 @@ def test_the_real_value_reaches_only_its_host_and_never_comes_back(lab, world):
         assert form not in inside
     sent = [each.headers["authorization"] for each in lab.seen]
     assert sent == [f"Bearer {real}", f"Bearer {real}", f"Basic {basic}", f"Bearer {stand_in}"]
-    assert (lab.seen[2].path, lab.seen[2].body, lab.seen[2].headers["referer"]) == (
-        f"/{stand_in}",
-        stand_in.encode(),
-        stand_in,
-    )
+    assert (lab.seen[2].path, lab.seen[2].body) == (f"/{stand_in}", stand_in.encode())
 
     lab.seen.clear()
     stranger = secrets.token_hex(20)
@@ -61,10 +58,39 @@ def test_the_real_value_reaches_only_its_host_and_never_comes_back(lab, world):
         f"{bearer} -H 'Host: docs.example.org' https://api.example.org",
         f"{bearer} -H 'X-Api-Key: {stranger}' https://api.example.org",
         f"-u {stranger}:$SHOP_TOKEN https://api.example.org",
+        '-H "Authorization: Token token=short, nonce=$SHOP_TOKEN" https://api.example.org',
+        f'-H "Authorization: Bearer {stranger} $SHOP_TOKEN" https://api.example.org',
+        f'-H "Authorization: Token token={stranger}" -b sid=$SHOP_TOKEN https://api.example.org',
+        "-b sid=$SHOP_TOKEN http://api.example.org",
         f"https://api.example.org/?key={stranger}",
     ):
         assert "403" in shell.run(f"{CURL} {line}")[1]
     assert not lab.seen
+
+
+def test_the_real_value_is_put_into_any_header_and_struck_from_its_echo(lab, world):
+    real = world.env["SHOP_TOKEN"] = f"shop_{secrets.token_urlsafe(30)}+Ab=="
+
+    def echoing(request):
+        said = "\n".join(request.headers.values())
+        return 200, {}, f"{said}\n{said.lower()}\n{said.upper()}".encode()
+
+    lab.sites["api.example.org"] = echoing
+    shell = lab.shell("--secret", "SHOP_TOKEN@api.example.org", "--ask", "never")
+    stand_in = shell.run("echo $SHOP_TOKEN")[1]
+    for name, form, spelt in (
+        ("authorization", 'Token token="{}"', str),
+        ("authorization", 'Token token="{}", email="somebody.with.a.long.name@example.org"', str),
+        ("authorization", "ApiKey me:{}", str),
+        ("cookie", "theme=dark; sid={}", str),
+        ("cookie", "sid={}", quote),
+        ("shop-access", "{}", str),
+    ):
+        sent = form.format(spelt(stand_in))
+        status, echo = shell.run(f"{CURL} -H '{name}: {sent}' https://api.example.org")
+        assert status == 0 and sent in echo, echo
+        assert lab.seen[-1].headers[name] == form.format(spelt(real))
+        assert real[5:-5].lower() not in echo.lower()
 
 
 def test_the_github_login_is_lent_after_a_question_and_a_push_is_another(lab, world):
