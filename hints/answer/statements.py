@@ -107,8 +107,8 @@ def _terms(text: str) -> frozenset[str]:
 
 def _can_be_said(line: _Line, is_first: bool) -> bool:
     is_form = len(line.text) < 50 and line.passage.kind != "log" and _FORM_HEADING.match(line.text)
-    is_header = line.passage.label in ("From", "To", "Cc", "Date", "Reply-To")
-    return " " in line.text and not is_header and not _PROGRAM.match(line.text) and (is_first or not is_form)
+    is_text = " " in line.text and not line.passage.is_header and not _PROGRAM.match(line.text)
+    return is_text and (is_first or not is_form)
 
 
 def _runs(lines: Sequence[_Line]) -> list[list[_Line]]:

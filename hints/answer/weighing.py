@@ -28,3 +28,19 @@ def weighed(
     own = Candidate(text, read[0].passage.whole)
     # Where the two agree, the rules' span is the less likely to be cut short.
     return [*ruled, own] if ruled and text in ruled[0].text else [own, *ruled]
+
+
+def corrections(
+    question: str, asked: ParsedQuestion, reply: Sequence[Passage], best: Candidate, budget: int
+) -> list[Candidate]:
+    """What a reply says in place of an answer from the message that it quotes.
+
+    The model finds something in any short text, so the rules must see the reply speak of the matter too.
+    """
+    if not reply or any(each.whole == best.source for each in reply):
+        return []
+    said = [match for match in matches(reply, asked) if not match.passage.is_header]
+    on_the_matter = {each.source for each in facts(said, asked, budget)}
+    if not on_the_matter:
+        return []
+    return [each for each in weighed(question, asked, reply, budget) if each.source in on_the_matter]

@@ -2,9 +2,10 @@
 
 import email
 import re
+from contextlib import suppress
 from email.header import decode_header, make_header
 
-from hints.formats.pages import from_html
+from hints.formats.decoding import characters_of
 
 HEADERS = ("From", "To", "Cc", "Reply-To", "Date")
 LONGEST_HEADER = 1000
@@ -23,21 +24,22 @@ def from_mail(document: bytes) -> str:
         if name := part.get_filename():
             lines.append(f"- Attachment: {_words(name)}")
         elif part.get_content_type() in texts and isinstance(body := part.get_payload(decode=True), bytes):
-            texts[part.get_content_type()].append(_text(body, part.get_content_charset("utf-8")))
-    return "\n".join([*lines, "", *(texts["text/plain"] or map(from_html, texts["text/html"]))])
+            texts[part.get_content_type()].append(_text(body, part.get_content_charset()))
+    if not (bodies := texts["text/plain"]):
+        from hints.formats.pages import from_html
+
+        bodies = [*map(from_html, texts["text/html"])]
+    return "\n".join([*lines, "", *bodies])
 
 
 def _words(header: object) -> str:
     pieces = decode_header(header[:LONGEST_HEADER] if isinstance(header, str) else header)  # type: ignore[arg-type]
-    known = [
-        (_text(text, charset or "utf-8") if isinstance(text, bytes) else text, None)
-        for text, charset in pieces
-    ]
+    known = [(_text(text, charset) if isinstance(text, bytes) else text, None) for text, charset in pieces]
     return " ".join(str(make_header(known)).split())[:LONGEST_HEADER]
 
 
-def _text(encoded: bytes, charset: str) -> str:
-    try:
-        return encoded.decode(charset, "replace")
-    except LookupError:
-        return encoded.decode(errors="replace")
+def _text(encoded: bytes, charset: str | None) -> str:
+    if charset:
+        with suppress(LookupError):
+            return encoded.decode(charset, "replace")
+    return characters_of(encoded)

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable
 
-from hints.formats.pages import from_html
+from hints.formats.decoding import decoded
 from hints.formats.records import from_csv, from_json, from_yaml
-from hints.search.document import COLOUR, decoded
+from hints.search.document import COLOUR
 
 READ_IN_FULL = 120_000
 EDGE = 20_000
@@ -23,8 +23,12 @@ def as_markdown(document: bytes) -> str:
     if headers and re.search(r"(?im)^from:", headers[0]) and _has_only_mail_headers(headers[0]):
         from hints.formats.mail import from_mail
 
-        text = from_mail(text.encode(errors="replace"))
+        # Each part names its own charset, unless the whole was saved anew with a byte-order mark.
+        is_as_sent = document.lstrip()[:1].isalnum()
+        text = from_mail(document.lstrip() if is_as_sent else text.encode(errors="replace"))
     elif text.startswith("<") and _PAGE.search(text[:5000]):
+        from hints.formats.pages import from_html
+
         text = from_html(text)
     elif text.startswith(("{", "[")):
         text = from_json(text) or text

@@ -1,15 +1,14 @@
-"""HTML as the Markdown that a visitor would see. What a browser hides is left out."""
+"""HTML as the Markdown that a visitor would see. What a browser hides or strikes out is left out."""
 
-import html
 import re
+from collections.abc import Iterator
 
-_PIECE = re.compile(r"<!--.*?(?:-->|\Z)|<(/?)([A-Za-z][\w:-]*+)([^<>]*+)>|<[!?][^<>]*+>|([^<]+|<)", re.DOTALL)
-_HIDES = re.compile(
-    r"display:\s*none|visibility:\s*hidden|font-size:\s*0(?![.\d])|(?<!\S)hidden(?![\w-])", re.I
-)
-_CLASSES = re.compile(r"""class\s*=\s*(?:"[^"]*"|'[^']*')""")
-_UNSEEN = frozenset(("script", "style", "template", "svg", "noscript", "nav", "select"))
-_EMPTY = frozenset(("area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source"))
+import turbohtml
+from turbohtml import Element, Node, Text
+
+_HIDES = re.compile(r"display:\s*none|visibility:\s*hidden|font-size:\s*0(?![.\d])|line-through", re.I)
+_UNSEEN = frozenset(("script", "style", "template", "svg", "noscript", "nav", "select", "iframe"))
+_STRUCK = frozenset(("del", "s", "strike"))
 _BLOCKS = (
     *("p", "div", "section", "article", "header", "footer", "main", "aside", "address", "blockquote"),
     *("table", "figure", "figcaption", "caption", "form", "details", "hr", "button"),
@@ -28,35 +27,55 @@ _MARKS = {
     "td": (" ", " |"),
     "th": (" **", "** |"),
     "pre": ("\n\n```\n", "\n```\n\n"),
-    "span": ("", ""),
 }
-_LINKS = re.compile(r"""href\s*=\s*["'](https?://[^"'\s]+|mailto:[^"'\s?]+)""")
+_LINK = re.compile(r"https?://\S+|mailto:[^\s?]+")
+_SPACES = re.compile(r"\s+")
+_LINE_WITH_TEXT = re.compile(r"(?m)^(?= *\S)")
 
 
 def from_html(page: str) -> str:
     out: list[str] = []
-    hidden_by, depth, preformatted, cells, link = "", 0, False, 0, ""
-    for closing, tag, attributes, text in map(re.Match.groups, _PIECE.finditer(page)):
-        tag = (tag or "").lower()
-        if hidden_by:
-            depth += (tag == hidden_by) * (-1 if closing else 1)
-            hidden_by = hidden_by if depth else ""
-        elif text:
-            out.append(html.unescape(text if preformatted else re.sub(r"\s+", " ", text)))
-        elif tag and not closing and _is_hidden(tag, attributes):
-            hidden_by, depth = tag, 1
-        elif tag == "a":
-            out.append(f"]({link})" if closing and link else "")
-            link = "" if closing else html.unescape("".join(_LINKS.findall(attributes)[:1]))
-            out.append("[" if link else "")
+    quotes: list[int] = []  # Where each open quotation starts in `out`.
+    preformatted = in_cell = False
+    for node, closing in _in_order(turbohtml.parse(page, positions=False)):
+        if isinstance(node, Text):
+            out.append(node.text if preformatted else _SPACES.sub(" ", node.text))
+        elif (tag := node.tag) == "a":
+            if link := _LINK.match(node.attr("href") or ""):
+                out.append(f"]({link[0]})" if closing else "[")
         elif tag in _MARKS:
+            is_cell = tag in ("td", "th")
             preformatted = not closing if tag == "pre" else preformatted
-            cells = 0 if tag == "table" else not closing if tag in ("td", "th") else cells
-            in_cell = cells and tag not in ("td", "th", "span")
-            out.append(" " if in_cell else _MARKS[tag][bool(closing)])
+            in_cell = not closing if is_cell else in_cell and tag != "table"
+            out.append(" " if in_cell and not is_cell else _MARKS[tag][closing])
+            if tag == "blockquote" and not closing:
+                quotes.append(len(out))
+            elif tag == "blockquote":
+                start = quotes.pop()
+                if not (quotes or in_cell):
+                    out[start:] = [_LINE_WITH_TEXT.sub("> ", "".join(out[start:]))]
     return "".join(out)
 
 
-def _is_hidden(tag: str, attributes: str) -> bool:
-    has_inside = tag not in _EMPTY and not attributes.endswith("/")
-    return has_inside and (tag in _UNSEEN or bool(_HIDES.search(_CLASSES.sub("", attributes))))
+def _in_order(root: Node) -> Iterator[tuple[Element | Text, bool]]:
+    """Each text, and each element at its start and at its end. A page may nest too deep to recurse."""
+    waiting = [(child, False) for child in reversed(root.children)]
+    while waiting:
+        node, closing = waiting.pop()
+        if isinstance(node, Text):
+            yield node, False
+        elif isinstance(node, Element) and (closing or not _is_left_out(node)):
+            yield node, closing
+            if not closing:
+                waiting.append((node, True))
+                waiting += [(child, False) for child in reversed(node.children)]
+
+
+def _is_left_out(element: Element) -> bool:
+    tag, style = element.tag, element.attr("style")
+    return (
+        tag in _UNSEEN
+        or tag in _STRUCK
+        or element.attr("hidden") is not None
+        or bool(style and _HIDES.search(style))
+    )

@@ -29,6 +29,11 @@ class Passage(NamedTuple):
     def whole(self) -> str:
         return f"{self.label}: {self.text}" if self.kind == "field" else self.text
 
+    @property
+    def is_header(self) -> bool:
+        """Of a mail: it says who wrote when, and nothing of the matter."""
+        return self.label in ("From", "To", "Cc", "Date", "Reply-To")
+
 
 _HEADING = re.compile(r"#{1,6} +(.+)|\*\*([^*]{2,80})\*\*:?$")
 _RULE = re.compile(r"[-=_*~|: +]{3,}$")
@@ -50,6 +55,7 @@ _SENTENCE_END = re.compile(
 )
 _LINK = re.compile(r"!?\[([^\[\]]{0,300})\]\((?:mailto:)?([^()\s]{1,500})\)")
 _BOLD = re.compile(r"(?<![\w*])\*\*(?!\*)([^*]{0,300})\*\*(?!\w)")
+_STRUCK = re.compile(r"(?<![~\w])~~[^~\s][^~]{0,300}(?<!\s)~~(?!~) ?")
 _CLOSING = re.compile(
     r"(?i)(?:(?:best|kind|warm|many)? ?(?:regards|wishes|thanks)|best|cheers|sincerely|yours\b.*),?$"
 )
@@ -118,7 +124,7 @@ def _bare(line: str) -> str:
 
 
 def _plain(text: str) -> str:
-    return _BOLD.sub(r"\1", _LINK.sub(r"\1", text)).replace("\u200b", "").strip()
+    return _BOLD.sub(r"\1", _LINK.sub(r"\1", _STRUCK.sub("", text))).replace("\u200b", "").strip()
 
 
 def _continues(previous: str, line: str, is_first: bool) -> bool:
@@ -166,9 +172,9 @@ def _sentences(text: str) -> Iterator[Passage]:
 def _table(lines: list[str], start: int) -> list[list[str]]:
     """The rows that begin here, between bars or in aligned columns."""
     rows: list[list[str]] = []
-    barred = lines[start].lstrip().startswith("|")
+    barred = _bare(lines[start]).startswith("|")
     for at in range(start, len(lines)):
-        line = lines[at].strip()
+        line = _bare(lines[at])
         cells = line.strip("|").split("|") if barred else _COLUMNS.split(line)
         aligned = len(cells) > 2 and len(cells) == len((rows or [cells])[0]) and not _FIELD.match(line)
         if not (line.startswith("|") if barred else aligned):

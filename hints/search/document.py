@@ -1,12 +1,11 @@
 """From a document's bytes to plain text, whether it was saved as text, Markdown, HTML, JSON or a log."""
 
-import codecs
 import html
 import json
 import re
 from contextlib import suppress
 
-from hints.formats.office import from_pdf, from_word
+from hints.formats.decoding import decoded
 
 COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _JSON_STRING = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?')
@@ -14,15 +13,6 @@ _BLOCK_TAG = re.compile(r"</?(?:br|p|div|li|tr|td|pre|h[1-6]|title)\b[^<>]*>", r
 _TAG = re.compile(r"<[/!]?[A-Za-z][^<>]*>")
 _TROUBLE = re.compile(r"error|exception|traceback|fail|fatal|panic|assert|\bfile \"|^\s+at ", re.IGNORECASE)
 _LINES_AROUND_TROUBLE = 2
-
-
-def decoded(document: bytes) -> str:
-    if document.startswith(b"%PDF-"):
-        return from_pdf(document)
-    if document.startswith(b"PK\x03\x04"):
-        return from_word(document)
-    wide = document.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return document.decode("utf-16" if wide else "utf-8-sig", "replace")
 
 
 def plain_text(document: bytes) -> str:

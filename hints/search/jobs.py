@@ -5,9 +5,10 @@ import gc
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 
+from hints.formats.decoding import decoded
 from hints.processes.serving import serve
 from hints.search.clues import find_clues
-from hints.search.document import abridged, decoded, plain_text
+from hints.search.document import abridged, plain_text
 from hints.search.index import index_source, unpack
 from hints.search.ranking import RankedPlace, Search
 from hints.search.terms import terms_of

@@ -94,7 +94,7 @@ def test_a_planted_first_line_is_not_taken_for_the_title(injection):
 
 
 @pytest.mark.parametrize(
-    "unit", ["a", "1,", "1 ", "May ", "<p", "<!--", "[", "**", "- a: b\n", "|", "A. ", "a  "]
+    "unit", ["a", "1,", "1 ", "May ", "<p", "<div>", "<!--", "[", "**", "~~a", "- a: b\n", "|", "A. ", "a  "]
 )
 def test_repetitive_input_takes_no_quadratic_time(unit):
     for start in ("", "<html>", "From: a\nContent-Type: "):
@@ -132,6 +132,7 @@ def test_each_kind_of_document_can_be_asked_about_in_a_sandbox(shop):
         cp mail.eml /tmp/mail; ask /tmp/mail 'Which email address takes questions?'
         ask /tmp/mail 'What should I bring?'
         ask inbox/bill.pdf 'What is the total?'
+        printf '<html><meta charset=latin1><p>The fee is \\2439.' | ask - 'How much is the fee?'
         ask inbox/keys.txt 'What is the {name}?'
         hints run --json -- echo '== 42 passed in 1s =='
     """
@@ -145,6 +146,7 @@ def test_each_kind_of_document_can_be_asked_about_in_a_sandbox(shop):
         "help@example.org",
         "soldering iron",
         "$84.50",
+        "£9",
         None,
         "42 passed",
     ]
