@@ -7,7 +7,9 @@ from twin.text.patterns import lazy_pattern
 from twin.votes.content.file_kind import FileKind, Genre, words
 from twin.votes.content.secrets.hit import Hit
 
-MARKING = r"(?i)(confidential|privileged|client privilege\b|work[ -]product|eyes only)"
+MARKING = (
+    r"(?i)(confidential|privileged|client privilege\b|work[ -]product|eyes only|c o n f i d e n t i a l)"
+)
 
 # A marking is a phrase of these words alone, set apart from whatever else is on its line.
 _BANNER_WORDS = words(
@@ -33,6 +35,10 @@ _LICENCE_TEXT = lazy_pattern(
     rb"(?i)permission is hereby granted|licensed (?:under|to)|redistribution and use|licen[cs]e agreement"
     rb"|without warrant|unauthori[sz]ed copying"
     rb"|(?:non-?exclusive|limited|grants? you a)[\w ,-]{0,60} licen[cs]e"
+)
+_OF_A_FOOTER = lazy_pattern(r"(?i)\bpage\W{0,3}(?:\d|page\b)|©|\bcopyright\b|\b\d+ of \d+\b")
+_OPPOSITE = lazy_pattern(
+    rb"(?im)^([^\w\n]*+)(?:public|unclassified|unprivileged|non-?confidential)[^\w\n]*+$"
 )
 _HEAD_BYTES = 600
 
@@ -62,10 +68,15 @@ def is_marked(hit: Hit, context: FileKind) -> bool:
 def _is_banner(hit: Hit) -> bool:
     *leading, left = _BREAK.split(hit.before)
     right, *trailing = _BREAK.split(hit.after)
-    phrase = re.findall(r"[^\W_]+(?:'s)?", left + hit.matched + right)
+    word = "".join(hit.matched.split()) if hit.matched[1] == " " else hit.matched
+    phrase = re.findall(r"[^\W_]+(?:'s)?", left + word + right)
     foreign = [word for word in phrase if word.lower() not in _BANNER_WORDS]
     begins_line = not re.search(r"\w", "".join(leading)) or bool(_FIELD.match(hit.before))
     ends_line = not re.search(r"\w", "".join(trailing))
+    if len(phrase) == 1 and begins_line and ends_line and _is_one_level_of_several(hit):
+        return False
+    if not foreign and hit.matched[0].isupper() and _is_in_footer(leading + trailing):
+        return True
     if hit.matched.isupper():
         # `ACME CORP CONFIDENTIAL` is one, a shouted sentence from a licence is not.
         alone = len(foreign) <= 3 and all(word[0].isupper() or word.isdigit() for word in foreign)
@@ -79,3 +90,14 @@ def _is_banner(hit: Hit) -> bool:
     if _FIELD.match(hit.before):
         return True
     return near_the_top and phrase[0].istitle() and (begins_line or ends_line)
+
+
+def _is_one_level_of_several(hit: Hit) -> bool:
+    """Its opposite is a heading or an item of the same form, and no document is both."""
+    near = _OPPOSITE.finditer(hit.text[max(hit.start - 2000, 0) : hit.end + 2000])
+    return any(found[1] == hit.before.encode() for found in near)
+
+
+def _is_in_footer(others: list[str]) -> bool:
+    """The other fields of its line are short, and one is a page's number or a copyright."""
+    return all(len(field.split()) <= 6 for field in others) and any(map(_OF_A_FOOTER.search, others))
