@@ -28,6 +28,8 @@ def hard_files() -> dict[str, bytes]:
         "header.eml": b'Content-Type: text/plain; a="' + b";" * 128_000,
         "confidential.txt": b"confidential " * 240_000,
         "passwords.yaml": b"password: aaaaaaaaaa\n" * 10_000,
+        "fields.yaml": b"- name: token\n  value: aaaaaaaaaa\n" * 10_000,
+        "rows.csv": b"password,aaaaaaaaaa\n" * 10_000,
         "random.bin": random.randbytes(30 << 20),
         "bomb.gz": gzip.compress(bytes(1 << 20)) * 2000,
         "many.tgz": gzip.compress(tarred({f"{number}.py": b"pass\n" for number in range(10_000)})),

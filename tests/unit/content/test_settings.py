@@ -17,6 +17,7 @@ def test_an_environment_file_is_judged_by_what_it_holds(objection, made_up, name
     harmless = (
         "# Local settings\nAPP_TITLE=Shop\nPORT=3000\nAPI_KEY=\nDB_PASSWORD=${PASSWORD}\nUSE_TOKEN=true\n"
         f"TOKEN_TTL=3600\nAPI_URL=https://api.shop.io/v1\nCOMMIT_SHA={made_up.hex(40)}\n# API_KEY=your-key\n"
+        "GOOGLE_APPLICATION_CREDENTIALS=./key.json\n"
     )
     assert objection(name) == objection(name, harmless) == ""
     for line in (
@@ -44,6 +45,18 @@ def test_a_file_of_secrets_is_judged_by_what_it_holds(objection, made_up):
     assert objection("secrets.yaml", f"db: ENC[AES256_GCM,data:{made_up.base64(20)},type:str]\n") == ""
     assert objection("secrets.yaml", "# none yet\n") == objection("credentials.json", "{}") == ""
     assert objection("repo.key", made_up.pem("PGP PUBLIC KEY BLOCK")) == ""
+
+
+def test_a_module_or_a_translation_that_is_named_for_secrets_keeps_none(objection, made_up):
+    assert objection("infra/secrets/main.tf", 'resource "vault_mount" "a" { path = var.path }\n') == ""
+    assert objection("infra/secrets/main.tf", f'password = "{made_up.text(20)}"\n')
+    chart = "{{- if .Values.on }}\nkind: Secret\ndata:\n  login: {{ .Values.login | b64enc }}\n{{- end }}\n"
+    assert objection("chart/templates/secrets.yaml", chart) == ""
+    assert objection("chart/templates/secrets.yaml", f"{chart}  password: {made_up.text(20)}\n")
+    texts = {"title": "Manage your credentials"}
+    assert objection("locales/en/credentials.json", json.dumps(texts)) == ""
+    assert objection("locales/en/credentials.json", json.dumps({"password": made_up.text(20)}))
+    assert objection("config/credentials.json", json.dumps(texts))
 
 
 def test_what_git_tracks_under_tests_is_a_fixture_unless_it_holds_a_token(content, made_up):

@@ -38,7 +38,7 @@ _SAMPLE_FOLDERS = words(
     """__fixtures__ __mocks__ __tests__ e2e example examples fixture fixtures mocks playground sample samples
     spec specs test testdata testing tests"""
 )
-_TEST_NAME = lazy_pattern(r"^test_|[._](?:test|spec)\.|^(?:tests|conftest)\.|^\.env\.test(?:ing)?\Z")
+_TEST_NAME = lazy_pattern(r"^test_|[._](?:test|spec)\.|^(?:tests|conftest|phpunit)\.|^\.env\.test(?:ing)?\Z")
 _TEST_SOURCES = lazy_pattern(r"(?<![^/])src/(?!latest)\w+test/")  # Gradle's, such as `src/jvmTest`.
 
 _GITS_OWN = lazy_pattern(r"\.git/(?:.*/)?(?:objects/(?:pack|info|[\da-f]{2})/[^/]*|index)\Z")
@@ -46,6 +46,7 @@ _MANUAL = lazy_pattern(
     r"(?<![^/])(?:(?:readme|changelog|changes|history)(?:[._-][a-z-]{2,5})?\.\w+\Z"
     r"|(?:docs?(?:[_-]src)?|documentation|guides?|manual|tutorials?)/)"
 )
+_TRANSLATIONS = lazy_pattern(r"(?<![^/])(?:i18n|l10n|langs?|locales?|translations?)/")
 # Hidden files such as `.npmrc`. Those in YAML set up a package's own CI, and were published with it.
 _KEEPS_LOGINS = lazy_pattern(r"\.(?:env|(?!.*\.ya?ml\Z))")
 _COMPRESSED = lazy_pattern(r"\.(?:bz2|gz|lzma|xz|zst)\Z")
@@ -74,6 +75,16 @@ class FileKind(NamedTuple):
         if self.dependency:
             return not _KEEPS_LOGINS.match(self.name)
         return self.genre is Genre.CODE and self.among_samples
+
+    @property
+    def is_program(self) -> bool:
+        """A word without quotes is a name here, and no value. Terraform's files are settings in all else."""
+        return self.genre is Genre.CODE or self.name.endswith(".tf")
+
+    @property
+    def is_translation(self) -> bool:
+        """Its name is that of the screen whose texts it holds."""
+        return self.genre is Genre.CONFIG and bool(_TRANSLATIONS.search(self.path))
 
     @property
     def is_user_data(self) -> bool:

@@ -9,10 +9,12 @@ from twin.votes.content.effort import LONGEST_WAIT, Effort, TooMuch
 from twin.votes.content.extract.formats import format_of
 from twin.votes.content.extract.unpacking import FoundText, Unpacking, plain_forms
 from twin.votes.content.file_kind import FileKind
-from twin.votes.content.secrets import tables
+from twin.votes.content.secrets.binary_keys import is_binary_key
 from twin.votes.content.secrets.detectors import describe
 from twin.votes.content.secrets.filenames import kept_secret, named_like
+from twin.votes.content.secrets.lone_values import lone_secret
 from twin.votes.content.secrets.scanner import Scanner
+from twin.votes.content.secrets.tables.columns import column_finding, columns_at, heading_lines
 
 
 class ContentScan:
@@ -30,10 +32,8 @@ class ContentScan:
 
     def of_stretch(self, content: bytes, kind: FileKind, starts_file: bool) -> str:
         """The bytes as they stand."""
-        if starts_file and named_like(kind):
-            self._parse(len(content) * 4)
-            if what := kept_secret(kind, content):
-                return f"it {what}"
+        if starts_file and (what := self._as_a_whole(content, kind)):
+            return f"it {what}"
         return next((f"it {what}" for what in self._findings(content, kind)), "")
 
     def of_inside(self, head: bytes, kind: FileKind, rest: tuple[IO[bytes], int] | None) -> str:
@@ -56,6 +56,15 @@ class ContentScan:
             self._seconds_left()
         return unseen
 
+    def _as_a_whole(self, content: bytes, kind: FileKind) -> str:
+        if named_like(kind):
+            self._parse(len(content) * 4)
+            if what := kept_secret(kind, content):
+                return what
+        if is_binary_key(content) and not kind.is_fixture:
+            return "holds a private key"
+        return lone_secret(kind, content)
+
     def _findings(self, content: bytes, kind: FileKind) -> Iterator[str]:
         if not content.lstrip(b"\0"):
             return  # A hole holds nothing, and a sparse file can have terabytes of it.
@@ -75,12 +84,12 @@ class ContentScan:
             yield from filter(None, self._columns(text, kind))
 
     def _columns(self, text: bytes, kind: FileKind) -> Iterator[str]:
-        for start in tables.heading_lines(text, kind):
+        for start in heading_lines(text, kind):
             self._hits_left -= 1
             self._seconds_left()
-            if columns := tables.columns_at(text, start, kind):
+            if columns := columns_at(text, start, kind):
                 self._parse(len(text) - start)
-                yield tables.column_finding(columns, kind)
+                yield column_finding(columns, kind)
 
     def _parse(self, size: int) -> None:
         if size > self._effort.parses:

@@ -7,7 +7,7 @@ from contextlib import closing
 from typing import IO
 
 from twin.votes.content.extract.parts import Parts, Text, encoded, whole
-from twin.votes.content.secrets.tables import is_telling_heading
+from twin.votes.content.secrets.tables.columns import is_telling_heading
 
 # The file's own bytes are scanned as well, so these rows only have to show what each column is.
 _ROWS = 2000

@@ -58,6 +58,7 @@ _FORMATS = (
     ),
     _PDF,
     Format(rb"SQLite format 3\0", "database.read_sqlite"),
+    Format(rb"bplist00", "plist.read_plist"),
     Format(rb"\xd0\xcf\x11\xe0", "office.read_old_office"),
     Format(rb"\{\\rtf", "texts.read_rtf", light=True),
     _HTML,

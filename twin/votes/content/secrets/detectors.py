@@ -12,7 +12,16 @@ from typing import NamedTuple
 from twin.text.patterns import lazy_pattern
 from twin.votes.content.file_kind import FileKind, words
 from twin.votes.content.secrets.hit import Hit
-from twin.votes.content.secrets.kinds import credentials, identifiers, logins, markings, tokens
+from twin.votes.content.secrets.kinds import (
+    credentials,
+    fields,
+    identifiers,
+    logins,
+    markings,
+    spaced,
+    tokens,
+)
+from twin.votes.content.secrets.labelled import is_secret
 from twin.votes.content.secrets.randomness import is_reference, is_sample_token, is_sealed
 
 
@@ -25,13 +34,21 @@ class Detector(NamedTuple):
 
 
 _PASSWORD = "holds a password or a key"
+_COOKIE = "holds a session's cookie"
 _SSN, _CARD = identifiers.HOLDS_SSN, identifiers.HOLDS_CARD
 ANY_TOKEN = "pincerfs.token"
 DETECTORS = {
     "pincerfs.assignment": Detector(credentials.ASSIGNMENT, credentials.is_assigned, _PASSWORD, False),
     "pincerfs.variable": Detector(credentials.VARIABLE, credentials.is_variable, _PASSWORD, False),
-    "pincerfs.element": Detector(credentials.ELEMENT, credentials.is_element, _PASSWORD, False),
-    "pincerfs.netrc": Detector(credentials.NETRC, credentials.is_netrc_entry, _PASSWORD, False),
+    "pincerfs.adjacent": Detector(fields.ADJACENT, fields.is_adjacent, _PASSWORD, False),
+    "pincerfs.element": Detector(fields.ELEMENT, fields.is_element, _PASSWORD, False),
+    "pincerfs.named-record": Detector(fields.NAMED_RECORD, fields.has_secret_value, _PASSWORD, False),
+    "pincerfs.block": Detector(fields.BLOCK, fields.has_secret_value, _PASSWORD, False),
+    "pincerfs.directive": Detector(spaced.DIRECTIVE, spaced.is_directive, _PASSWORD, False),
+    "pincerfs.clause": Detector(spaced.CLAUSE, spaced.is_clause, _PASSWORD, False),
+    "pincerfs.netrc": Detector(spaced.NETRC, spaced.is_netrc_entry, _PASSWORD, False),
+    "pincerfs.emphasis": Detector(spaced.EMPHASIS, spaced.is_emphasised, _PASSWORD, False),
+    "pincerfs.row": Detector(spaced.ROW, spaced.is_row, _PASSWORD, False),
     "pincerfs.url": Detector(
         credentials.URL, credentials.is_url_password, "holds a URL with a password", False
     ),
@@ -42,7 +59,12 @@ DETECTORS = {
     "pincerfs.sentence": Detector(logins.SENTENCE, logins.is_told, _PASSWORD, False),
     "pincerfs.encoded-login": Detector(logins.ENCODED_LOGIN, logins.is_encoded_login, _PASSWORD, False),
     "pincerfs.joined-option": Detector(logins.JOINED_OPTION, logins.is_joined_option, _PASSWORD, False),
-    "pincerfs.cookie": Detector(logins.COOKIE, logins.is_session_cookie, "holds a session's cookie", False),
+    "pincerfs.sshpass": Detector(logins.SSHPASS, logins.is_given_to_sshpass, _PASSWORD, False),
+    "pincerfs.dsn": Detector(logins.DSN, logins.is_dsn_password, _PASSWORD, False),
+    "pincerfs.login-call": Detector(logins.LOGIN_CALL, logins.is_login_call, _PASSWORD, False),
+    "pincerfs.cookie": Detector(logins.COOKIE, logins.is_session_cookie, _COOKIE, False),
+    "pincerfs.cookie-jar": Detector(logins.COOKIE_JAR, logins.is_in_cookie_jar, _COOKIE, False),
+    "pincerfs.recovery-codes": Detector(logins.RECOVERY_CODES, logins.heads_codes, logins.HOLDS_CODES, False),
     "pincerfs.web-key": Detector(logins.WEB_KEY, logins.is_private_web_key, "holds a private key", False),
     "pincerfs.recovery-phrase": Detector(
         logins.RECOVERY_PHRASE, logins.is_recovery_phrase, "holds a recovery phrase", False
@@ -135,7 +157,7 @@ def _is_providers_secret(rule: str, hit: Hit, context: FileKind) -> bool:
     if hit.before.endswith(("X-Amz-Credential=", "AWSAccessKeyId=")):
         return False  # A signed link names its key, and is made to be handed out.
     if rule == "curl-auth-user":
-        return credentials.is_secret("password", hit.matched.strip("\"'").partition(":")[2], context)
+        return is_secret("password", hit.matched.strip("\"'").partition(":")[2], context)
     # Enough of an embedded image or program will spell any short prefix.
     by_chance = _BASE64_RUN.fullmatch(hit.before[-60:]) and _BASE64_RUN.match(hit.after)
     return not by_chance and ("\n" in hit.matched or not is_sample_token(hit.matched))

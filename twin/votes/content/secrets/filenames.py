@@ -23,7 +23,8 @@ _KINDS = {
         | \.gnupg/private-keys[^/]*/.+""",
     "a key store": r"[^/]+\.(?:jks|kdbx?|keychain(?:-db)?|keystore|keytab|p12|pfx)|wallet\.dat",
     "a file of credentials": rf"""
-        [._]netrc | \.(?:git-credentials|htpasswd|my\.cnf|pgpass|pypirc|s3cfg|vault-token|vault[_-]pass[^/]*)
+        [._]netrc | pgpass\.conf
+        | \.(?:git-credentials|htpasswd|my\.cnf|pgpass|pypirc|s3cfg|vault-token|vault[_-]pass[^/]*)
         | \.?(?:credentials|secrets|passwords)(?:\.(?:dev|local|prod|production|staging))?{_DATA}?
         | client_secrets?[^/]*\.json | service[_-]?account(?:[_-]?key)?\.json | kubeconfig | \.kube/config
         | \.docker/config\.json | [^/]+\.tfstate | \.?secrets/[^/.][^/]*""",
@@ -45,12 +46,12 @@ _NOT_A_SECRET = lazy_pattern(
 
 def named_like(context: FileKind) -> str:
     """The kind of private file that has such a name, or nothing."""
-    if context.is_fixture or context.genre in (Genre.CODE, Genre.MANUAL):
+    if context.is_fixture or context.is_program or context.genre is Genre.MANUAL:
         return ""
     name = formats.original_name(context.name)
     if formats.is_environment_file(name):
         kind = _ENVIRONMENT
-    elif not context.dependency and (
+    elif not (context.dependency or context.is_translation) and (
         found := _NAME.search(f"/{context.path.removesuffix(context.name)}{name}")
     ):
         kind = list(_KINDS)[(found.lastindex or 0) - 1]
@@ -69,4 +70,6 @@ def kept_secret(context: FileKind, head: bytes) -> str:
             return _HOLDS_SECRET if environment_holds_secret(head) else ""
         if syntax := formats.syntax_of(context.name):
             return _HOLDS_SECRET if store_holds_secret(syntax, head) else ""
+    if b"{{" in head and "/templates/" in f"/{context.path}":
+        return ""  # Helm or Ansible fills it in, from values that are kept elsewhere.
     return f"is named like {kind}"

@@ -6,14 +6,17 @@ from twin.text.patterns import lazy_pattern
 from twin.votes.content.secrets.randomness import is_switch
 
 SECRET_WORD = (
-    r"pass(?:word|wd|phrase)|[_.]pass|pwd|secret|token|credentials?|_auth"
+    r"pass(?:word|wd|wort|phrase|code)|[_.]pass|pwd|kennwort|secret|token|credentials?|_auth"
     r"|(?:access|account|api|app|auth|client|encryption|hmac|license|master|private|service|signing)[_.-]?key"
 )
 """A loose pattern, for finding the places that `names_secret` is then asked about."""
+LABEL = rf"(?:(?:{SECRET_WORD})[\w.-]{{0,16}}|[_.-]key|[_.-]pw|pass|psk)"
+"""The same, up to the end of the name."""
 
 _WORD = lazy_pattern(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _PASSWORD = (
-    r"\w*(?:pass(?:word|wd|wort|phrase|code)|pwd)|pass|pw|pin|kennwort|senha|contrase(?:n|_)?a|mot_de_passe"
+    r"\w*(?:pass(?:word|wd|wort|phrase|code)|pwd)|(?:db|key|require|store)?pass|pw|pin|psk(?=_\Z)"
+    r"|kennwort|senha|contrase(?:n|_)?a|mot_de_passe"
 )
 _KEY_OF = "access|account|api|app|auth|client|encryption|hmac|license|master|private|secret|service|signing"
 _SECRET = lazy_pattern(
@@ -63,6 +66,12 @@ def _spelled(name: str) -> str:
 def names_secret(name: str) -> bool:
     spelled = _spelled(name)
     return bool(_SECRET.search(spelled)) and not (_ABOUT.search(spelled) or _NOT_SECRET.search(spelled))
+
+
+def ends_in_secret(name: str) -> bool:
+    """The last word says what a thing is: `db_password` is a password, and `password_hasher` a hasher."""
+    last = [word for word in words_of(name) if not word.isdigit()][-1:]
+    return names_secret(name) and bool(_SECRET.search(f"_{''.join(last)}_"))
 
 
 def is_any_key(name: str) -> bool:

@@ -21,6 +21,7 @@ _REFERENCE = lazy_pattern(
     | \$\([a-z]{2} | [a-z_.]{3,}\((?: ["'] | \)?$ ) | \$?\{[a-z_][\w.]+\(        # a call
     | (?: \#\{[A-Za-z][\w.:()]*\} [-_:/.]? )+$                                   # all filled in by Ruby
     | [~.]{0,2}/[a-z_.-]+/ | [a-z+]+:// | arn:                                   # where it is kept
+    | [\w./~-]+\.(?: json | key | p12 | pem | txt | ya?ml )$                      # the file that holds it
     | .{0,20}\[\^?(?: a-z | A-Z | 0-9 | \\[wds] )                                 # a pattern
     | .*\\u[0-9a-fA-F]{4}                                                        # a translated label""",
     re.VERBOSE,
@@ -33,13 +34,15 @@ _SEALED = lazy_pattern(
     re.VERBOSE,
 )
 _SWITCH = lazy_pattern(r"(?i)|[01]|true|false|yes|no|on|off|none|null|nil|~")
-# Runs that chance does not draw, and the marks of AWS's and Django's samples and of Azure's emulator.
+# Runs that chance does not draw, and the marks of published keys: AWS's and Django's samples, Azure's
+# emulator and Android's backup service.
 _NOT_DRAWN = lazy_pattern(
-    r"(?i:x{6}|\*{4}|\.{3}|0{8}|123456|abcdefg|abcd1234|deadbeef)|EXAMPLE|^django-insecure-|^Eby8vdM02xNO"
+    r"(?i:x{6}|\*{4}|\.{3}|0{8}|123456|abcdefg|abcd1234|deadbeef)|EXAMPLE|^django-insecure-"
+    r"|^Eby8vdM02xNO|^AEdPqrEAAAA"
 )
 _STAND_IN = (
     r"example|sample|dummy|change|me|this|it|placeholder|insecure|redacted|replace|your|here|not|real|my|super"
-    r"|very|strong|secure|pass(?:word|wd|w0rd)?|p@ssw[o0]rd|s[e3]cr[e3]t|test(?:ing)?|fake|mock|demo|admin|local"
+    r"|very|strong|secure|pass(?:word|wd|w0rd)?|p[@4]ssw[o0]rd|s[e3]cr[e3]t|test(?:ing)?|fake|mock|demo|admin|local"
     r"|token|key|dev|foo|bar|user|root|some|new|old|the|api|db|abc|x{3,}|default|postgres|mysql"
 )
 _STAND_IN_WORD = lazy_pattern(rf"(?i)(?<![a-z])(?:{_STAND_IN})+(?![a-z])")
@@ -48,6 +51,17 @@ _ALL_STAND_INS = lazy_pattern(
 )
 _PADDING = lazy_pattern(r"(.)\1{7,}")
 _HEX = lazy_pattern(r"(?i)(?=.*\d)(?=.*[a-f])[\da-f-]{16,}")
+_NAME_PIECE = lazy_pattern(r"[a-z]{1,16}+\d{0,3}+[a-z]{0,8}|[A-Z]{1,16}+\d{0,3}+[A-Z]{0,8}")
+_QUALIFIED_NAME = lazy_pattern(r"(?:[a-z_][a-z\d_]*+\.){2,}\w+")
+_TERM = lazy_pattern(
+    r"""[v^~<>=]{0,2} \d+ [.:-] \d+ (?: [.:-].* | e-?\d+ )? | 0x[\dA-Fa-f]{1,16} # a version, a number
+    | [\w.]* [(<\[{] .* [)>\]}] \W?                                            # a type, a call, a link
+    | [A-Z]?(?:[a-z]+|[A-Z]+) (?: \d|16|32|64|128|25[56]|384|512 ) [a-z]{0,3}  # VARCHAR2, base64url
+    | (?: [A-Z]?[a-z]{2,}+ [-']? )+ [.:!?]*                                    # words, in any language
+    | \\ [a-z] .*                                                               # markup of troff or TeX
+    | [@?] [a-z:]+ / [\w.]+                                                    # a resource of Android""",
+    re.VERBOSE,
+)
 
 
 def is_reference(value: str) -> bool:
@@ -62,6 +76,18 @@ def is_sealed(value: str) -> bool:
 
 def is_switch(value: str) -> bool:
     return bool(_SWITCH.fullmatch(value))
+
+
+def is_name(value: str) -> bool:
+    """Words that are joined as programs join them, such as `pbkdf2_sha256`."""
+    pieces = [piece for piece in re.split(r"[_./:-]+", value) if not re.fullmatch(r"\d{1,4}", piece)]
+    joined = len(pieces) > 1 and all(map(_NAME_PIECE.fullmatch, pieces))
+    return joined or bool(_QUALIFIED_NAME.fullmatch(value))
+
+
+def is_term(value: str) -> bool:
+    """What a manual, a schema or a translation puts beside a label: a name, a type, a version or a word."""
+    return not value.isascii() or is_name(value) or (len(value) < 200 and bool(_TERM.fullmatch(value)))
 
 
 def is_placeholder(value: str) -> bool:

@@ -5,7 +5,8 @@ import re
 from twin.text.patterns import lazy_pattern
 from twin.votes.content.file_kind import FileKind, Genre
 from twin.votes.content.secrets.hit import Hit
-from twin.votes.content.secrets.labels import SECRET_WORD, is_any_key, names_password, names_secret
+from twin.votes.content.secrets.labelled import is_comment, is_secret, is_secret_beside, whole_name
+from twin.votes.content.secrets.labels import LABEL, SECRET_WORD
 from twin.votes.content.secrets.randomness import is_placeholder, looks_chosen, looks_drawn
 
 # From the end of a name to its value: a quote, a type, and any language's way to assign or compare.
@@ -14,14 +15,8 @@ _GETS = (
     r"""(?:[ \t]*(?:=>|(?:[:.?!=|]{1,3})?=|:)[ \t]*|(?:\.(?:assign|equals))?\()"""
 )
 _VALUE = r"""[b@\\]?"[^\s"]{8,}"|b?'[^\s']{8,}'|`[^\s`]{8,}`|[^\s"'`(),;<\[{][^\s"'(),;:]{7,}(?:[\s;"']|$)"""
-ASSIGNMENT = rf"(?i)((?:(?:{SECRET_WORD})[\w.-]{{0,16}}|[_.-]key|[_.-]pw){_GETS}(?:{_VALUE}))"
+ASSIGNMENT = rf"(?i)({LABEL}{_GETS}(?:{_VALUE}))"
 VARIABLE = r"((?:PASSWORD|PASSWD|_PASS|_PWD|SECRET|TOKEN|_KEY|_KEY_BASE)=[^\s]{8,}(?:\s|$))"
-_TO_VALUE = (
-    r""">|"\s+value="|',\s*'|["']?,?\s+["']?value["']?: *["']?|: +[|>]-?\s"""
-    r"|</key>\s{0,40}<(?:string|value)[^<>]{0,40}>"
-)
-ELEMENT = rf"""(?i)((?:password|secret|token|api_?key)(?:{_TO_VALUE})\s{{0,40}}[^\s<"']{{8,}}(?:[\s<"']|$))"""
-NETRC = r"((?:machine\s+\S+|default)\s+login\s+\S+\s+password\s+\S+(?:\s|$))"
 URL = r"""(://[^\s:/@"']*:[^\s/"']{6,}@[\w.-]+(?:[^\w.-]|$))"""
 BEARER = r"""(?i)(authorization["']?[:=]\s*["']?(?:[a-z-]{3,12} +)?[\w.+/=~-]{16,}(?:[^\w.+/=~-]|$))"""
 DEFAULT = (
@@ -29,14 +24,15 @@ DEFAULT = (
     r"""["'][^\s"']{8,}["'])"""
 )
 OPTION = r"""(?i)(--[a-z-]{0,20}(?:password|passwd|secret|token|api-key) +["']?[^\s"']{8,}(?:[\s"']|$))"""
-KEY_FILE = r"(PuTTY-User-Key-File-\d: |PRIVATE KEY(?: BLOCK)?-----|client-key-data: +[A-Za-z0-9+/]{40})"
+KEY_FILE = (
+    r"(PuTTY-User-Key-File-\d: |PRIVATE KEY(?: BLOCK)?-----|client-key-data: +[A-Za-z0-9+/]{40}"
+    r"|BEGIN OpenVPN [\w -]{1,30}-----)"
+)
 
 _PARTS = lazy_pattern(rf"""(?i)(?P<name>[\w.-]+?){_GETS}(?:[b@\\]?(?P<quote>["'`]))?(?P<value>.*)""")
 _LOOKS_UP = lazy_pattern(r"(?i)(?<![a-z])(?:get|find|read|load|fetch|has|lookup)\w*\Z")
-_KEY_MATERIAL = lazy_pattern(rb"(?s).{0,200}?[A-Za-z0-9+/]{40}")
-_WHOLE_KEY = lazy_pattern(rb"(?s).{0,200}?(?:[A-Za-z0-9+/]{60}.{0,40}?){3}")
-# What a form asks of a password, as `required|min:8` or `required,len=12`.
-_CONDITIONS = lazy_pattern(r"[a-z_]+(?:[|,:=\[][a-z_]+\]?|[,:=\[]\d{1,3}\]?){2,}")
+_KEY_MATERIAL = lazy_pattern(rb"(?s).{0,200}?[A-Za-z0-9+/]{40}|(?:\s++[\da-f]{32}){8}")
+_WHOLE_KEY = lazy_pattern(rb"(?s).{0,200}?(?:[A-Za-z0-9+/]{60}.{0,40}?){3}|(?:\s++[\da-f]{32}){16}")
 _NOWHERE = lazy_pattern(r"(?:.*\.)?(?:example(?:\.\w+)?|test|invalid)|host(?:name)?")
 
 
@@ -46,20 +42,22 @@ def is_assigned(hit: Hit, context: FileKind) -> bool:
     if not parts or context.is_sample:
         return False
     between = hit.matched[parts.end("name") : parts.start("value")]
-    if not parts["quote"] and (context.genre is Genre.CODE or "(" in between):
+    if not parts["quote"] and (context.is_program or "(" in between):
         return False
     if "(" in between and _LOOKS_UP.search(hit.before[-40:]):
         return False  # What is passed is the secret's name.
     if (context.teaches and (parts["quote"] or context.tracked)) or (
-        "(" in between and _is_comment(hit, context)
+        "(" in between and is_comment(hit, context)
     ):
         return False
     if context.tracked and _is_docstring(hit, context):
         return False
     if hit.before.endswith(":") and between.startswith(":"):
         return False  # One field of several, as in an ARN.
-    name = re.split(r"[^\w.-]", hit.before)[-1] + parts["name"]
-    return is_secret(name, parts["value"].rstrip(";\"'`\\ \t\r\n"), context)
+    name, value = whole_name(hit, parts["name"]), parts["value"].rstrip(";\"'`\\ \t\r\n")
+    if re.search(r"(?i)(?<![_.])pass\Z", name):
+        return is_secret_beside(name, value, hit, context)
+    return is_secret(name, value, context)
 
 
 def is_variable(hit: Hit, context: FileKind) -> bool:
@@ -91,32 +89,12 @@ def is_option(hit: Hit, context: FileKind) -> bool:
     return not (context.is_sample or context.teaches) and is_secret(name, value.strip("\"'` \t\r\n"), context)
 
 
-def is_element(hit: Hit, context: FileKind) -> bool:
-    """`<password>…</password>`, PHP's `define('DB_PASSWORD', '…')`, and a name or key with its value."""
-    value = re.split(r"""[\s>"']""", hit.matched.rstrip("<\"' \t\r\n"))[-1]
-    name = re.split(r"[^\w.-]", hit.before)[-1] + re.split(r"\W", hit.matched)[0]
-    search_pattern = hit.matched.startswith("token") and re.search(r"[\\^$(]", value)
-    shown = (context.teaches and context.tracked) or _is_comment(hit, context)
-    in_markup = ">" not in hit.matched or re.match(rb"\s*</", hit.text[hit.end - 1 : hit.end + 80])
-    return (
-        bool(in_markup)
-        and not (context.is_sample or search_pattern or shown)
-        and is_secret(name, value, context)
-    )
-
-
-def is_netrc_entry(hit: Hit, context: FileKind) -> bool:
-    return not context.is_sample and is_secret(
-        "password", hit.matched.split()[-1].partition("\\")[0], context
-    )
-
-
 def is_url_password(hit: Hit, context: FileKind) -> bool:
     login, _, host = hit.matched.rpartition("@")
     password = re.sub(r"%[\dA-Fa-f]{2}", "%", login.split(":", 2)[2])
     if context.is_sample or is_placeholder(password):
         return False
-    if _NOWHERE.fullmatch(re.sub(r"[^\w.-]$", "", host)) or (context.tracked and _is_comment(hit, context)):
+    if _NOWHERE.fullmatch(re.sub(r"[^\w.-]$", "", host)) or (context.tracked and is_comment(hit, context)):
         return looks_drawn(password) or (context.is_user_data and looks_chosen(password))
     return is_secret("password", password, context)
 
@@ -141,19 +119,3 @@ def _is_docstring(hit: Hit, context: FileKind) -> bool:
     """A function's manual, whose listings show made-up values. Other long strings may be settings."""
     opening = hit.text.rfind(b'"""', 0, hit.start) if context.name.endswith(".py") else -1
     return opening > 0 and bool(re.search(rb"\):\r?\n +r?\Z", hit.text[max(opening - 40, 0) : opening]))
-
-
-def _is_comment(hit: Hit, context: FileKind) -> bool:
-    """Where a program's documentation shows a call or its output."""
-    return context.genre is Genre.CODE and hit.before.lstrip().startswith(("#", "//", "*", ">>>"))
-
-
-def is_secret(name: str, value: str, context: FileKind) -> bool:
-    if not names_secret(name):
-        return False
-    if is_any_key(name) and (len(value) < 20 or re.search(r"[^\w+/=-]", value)):
-        return False  # Maps, caches and translations have keys too.
-    own = context.is_user_data or (
-        context.genre is Genre.CODE and not context.is_sample and not _CONDITIONS.fullmatch(value)
-    )
-    return looks_drawn(value) or (own and names_password(name) and looks_chosen(value))

@@ -8,12 +8,12 @@ from twin.votes.content.secrets.hit import Hit
 
 SSN = r"(\d{3}-\d\d-\d{4})"
 LABELLED_SSN = (
-    r"""(?i)((?:ssn|social[ _]?security(?:[ _]?number| no\.?)?)["' \t:=#]{1,6}\d{3} ?\d\d ?\d{4})\b"""
+    r"""(?i)((?:ssn|social[ _]?security(?:[ _]?number| no\.?)?)["' \t:=#>]{1,6}\d{3} ?\d\d ?\d{4})\b"""
 )
 CARD = r"(?:^|[^\w.])([2-6]\d{15}|3[47]\d{13})\b"
 SPACED_CARD = r"(?:^|[^\w. -]|(?:^|\D)[ -])([2-6]\d{3}(?:[ -]\d{4}){3}|3[47]\d\d[ -]\d{6}[ -]\d{5})\b"
-IBAN = r"""((?i:iban)["' \t:=]{1,6}[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?)\b"""
-PASSPORT = r"""(?i)(passport[ _]?(?:number|no\.?|#)?["' \t:=]{1,6}[a-z]{0,2}\d{6,9})\b"""
+IBAN = r"""((?i:iban)["' \t:=>]{1,6}[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?)\b"""
+PASSPORT = r"""(?i)(passport[ _]?(?:number|no\.?|#)?["' \t:=>]{1,6}[a-z]{0,2}\d{6,9})\b"""
 
 HOLDS_SSN = "holds a Social Security number"
 HOLDS_CARD = "holds a payment card number"
@@ -23,7 +23,7 @@ HOLDS_PASSPORT = "holds a passport number"
 _SSN_LABEL = lazy_pattern(r"(?i)(?<![a-z])(?:ssns?|tin)(?![a-z])|social.?sec|tax.?(?:payer|id)")
 _ISSUED_SSN = lazy_pattern(r"(?!000|666|9)\d{3}(?!00)\d\d(?!0000)\d{4}")
 _CARD_LABEL = lazy_pattern(
-    r"(?i)(?<![a-z])(?:(?:credit|debit|master)?card|cc|ccn|pan|visa|amex)(?:s|num\w*)?(?![a-z])"
+    r"(?i)(?<![a-z])(?:(?:credit|debit|master)?card|cc|ccn|cv[cv]|pan|visa|amex)(?:s|num\w*)?(?![a-z])"
 )
 _CARD_NETWORK = lazy_pattern(r"4|5[1-5]|2[2-7]|3[47]|35|6011|6[25]")
 # The numbers that manuals and payment sandboxes print.

@@ -1,0 +1,1 @@
+"""Tables, in which a heading labels the values below it."""
