@@ -18,7 +18,7 @@ from twin.votes.content.secrets.randomness import (
     looks_chosen,
     looks_drawn,
 )
-from twin.votes.content.secrets.tables.layouts import LONGEST_LINE, Table, table_at
+from twin.votes.content.secrets.tables.layouts import LONGEST_LINE, TextTable, table_at
 
 _TELLING = tuple(b"pass pw secret token key ssn social iban card ccn cc_n".split())
 # From the second letter of such a word. Base64 often spells `pw`, so that must be a word, or `pwd`.
@@ -50,7 +50,7 @@ def is_telling_heading(name: str) -> bool:
 class Columns(NamedTuple):
     checks: list[tuple[int, tuple[Check, str]]]
     """For each telling column, its number, the test of a value, and what that would show."""
-    table: Table
+    table: TextTable
 
 
 def heading_lines(text: bytes, context: FileKind) -> Iterator[int]:

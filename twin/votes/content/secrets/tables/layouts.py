@@ -19,7 +19,7 @@ _RULE = lazy_pattern(r"[ |:+\u2501-\u257f]*+[-=\u2500][-=:+| \u2500-\u257f]*+\n?
 _BARS = str.maketrans("│┃║", "|||")
 
 
-class Table(NamedTuple):
+class TextTable(NamedTuple):
     headings: list[str]
     rows: Iterator[list[str]]
     widths: range
@@ -28,7 +28,7 @@ class Table(NamedTuple):
     """Only spaces part its cells, so it may as well be prose."""
 
 
-def table_at(text: bytes, start: int) -> Table | None:
+def table_at(text: bytes, start: int) -> TextTable | None:
     """The table whose heading is the line that starts here. Raises `csv.Error`, as its rows may."""
     lines = _lines_from(text, start)
     first = next(lines, "")[:LONGEST_LINE]
@@ -53,13 +53,13 @@ def _widths(headings: list[str], tabs: bool) -> range:
     return range(0 if tabs else len(headings) - (len(headings) > 3), len(headings) + 2)
 
 
-def _dumped(statement: re.Match[str], lines: Iterator[str]) -> Table:
+def _dumped(statement: re.Match[str], lines: Iterator[str]) -> TextTable:
     headings = [name.strip(' "`[]') for name in statement[1].split(",")]
     widths = _widths(headings, "\t" in statement[0])
     if statement[2].upper() == "FROM":
-        return Table(headings, (line.rstrip("\n").split("\t") for line in lines), widths)
+        return TextTable(headings, (line.rstrip("\n").split("\t") for line in lines), widths)
     tuples = _tuples(chain([statement[3]], lines))
-    return Table(headings, csv.reader(tuples, quotechar="'", skipinitialspace=True), widths)
+    return TextTable(headings, csv.reader(tuples, quotechar="'", skipinitialspace=True), widths)
 
 
 def _tuples(lines: Iterator[str]) -> Iterator[str]:
@@ -69,7 +69,7 @@ def _tuples(lines: Iterator[str]) -> Iterator[str]:
             return
 
 
-def _spaced(first: str, second: str, lines: Iterator[str], above: str) -> Table | None:
+def _spaced(first: str, second: str, lines: Iterator[str], above: str) -> TextTable | None:
     """Columns that are lined up with spaces. In the text of a PDF, one space is left of each gap."""
     gap = r" {2,}" if "  " in first.strip() else " "
 
@@ -85,10 +85,10 @@ def _spaced(first: str, second: str, lines: Iterator[str], above: str) -> Table 
         return None
     # Nothing marks these as rows, so the first line of another shape ends the table.
     rows = takewhile(lambda row: len(row) == width, map(cells, lines))
-    return Table(headings, rows, range(width, width + 1), spaced=True)
+    return TextTable(headings, rows, range(width, width + 1), spaced=True)
 
 
-def _separated(first: str, lines: Iterator[str], above: str) -> Table | None:
+def _separated(first: str, lines: Iterator[str], above: str) -> TextTable | None:
     separator = "\t" if "\t" in first else max(",;|", key=first.count)
     rows = csv.reader(chain([first], lines), delimiter=separator, skipinitialspace=separator != "\t")
     headings = [name.strip(" *`'\"") for name in next(rows, [])]
@@ -98,4 +98,4 @@ def _separated(first: str, lines: Iterator[str], above: str) -> Table | None:
     # A row in the midst of a table may hold the same word, and a title above it fills fewer cells.
     if sum(bool(cell.strip()) for cell in above.split(separator)) >= len(named):
         return None
-    return Table(headings, rows, _widths(headings, separator == "\t"))
+    return TextTable(headings, rows, _widths(headings, separator == "\t"))
