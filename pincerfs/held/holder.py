@@ -109,10 +109,7 @@ class Holder:
         """The agent goes on with a copy of the real file, which is put back to `original` if that differs."""
         if self.concerns(path) and path in self.store.files:
             raise stale()
-        with disk.opened(path, os.O_PATH) as fd:
-            status, present = os.fstat(fd), version_behind(fd)
-        if node and (node.path() != os.fsencode(path) or not self._table.matches(node, status)):
-            raise stale()
+        status, present = self._look_at(path, node)
         if original is None or len(original.content) > autorun.LARGEST:
             original = present  # Of a larger file only the head was read, and no change has reached it.
         data = self.store.add_data(present)
@@ -121,6 +118,20 @@ class Holder:
             self._swap(node, status, self._gate.held.backing(data))
         if original != present:
             await self.real.set(path, original, pid)
+
+    def hold_copy(self, draft: str, node: Node, path: str, base: str) -> None:
+        """The node of a real file goes on as the agent's version of `path`."""
+        status, present = self._look_at(draft, node)
+        data = self.store.add_data(present)
+        self.store.put(HeldFile(path, data, base))
+        self._swap(node, status, self._gate.held.backing(data))
+
+    def _look_at(self, path: str, node: Node | None) -> tuple[os.stat_result, Version]:
+        with disk.opened(path, os.O_PATH) as fd:
+            status, present = os.fstat(fd), version_behind(fd)
+        if node and (node.path() != os.fsencode(path) or not self._table.matches(node, status)):
+            raise stale()
+        return status, present
 
     async def place(self, path: str, version: Version, pid: int, why: str = "") -> None:
         """Hold a version, or a removal, at a path whose node the caller is about to replace."""

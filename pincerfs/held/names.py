@@ -11,8 +11,8 @@ import trio
 from pincerfs.gate import autorun
 from pincerfs.gate.gate import Gate
 from pincerfs.git.run import GitFailed
-from pincerfs.held.git_settings import GitSettings, is_git_configuration
 from pincerfs.held.holder import Holder
+from pincerfs.held.merging.git_settings import GitSettings
 from pincerfs.held.store import HeldFile
 from pincerfs.held.version import ABSENT, Version, version_at
 from pincerfs.host import disk
@@ -106,40 +106,54 @@ class HeldNames:
             return True
         return bool(await self._removal_doubt(old, pid) or await self._arrival_doubt(old, new, pid, cleared))
 
-    async def hold_move(self, old: OpenDirEntry, new: OpenDirEntry, node: Node, pid: int) -> None:
-        """Moves a copy, and holds the removal of the original. The caller locks, and settles both paths."""
-        if old.path not in self._store.files:
-            if not _can_be_copied(old.path):
-                raise copy_instead()
-            await self._holder.hold(old.path, node, None, pid)
+    async def hold_move(self, old: OpenDirEntry, new: OpenDirEntry, node: Node, pid: int) -> bool:
+        """Moves a copy. The caller locks, and then calls `settle_move` with the result."""
+        if old.path not in self._store.files and not _can_be_copied(old.path):
+            raise copy_instead()
         base = await self._holder.base_of(new.path, pid)
+        is_draft = not self._rule.covers(old.path) and self._gate.facts.own(disk.status_of(old.path))
+        if not is_draft and old.path not in self._store.files:
+            await self._holder.hold(old.path, node, None, pid)
         old.check_unmoved()
         new.check_unmoved()
-        if (held := self._store.files.get(old.path)) is None:
+        if is_draft:
+            self._holder.hold_copy(old.path, node, new.path, base)
+        elif held := self._store.files.get(old.path):
+            self._store.move(held, new.path, base)
+            self._store.put(held._replace(data="", reason=""))
+        else:
             raise stale()
-        self._store.move(held, new.path, base)
-        self._store.put(held._replace(data="", reason=""))
+        return is_draft
 
-    async def let_settings_through(self, path: str, pid: int) -> None:
-        """After a rename onto a held git configuration: what runs nothing does not wait. The caller locks."""
+    async def settle_move(self, old: str, new: str, node: Node, is_draft: bool, pid: int) -> None:
+        """A draft is never held, and goes last: it may be the lock that keeps other writers out."""
+        try:
+            await self._holder.settle(new, node, pid)
+            await self._let_settings_through(new, pid)
+        finally:
+            await (
+                self._holder.real.set(old, ABSENT, pid) if is_draft else self._holder.settle(old, None, pid)
+            )
+
+    async def _let_settings_through(self, path: str, pid: int) -> None:
+        """In a git configuration, what runs nothing does not wait for what does."""
         held = self._store.files.get(path)
-        if not (held and held.data and is_git_configuration(path)):
+        if not (held and held.base_settings):
             return
         real, seen = version_at(path), self._store.version(held)
-        if not (real.is_file and seen.is_file and real.digest() == held.base):
-            return
-        self._store.put(held._replace(base_settings=os.fsdecode(real.content)))
-        with suppress(GitFailed):
-            content = await trio.to_thread.run_sync(
-                GitSettings(path).harmless_part, real.content, seen.content
-            )
-            part = Version(content, real.mode)
-            if (
-                part != real
-                and not await self._rule.doubt(path, real, part, pid)
-                and version_at(path) == real
-            ):
-                await self._holder.real.set(path, part, pid)
+        if real.is_file and seen.is_file:
+            with suppress(GitFailed):
+                texts = os.fsencode(held.base_settings), real.content, seen.content
+                part = Version(
+                    await trio.to_thread.run_sync(GitSettings(path).harmless_part, *texts), real.mode
+                )
+                if (
+                    part != real
+                    and not await self._rule.doubt(path, real, part, pid)
+                    and version_at(path) == real
+                ):
+                    await self._holder.real.set(path, part, pid)
+        await self._gate.held.up_to_date(path)
 
     async def clear_folder_move(self, old: str, new: str, pid: int, cleared: Cleared) -> None:
         """Take out of a folder, and hold, each file that may not arrive with it."""

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import trio
 
+from pincerfs.held.merging.updates import updated
 from pincerfs.held.store import HeldFile, HeldStore
-from pincerfs.held.updates import updated
 from pincerfs.held.version import Version, version_at
 from pincerfs.host import disk
 from pincerfs.inodes.backing import Backing, Overlay
@@ -26,6 +26,9 @@ class HeldBacking(Backing):
 
 
 class HeldOverlay(Overlay):
+    # git renames these onto its configuration, and the kernel goes on trusting the name as long as before.
+    varying_names = frozenset({b"config.lock", b"config.worktree.lock"})
+
     def __init__(self, store: HeldStore, may_see_values: Callable[[str], bool]) -> None:
         super().__init__()
         self.store = store
@@ -50,23 +53,28 @@ class HeldOverlay(Overlay):
         if held and (self.store.changed_elsewhere() or not os.path.lexists(self.store.data_path(held.data))):
             self.refresh()
             held = self.store.files.get(path)
-        if held and held.data and (held.base_settings or self._may_see_values(path)):
-            await self._update(held)
-            held = self.store.files.get(path)
+        held = held and await self.up_to_date(path)
         if held and not held.data:
             raise FileNotFoundError
         return self.backing(held.data) if held else None
 
-    async def _update(self, held: HeldFile) -> None:
-        path, store = held.path, self.store
-        real, seen = version_at(path), store.version(held)
-        if self._up_to_date.get(path) == (real, seen):
-            return
-        new = await trio.to_thread.run_sync(updated, held, real, seen, self._may_see_values(path))
-        if new is None:
-            self._up_to_date[path] = real, seen
-        elif not store.changed_elsewhere() and (store.files.get(path), store.version(held)) == (held, seen):
-            store.rebase(held, real, new)
+    async def up_to_date(self, path: str) -> HeldFile | None:
+        store = self.store
+        while (held := store.files.get(path)) and (held.base_settings or self._may_see_values(path)):
+            real, seen = state = version_at(path), store.version(held)
+            if self._up_to_date.get(path) == state:
+                break
+            update = await trio.to_thread.run_sync(updated, held, real, seen, self._may_see_values(path))
+            if store.changed_elsewhere():
+                self.refresh()
+            if (store.files.get(path), version_at(path), store.version(held)) != (held, real, seen):
+                continue
+            self._up_to_date[path] = real, update.version if update else seen
+            if update and update.version.content == real.content:
+                store.drop(path)
+            elif update:
+                store.rebase(held, *update)
+        return held
 
     async def listing(self, folder: bytes, names: list[bytes], pid: int) -> list[bytes]:
         paths = self.store.folders.get(folder, ())

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from pincerfs.git.mounted_commits import MountedCommit
 from pincerfs.held.commits import accept_all, doubted_commits
+from pincerfs.held.merging.unmask import unmasked
+from pincerfs.held.merging.updates import updated
 from pincerfs.held.store import HeldFile, HeldStore
-from pincerfs.held.unmask import unmasked
-from pincerfs.held.updates import updated
 from pincerfs.held.version import ABSENT, Version, version_at
 from pincerfs.host import disk
 from twin.errors import Problem
@@ -57,8 +57,8 @@ def _committed(commit: MountedCommit) -> HeldChange:
 def _change(store: HeldStore, held: HeldFile) -> HeldChange:
     real, seen = version_at(held.path), store.version(held)
     proposed, obstacle = seen, "" if real.digest() in (held.base, seen.digest()) else CONFLICT
-    if merged := updated(held, real, seen):
-        proposed, obstacle = merged, ""
+    if update := updated(held, real, seen):
+        proposed, obstacle = update.version, "" if update.base == real else CONFLICT
     elif held.path in store.masked and real.is_file and seen.is_file:
         content = unmasked(held.path, real.content, seen.content)
         # Masked copies are often made with a mode that suits a file without secrets.
@@ -102,8 +102,7 @@ def _applied(store: HeldStore, change: HeldChange) -> None:
         if store.version(held) == change.seen:
             store.drop(held.path)
         else:
-            # The agent has gone on with it.
-            store.put(held._replace(base=change.proposed.digest(), base_settings=""))
+            store.put(held._replace(base=change.proposed.digest()))  # The agent has gone on with it.
     for folder in _removed_folders_above(store, change.path):
         if len(store.below(folder)) == 1:
             with suppress(OSError), disk.parent_of(folder) as (fd, name):

@@ -15,6 +15,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from pincerfs.held.merging.git_settings import LONGEST, is_git_configuration
 from pincerfs.held.version import ABSENT, LARGEST_HELD, Version, version_at
 from pincerfs.host import disk
 from pincerfs.host.atomic import write_atomically
@@ -35,7 +36,7 @@ class HeldFile(NamedTuple):
     workspace: str = ""
     """Of the mount that held it. The path may lie outside, as in the git directory of a worktree."""
     base_settings: str = ""
-    """The text that `base` stands for, if this is a git configuration that git has changed."""
+    """The text that `base` stands for, if this is a git configuration."""
 
 
 class HeldStore:
@@ -120,15 +121,21 @@ class HeldStore:
         self.touch(held.path)
         if held.path not in self.files and len(self.files) >= MOST_HELD:
             raise OSError(errno.ENOSPC, "too many files wait for `mountctl review`")
-        self._keep(held)
+        self._keep(held._replace(base_settings=self._base_settings(held)))
 
-    def rebase(self, held: HeldFile, real: Version, version: Version) -> None:
-        """The agent's change is the same as before, and is now one to `real`."""
-        if version.content == real.content:
-            self.drop(held.path)
-        else:
-            settings = held.base_settings and os.fsdecode(real.content)
-            self._keep(held._replace(data=self.add_data(version), base=real.digest(), base_settings=settings))
+    def _base_settings(self, held: HeldFile) -> str:
+        if not is_git_configuration(held.path):
+            return ""
+        real, earlier = version_at(held.path, LONGEST), self.files.get(held.path, held)
+        texts = (os.fsencode(earlier.base_settings), real.content)
+        return next(
+            (os.fsdecode(text) for text in texts if Version(text, real.mode).digest() == held.base), ""
+        )
+
+    def rebase(self, held: HeldFile, base: Version, version: Version) -> None:
+        """The agent's change is the same as before, and is now one to `base`."""
+        settings = held.base_settings and os.fsdecode(base.content)
+        self._keep(held._replace(data=self.add_data(version), base=base.digest(), base_settings=settings))
 
     def _keep(self, held: HeldFile) -> None:
         earlier = self.files.get(held.path)

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.mount.doubts.conftest import exactly, held
+from tests.support.world import PATIENCE, eventually
 
 SETTINGS = ".vscode/settings.json"
 
@@ -118,11 +119,14 @@ def test_a_held_git_setting_holds_up_no_other(project):
 
 
 def test_a_git_setting_that_both_changed_is_a_conflict(project):
-    project.run("git config core.hooksPath theirs", check=True)
-    project.sh("git config core.hooksPath mine", check=True)
+    project.run("printf '[core]\\nhooksPath = theirs\\n' >> .git/config", check=True)
+    project.sh("git config core.hooksPath mine; git config pull.rebase true", check=True)
     assert project.run("git config user.name Other; git config core.hooksPath").stdout == "theirs\n"
     assert held(project)[".git/config"]["conflict"]
-    assert project.sh("git config core.hooksPath").stdout == "mine\n"
+    settings = "git config core.hooksPath; git config user.name; git config pull.rebase"
+    assert project.sh(settings).stdout == "mine\nOther\ntrue\n"
+    project.mountctl("review", "--apply", "--force")
+    assert project.sh(settings).stdout == "theirs\nOther\ntrue\n"
 
 
 def test_what_gits_configuration_includes_is_judged_like_it(project):
@@ -149,3 +153,26 @@ def test_a_rebase_runs_its_commands_inside_and_leaves_none_for_the_user(project)
     project.run("git rebase -q --exec 'test -e planted || ! touch planted' HEAD~3; rm planted")
     project.sh("git rebase --continue")
     assert not (project.workspace / "planted").exists()
+
+
+def test_no_setting_is_lost_while_the_user_and_two_runs_change_a_held_configuration(project):
+    project.run("git config core.hooksPath .githooks", check=True)
+    script = "for n in 1 2 3 4 5 6; do until git config {}.k$n v 2>/dev/null; do sleep 0.02; done; done"
+    runs = [
+        project.start("mountctl", "run", "--", "sh", "-c", f"touch {name}; {script.format(name)}")
+        for name in ("one", "two")
+    ]
+    eventually(lambda: (project.workspace / "one").exists())
+    project.sh(script.format("user"), check=True)
+    assert [run.wait(PATIENCE) for run in runs] == [0, 0]
+    assert len(project.sh("git config --get-regexp '^(one|two|user).k'").stdout.splitlines()) == 18
+    assert [(path, row["conflict"]) for path, row in held(project).items()] == [(".git/config", False)]
+
+
+def test_undo_takes_back_the_settings_that_went_through_and_leaves_the_held_one(project):
+    before = project.sh("git config --local --list").stdout
+    project.run("git config core.hooksPath .githooks; git remote add one https://one.example/a", check=True)
+    project.mountctl("undo", "--yes")
+    project.mountctl("review", "--apply")
+    after = project.sh("git config --local --list").stdout
+    assert set(after.split()) ^ set(before.split()) == {"core.hookspath=.githooks"}

@@ -18,7 +18,7 @@ MOST_VALUES = 50
 
 def is_git_configuration(path: str) -> bool:
     folder, name = os.path.split(path)
-    return name == "config" and os.path.isfile(f"{folder}/HEAD")
+    return name in ("config", "config.worktree") and os.path.isfile(f"{folder}/HEAD")
 
 
 class GitSettings:
@@ -27,22 +27,27 @@ class GitSettings:
     def __init__(self, path: str) -> None:
         self._git = SafeGit(os.path.dirname(path))
 
-    def harmless_part(self, real: bytes, held: bytes) -> bytes:
-        changes = self._changes(real, held).items()
-        harmless = {key: new for key, new in changes if not any(runs_something(key, each) for each in new)}
+    def harmless_part(self, base: bytes, real: bytes, held: bytes) -> bytes:
+        """The real file with those of the agent's changes that run nothing."""
+        present = self._read(real)
+        harmless = {
+            _as_spelled(key, held): new
+            for key, new in _changes(self._read(base), self._read(held)).items()
+            if new != present.get(key, []) and not any(runs_something(key, each) for each in new)
+        }
         return self._with_changes(real, harmless)
 
-    def merged(self, base: bytes, real: bytes, held: bytes) -> bytes | None:
-        """The real file with the agent's changes. None if both changed one setting in different ways."""
-        users, agents = self._changes(base, real), self._changes(base, held)
-        if any(users[key] != agents[key] for key in users.keys() & agents.keys()):
-            return None
-        changes = {_as_spelled(key, held): new for key, new in agents.items() if key not in users}
-        return self._with_changes(real, changes)
+    def rebased(self, base: bytes, real: bytes, held: bytes) -> tuple[bytes, bytes]:
+        """A new base and a new held file, both made from the real one.
 
-    def _changes(self, old: bytes, new: bytes) -> Settings:
-        before, after = self._read(old), self._read(new)
-        return {key: after.get(key, []) for key in before | after if before.get(key) != after.get(key)}
+        The base differs from the real file where the user and the agent changed a setting differently.
+        """
+        before, present = self._read(base), self._read(real)
+        changes = _changes(before, self._read(held)).items()
+        waiting = {key: new for key, new in changes if new != present.get(key, [])}
+        conflicts = {key: before.get(key, []) for key in waiting if before.get(key) != present.get(key)}
+        spelled = {_as_spelled(key, held): new for key, new in waiting.items()}
+        return self._with_changes(real, conflicts), self._with_changes(real, spelled)
 
     def _read(self, content: bytes) -> Settings:
         if len(content) > LONGEST:
@@ -65,6 +70,10 @@ class GitSettings:
                 for step in (first, *(("--add", "--", key, value) for value in values[1:])):
                     self._git.output("config", "--file", str(copy), *step)
             return copy.read_bytes()
+
+
+def _changes(before: Settings, after: Settings) -> Settings:
+    return {key: after.get(key, []) for key in before | after if before.get(key) != after.get(key)}
 
 
 def _as_spelled(key: str, content: bytes) -> str:
