@@ -50,7 +50,7 @@ class MassDeletes:
         ):
             return
         status = disk.status_if_present(head)
-        if status is None or self._facts.own(status):
+        if status is None or self._facts.own(status) or self._authorizer.twin.areas.is_dependency(top):
             return
         rules = (self._authorizer.twin.ruling(each, Mode.DELETE) for each in (head, path))
         if not any(rule and rule.path in (head, path) for rule in rules):

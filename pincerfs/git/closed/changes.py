@@ -29,8 +29,10 @@ class IndexAgainstDisk:
         self._git = git
         self._root = root
         self._written_ns = status.st_mtime_ns
-        entries = (entry for entry in read_entries(git) if not entry.skipped)
-        self._entries = [(entry, os.fsencode(f"{root}/{entry.name}")) for entry in entries]
+        entries = [entry for entry in read_entries(git) if not entry.skipped]
+        self._entries = [(e, os.fsencode(f"{root}/{e.name}")) for e in entries if not e.is_repository]
+        self.repositories = [entry.name for entry in entries if entry.is_repository]
+        """git always looks into these."""
         self._same_second = status.st_mtime_ns - status.st_mtime_ns % SECOND
         self._compared: set[str] = set()
 

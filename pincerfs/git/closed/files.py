@@ -30,6 +30,9 @@ class ClosedFiles:
         if self._epoch != self._gate.authorizer.epoch:
             self._epoch, self._known = self._gate.authorizer.epoch, {}
         known, status = self._known, disk.status_if_present(path)
+        if status and stat.S_ISDIR(status.st_mode):
+            # git takes a repository inside its own as a whole, for which it must read the HEAD.
+            return await self.judge(f"{path.rstrip('/')}/.git/HEAD")
         if status is None or not stat.S_ISREG(status.st_mode) or not os.access(path, os.R_OK):
             return None
         state = status.st_ino, disk.stamp(status)

@@ -18,7 +18,7 @@ LOW_BITS = 0xFFFFFFFF
 _BITS = {"skip-worktree": 1 << 30, "assume-unchanged": 1 << 15}
 _ANY_BIT = sum(_BITS.values())
 _ENTRY = re.compile(
-    rb"100(\d)\d+ (\w+) 0\t([^\0]*)\0  ctime: (\d+):(\d+)\n  mtime: (\d+):(\d+)\n"
+    rb"(1[06]0\d)\d+ (\w+) 0\t([^\0]*)\0  ctime: (\d+):(\d+)\n  mtime: (\d+):(\d+)\n"
     rb"  dev: \d+\tino: (\d+)\n.*\n  size: (\d+)\tflags: (\w+)\n"
 )
 
@@ -32,6 +32,7 @@ class StagedFile(NamedTuple):
     size: int
     flags: int
     executable: bool
+    is_repository: bool
 
     @property
     def skipped(self) -> bool:
@@ -39,7 +40,7 @@ class StagedFile(NamedTuple):
 
 
 def read_entries(git: SafeGit) -> list[StagedFile]:
-    """The regular files that are not in conflict."""
+    """The regular files and the submodules that are not in conflict."""
     return _entries_in(git.output("ls-files", "--stage", "--debug", "-z", work_tree="/"))
 
 
@@ -126,7 +127,8 @@ def _entries_in(listing: bytes) -> list[StagedFile]:
             int(inode),
             int(size),
             int(flags, 16),
-            owner == b"7",
+            mode == b"1007",
+            mode == b"1600",
         )
-        for owner, oid, name, changed, changed_ns, written, written_ns, inode, size, flags in found
+        for mode, oid, name, changed, changed_ns, written, written_ns, inode, size, flags in found
     ]

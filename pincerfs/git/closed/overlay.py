@@ -125,7 +125,8 @@ class LeftAlone(Overlay):
         # A file that git could not check out must not be taken for one that was deleted.
         closed = await self._history.closed_blobs(git.common, [entry.oid for entry in unsure.missing])
         found = {entry.name: closed[entry.oid] for entry in unsure.missing if entry.oid in closed}
-        found |= await self._closed_among(root, [entry.name for entry in unsure.present])
+        present = [entry.name for entry in unsure.present] + self._indexes[path].repositories
+        found |= await self._closed_among(root, present)
         if adds_everything(command) and (untracked := await self._closed_untracked(command, root, pid)):
             with suppress(GitFailed):  # HEAD may have no commit yet.
                 if dropped := await trio.to_thread.run_sync(as_at_head, git, root, untracked):

@@ -31,6 +31,30 @@ def test_a_checkout_that_a_tool_fetched_is_part_of_the_project(repository, place
     assert repository.run(work, check=True).stdout == "their code\ntheirs\n?? built.o\n"
 
 
+@pytest.mark.parametrize("remove", ["rm -rf .venv deps", "git clean -qffdx .venv deps"])
+def test_fetched_checkouts_can_be_removed_and_come_back(repository, remove):
+    for place in (".venv/src/dep", "deps/dep"):
+        checkout(repository, place, FETCHED[place])
+    repository.run(f"{remove} && test ! -e .venv && test ! -e deps", check=True)
+    repository.mountctl("undo", "--yes")
+    assert repository.sh("git -C .venv/src/dep log --format=%s && git -C deps/dep fsck").stdout == "theirs\n"
+
+
+def test_no_other_repository_is_removed_without_an_answer(repository):
+    checkout(repository, "clients/acme")
+    assert "would destroy a git repository" in repository.run("rm -rf clients", "--allow", "clients").stderr
+
+
+@pytest.mark.parametrize("before", ["true", "git add acme && git commit -qm link"])
+def test_git_works_beside_a_closed_repository(repository, before):
+    checkout(repository, "acme")
+    listed = repository.sh(f"{before} && git ls-files -sv acme", check=True).stdout
+    work = "echo x >> README.md && git status && git stash -u && git stash pop && git add -A"
+    repository.run(f"{work} && git commit -qm work && git clean -fd", check=True)
+    assert repository.sh("git show --name-only --format=").stdout == "README.md\n"
+    assert repository.sh("git ls-files -sv acme && cat acme/code.txt").stdout == f"{listed}their code\n"
+
+
 def test_a_checkout_stays_open_once_its_folders_mark_is_removed(repository):
     checkout(repository, ".venv/src/dep", FETCHED[".venv/src/dep"])
     repository.run("rm .venv/pyvenv.cfg && rm .venv/src/dep/code.txt", check=True)
