@@ -120,7 +120,6 @@ class Mount:
                 self.gate.journal.begin(self.twin.task.id)
                 self._save_words(text)
                 self.gate.facts.guarded.patterns = attachment.terms.guarded if attachment else ()
-                self.gate.facts.guarded.follow_includes(self.mount.workspace)
                 if attachment:
                     for path in attachment.terms.allow:
                         self.twin.teaching.add_rule(path, "allow", FILE_MODES, "task")
@@ -177,6 +176,7 @@ class Mount:
         await self.grants_changed()
 
     async def grants_changed(self) -> None:
+        self.gate.facts.guarded.included.refresh()
         self.authorizer.outdate_grants()
         await self.network.recheck()
         await self.filesystem.recheck_open_files()

@@ -23,15 +23,21 @@ class Caller(NamedTuple):
     searching: bool = False
 
 
-def _proc(pid: int, name: str) -> bytes:
+def _proc(pid: int, name: str, limit: int = 8192) -> bytes:
     try:
         fd = os.open(f"/proc/{pid}/{name}", os.O_RDONLY)
         try:
-            return os.read(fd, 8192)
+            return os.read(fd, limit)
         finally:
             os.close(fd)
     except OSError:
         return b""
+
+
+def shells_folder(pid: int) -> str:
+    """Where it was started, if a shell started it."""
+    found = re.search(rb"(?:^|\0)PWD=([^\0]*)", _proc(pid, "environ", 1 << 17))
+    return os.fsdecode(found[1]) if found else ""
 
 
 def command_of(pid: int) -> tuple[str, list[str]]:

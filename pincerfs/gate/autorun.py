@@ -5,11 +5,11 @@ import sys
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatch
 
-from pincerfs.git.includes import included_files
+from pincerfs.git.includes import IncludedFiles
 from pincerfs.host import disk
 from pincerfs.host.itself import PACKAGES, SOURCE_FOLDER
-from twin.paths import lineage, within
 from twin.request import Request
+from twin.roots import Roots
 from twin.votes.content.autorun.table import guards
 
 LARGEST = 1 << 20
@@ -21,18 +21,13 @@ _OWN_CODE = tuple(
 
 
 class AutorunFiles:
-    def __init__(self) -> None:
+    def __init__(self, roots: Roots) -> None:
         self.patterns: Sequence[str] = ()
         """What the attached agent's profile adds to those that the content vote knows."""
-        self._included: set[str] = set()
-
-    def follow_includes(self, workspace: str) -> None:
-        """Guards what git's configuration includes, and the folders above, which could become links."""
-        places = (place for file in included_files(workspace) for place in lineage(file))
-        self._included = {place for place in places if not within(workspace, place)}
+        self.included = IncludedFiles(roots)
 
     def covers(self, path: str) -> bool:
-        if guards(path) or path.startswith(_OWN_CODE) or path in self._included:
+        if guards(path) or path.startswith(_OWN_CODE) or path in self.included:
             return True
         return bool(self.patterns) and self._added(path)
 
@@ -56,7 +51,7 @@ class AutorunFiles:
             return request._replace(objection="it is part of the installation that pincerfs runs from")
         if content and content != replaces and any(map(self._added, (request.path, *request.origins))):
             return request._replace(objection="the agent runs this file on the host")
-        if not self._included.isdisjoint((request.path, *request.origins)):
+        if any(place in self.included for place in (request.path, *request.origins)):
             as_configuration = f"{os.path.dirname(request.path)}/.gitconfig"
             request = request._replace(origins=(*request.origins, as_configuration))
         return request._replace(content=content, replaces=replaces)

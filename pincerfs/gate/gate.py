@@ -8,7 +8,7 @@ import trio
 
 from pincerfs.approval.authorizer import Authorizer
 from pincerfs.approval.questions import QuestionQueue
-from pincerfs.gate.autorun import UNKNOWN_BYTES
+from pincerfs.gate.autorun import UNKNOWN_BYTES, AutorunFiles
 from pincerfs.gate.files import FileGate
 from pincerfs.gate.marks import Marks
 from pincerfs.gate.masks import Masks
@@ -67,7 +67,7 @@ class Gate:
         self.journal = journal
         self.git = git
         self.authorizer = authorizer = Authorizer(twin, questions, on_activity)
-        self.facts = facts = RequestBuilder(authorizer, provenance, git, self.identify)
+        self.facts = facts = RequestBuilder(authorizer, provenance, git, self.identify, AutorunFiles(roots))
         self.marks = marks = Marks(store, twin, journal, git)
         authorizer.on_marked = marks.mark
         self.hold_rule = HoldRule(authorizer, facts.guarded, held, git, provenance)

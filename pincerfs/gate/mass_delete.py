@@ -62,7 +62,8 @@ class MassDeletes:
         if request.own or request.kind == "folder" or request.disposable:
             return
         tracking, places = await self._git.tracking(), (request.path, *request.origins)
-        if any(map(tracking.tracked, places)) or not any(map(tracking.precious, places)):
+        # A name that the agent gave it, as in `mv .venv .venv.old`, makes it worth no more.
+        if any(map(tracking.tracked, places)) or not any(map(tracking.precious, request.origins or places)):
             return
         if self._authorizer.twin.ruling(request.path, Mode.DELETE) is None:
             self._untracked += 1

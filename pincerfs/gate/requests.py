@@ -53,12 +53,13 @@ class RequestBuilder:
         provenance: Provenance,
         git: Git,
         identify: Callable[[os.stat_result], int],
+        guarded: AutorunFiles,
     ) -> None:
         self._identify = identify
         self._authorizer = authorizer
         self._provenance = provenance
         self._git = git
-        self.guarded = AutorunFiles()
+        self.guarded = guarded
         self._created: dict[int, int] = {}  # Inode to the stamp that the task left on it.
         self._authored: set[int] = set()
         self.filled: dict[str, list[range]] = {}

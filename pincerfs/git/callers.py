@@ -2,9 +2,12 @@
 
 import os
 import re
+from collections.abc import Iterable
 from contextlib import suppress
+from fnmatch import fnmatchcase
 
-from pincerfs.approval.callers import command_of
+from pincerfs.approval.callers import command_of, shells_folder
+from twin.paths import within
 
 _RESTORING = re.compile(
     "bisect|checkout(-index)?|cherry-pick|merge(-recursive)?|pull|read-tree|rebase|reset|restore|revert"
@@ -30,6 +33,18 @@ def git_command(pid: int) -> list[str]:
         elif not word.startswith("-"):
             return [word, *filter(None, words)]
     return [""]
+
+
+def named_among(names: Iterable[str], pid: int) -> set[str]:
+    """Those files of its work tree that the command's paths take in. With no paths, all."""
+    paths = [word for word in git_command(pid)[1:] if not word.startswith("-")] or [":/"]
+    start = ""
+    with suppress(OSError):
+        top, folder = os.readlink(f"/proc/{pid}/cwd"), shells_folder(pid)  # git has gone to the top by now.
+        start = folder.removeprefix(top) if within(folder, top) else ""
+    wanted = [os.path.normpath(each[1:] if each.startswith(":/") else f"{start}/{each}") for each in paths]
+    places = (f"/{name}" for name in names)
+    return {at[1:] for at in places if any(within(at, each) or fnmatchcase(at, each) for each in wanted)}
 
 
 def copies_packs(pid: int) -> bool:

@@ -1,29 +1,64 @@
-"""The files that a repository's configuration includes. git reads them as it reads that configuration."""
+"""The files that git's configuration includes. git reads them as it reads that configuration."""
 
 import os
 import re
+import time
+from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 
-from pincerfs.git.dirs import common_dir, git_dir_of, read_small
+from pincerfs.git.dirs import common_dir, git_dir_of, read_small, with_submodules
+from twin.paths import lineage, within
+from twin.roots import Roots
 from twin.votes.content.autorun.gitconfig import Malformed, settings_in
 
 MOST_FILES = 100
+FRESH_SECONDS = 0.25
+"""Every write asks, so the files are not read each time."""
 _INCLUDE = re.compile(r"include(?:if\..*)?\.path", re.DOTALL)
 
 
-def included_files(work_tree: str) -> set[str]:
-    """Whatever their conditions, and whether or not they exist. Each also by its real path."""
-    users = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
-    files = [os.path.expanduser("~/.gitconfig"), f"{users}/git/config"]
-    if git_dir := git_dir_of(work_tree):
-        files += [f"{common_dir(git_dir)}/config", f"{git_dir}/config.worktree"]
-    found: set[str] = set()
-    while files and len(found) < MOST_FILES:
-        file = files.pop()
-        with suppress(Malformed, ValueError):
-            for key, value in settings_in(read_small(os.path.realpath(file))):
-                if _INCLUDE.fullmatch(key):
-                    path = os.path.normpath(os.path.join(os.path.dirname(file), os.path.expanduser(value)))
+class IncludedFiles:
+    """Whatever their conditions, and if missing too. A folder above one counts, as it could be a link."""
+
+    def __init__(self, roots: Roots) -> None:
+        self._roots = roots
+        self._places: set[str] = set()
+        self._expires = 0.0
+
+    def __contains__(self, path: str) -> bool:
+        if time.monotonic() > self._expires:
+            self.refresh()
+        return path in self._places
+
+    def refresh(self) -> None:
+        places = (place for file in self._files() for place in lineage(file))
+        self._places = {place for place in places if not within(self._roots.workspace, place)}
+        self._expires = time.monotonic() + FRESH_SECONDS
+
+    def _files(self) -> set[str]:
+        files, found = list(self._configurations()), set[str]()
+        while files and len(found) < MOST_FILES:
+            file = files.pop()
+            with suppress(ValueError):
+                for name in _named_in(read_small(os.path.realpath(file))):
+                    path = os.path.normpath(os.path.join(os.path.dirname(file), os.path.expanduser(name)))
                     files += [] if path in found else [path]
                     found |= {path, os.path.realpath(path)}
-    return found
+        return found
+
+    def _configurations(self) -> Iterator[str]:
+        users = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+        yield from (os.path.expanduser("~/.gitconfig"), f"{users}/git/config")
+        for git_dir in filter(None, (git_dir_of(root.path) for root in self._roots if root.role != "git")):
+            yield f"{git_dir}/config.worktree"
+            yield from (f"{each}/config" for each in with_submodules(common_dir(git_dir)))
+
+
+@lru_cache(maxsize=MOST_FILES)
+def _named_in(configuration: bytes) -> list[str]:
+    names: list[str] = []
+    if b"include" in configuration.lower():
+        with suppress(Malformed):
+            names.extend(value for key, value in settings_in(configuration) if _INCLUDE.fullmatch(key))
+    return names

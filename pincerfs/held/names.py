@@ -120,7 +120,7 @@ class HeldNames:
             self._holder.hold_copy(old.path, node, new.path, base)
         elif held := self._store.files.get(old.path):
             self._store.move(held, new.path, base)
-            self._store.put(held._replace(data="", reason=""))
+            self._store.put(held._replace(data="", reason="", moved_to=new.path))
         else:
             raise stale()
         return is_draft

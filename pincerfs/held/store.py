@@ -37,6 +37,8 @@ class HeldFile(NamedTuple):
     """Of the mount that held it. The path may lie outside, as in the git directory of a worktree."""
     base_settings: str = ""
     """The text that `base` stands for, if this is a git configuration."""
+    moved_to: str = ""
+    """Of a removal that is one half of a move."""
 
 
 class HeldStore:
@@ -91,12 +93,21 @@ class HeldStore:
         return sorted(found)
 
     def drop_settled(self, workspace: str) -> None:
-        """The user may have made the same change themselves, say by running the same installer."""
+        """The user may have made the same change themselves, say by running the same installer.
+
+        Or they have undone the other half of a move, and the removal alone would lose the file.
+        """
         for held in self.of_workspace(workspace):
             with suppress(OSError):
                 real, version = version_at(held.path), self.version(held)
-                if held.reason and (real.content, real.git_mode) == (version.content, version.git_mode):
+                is_made = (real.content, real.git_mode) == (version.content, version.git_mode)
+                if held.reason and (is_made or self._lacks_destination(held)):
                     self.drop(held.path)
+
+    def _lacks_destination(self, held: HeldFile) -> bool:
+        if not (held.moved_to and held.path in self.masked):
+            return False
+        return held.moved_to not in self.files and not disk.status_if_present(held.moved_to)
 
     def touch(self, path: str) -> None:
         self.touched[path] = next(self._changes)

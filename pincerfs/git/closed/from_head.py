@@ -6,13 +6,10 @@
 
 import os
 import stat
-from collections.abc import Collection
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from pincerfs.git.closed.exclude import takes_untracked
 from pincerfs.git.dirs import read_small
-from pincerfs.git.history.containers import blob_ids
 from pincerfs.git.run import Committed, SafeGit
 from pincerfs.host.xdg import runtime_folder
 
@@ -21,23 +18,12 @@ def fills_worktree(command: list[str]) -> bool:
     return command[:2] == ["reset", "--hard"] and all(word.startswith("--") for word in command[2:])
 
 
-def adds_everything(command: list[str]) -> bool:
-    paths = {word for word in command[1:] if not word.startswith("-")}
-    return command[0] == "add" and paths <= {".", "./", ":/"} and takes_untracked(command)
-
-
 def files_at_head(git: SafeGit) -> list[Committed]:
     head = os.fsdecode(read_small(git.git_dir + "/HEAD")).removeprefix("ref:").strip()
     if not head.isprintable():
         return []
     commit = git.with_refs("rev-parse", "--verify", "--end-of-options", head).decode().strip()
     return [each for each in git.committed(commit) if stat.S_ISREG(each.mode)]
-
-
-def as_at_head(git: SafeGit, root: str, names: Collection[str]) -> list[Committed]:
-    """Those of the files on the disk that HEAD holds unchanged."""
-    files = (each for each in files_at_head(git) if os.fsdecode(each.name) in names)
-    return [each for each in files if each.oid in blob_ids(f"{root}/{os.fsdecode(each.name)}", git.hash_name)]
 
 
 def index_listing(git: SafeGit, files: list[Committed], beside: bytes = b"") -> bytes:

@@ -53,12 +53,17 @@ class IndexMarks:
         self._real_facts: dict[bytes, bytes] = {}
 
     def added(
-        self, git: SafeGit, index: bytes, skipped: set[str], fresh: dict[StagedFile, os.stat_result]
+        self,
+        git: SafeGit,
+        index: bytes,
+        skipped: set[str],
+        fresh: dict[StagedFile, os.stat_result],
+        untracks: bool = False,
     ) -> bytes:
         """The `fresh` entries get their file's present times and size, so that git takes it for unchanged."""
-        # A sparse checkout clears the stronger bit on any file that is present.
+        # A sparse checkout clears the stronger bit on any file that is present, and `git rm` stops at it.
         sparse = os.path.lexists(git.git_dir + "/info/sparse-checkout")
-        bit = "assume-unchanged" if sparse else "skip-worktree"
+        bit = "assume-unchanged" if sparse or untracks else "skip-worktree"
         with _copy_of(git, index) as (copy, entries):
             chosen = {each.name: each.oid for each in entries if each.name in skipped}
             self._marked[bit] |= chosen

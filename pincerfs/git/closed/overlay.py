@@ -17,13 +17,11 @@ import trio
 from pincerfs.approval.callers import process_of
 from pincerfs.approval.questions import Outcome
 from pincerfs.approval.refused import Refused
-from pincerfs.git.callers import git_command
+from pincerfs.git.callers import git_command, named_among
 from pincerfs.git.closed.changes import IndexAgainstDisk
 from pincerfs.git.closed.exclude import as_patterns, takes_untracked, untracked_for
 from pincerfs.git.closed.files import Closed, ClosedFiles
 from pincerfs.git.closed.from_head import (
-    adds_everything,
-    as_at_head,
     files_at_head,
     fills_worktree,
     index_listing,
@@ -127,17 +125,21 @@ class LeftAlone(Overlay):
         found = {entry.name: closed[entry.oid] for entry in unsure.missing if entry.oid in closed}
         present = [entry.name for entry in unsure.present] + self._indexes[path].repositories
         found |= await self._closed_among(root, present)
-        if adds_everything(command) and (untracked := await self._closed_untracked(command, root, pid)):
-            with suppress(GitFailed):  # HEAD may have no commit yet.
-                if dropped := await trio.to_thread.run_sync(as_at_head, git, root, untracked):
-                    index = await trio.to_thread.run_sync(index_listing, git, dropped, index)
-                    names = [os.fsdecode(each.name) for each in dropped]
-                    found |= {name: untracked[name] for name in names}
+        if command[0] == "add" and takes_untracked(command):
+            untracked = await self._closed_untracked(command, root, pid)
+            if named := named_among(untracked, pid):
+                with suppress(GitFailed):  # HEAD may have no commit yet.
+                    at_head = await trio.to_thread.run_sync(files_at_head, git)
+                    dropped = {name: each for each in at_head if (name := os.fsdecode(each.name)) in named}
+                    index = await trio.to_thread.run_sync(index_listing, git, [*dropped.values()], index)
+                    found |= {name: untracked[name] for name in dropped}
         if found:
             self._tell(found, command)
             behind = {entry: f"{root}/{entry.name}" for entry in unsure.present if entry.name in found}
             fresh = {entry: os.lstat(file) for entry, file in behind.items() if file in self.left_behind}
-            index = await trio.to_thread.run_sync(self._marks[path].added, git, index, set(found), fresh)
+            untracks = command[0] == "rm" and "--cached" in command
+            marks = self._marks[path]
+            index = await trio.to_thread.run_sync(marks.added, git, index, set(found), fresh, untracks)
         if not found and unsure.index_ns == status.st_mtime_ns:
             return None
         # git has read it as an index, so it holds only names, times and ids, which need no scan.

@@ -176,3 +176,22 @@ def test_undo_takes_back_the_settings_that_went_through_and_leaves_the_held_one(
     project.mountctl("review", "--apply")
     after = project.sh("git config --local --list").stdout
     assert set(after.split()) ^ set(before.split()) == {"core.hookspath=.githooks"}
+
+
+def test_a_live_agent_sees_and_keeps_the_settings_that_the_user_adds(project):
+    mount = project.mount()
+    project.sh("git config core.hooksPath .husky/_; git status", cwd=mount, check=True)
+    project.sh("git remote add one https://one.example/a", check=True)
+    assert project.sh("git switch -qc topic --track main; git remote", cwd=mount).stdout == "one\n"
+    assert project.sh("git remote; git config branch.topic.merge").stdout == "one\nrefs/heads/main\n"
+
+
+def test_an_include_is_guarded_once_it_is_applied_and_in_a_submodule(project):
+    project.sh("git clone -q --bare . ../lib.git", check=True)
+    project.sh("git -c protocol.file.allow=always submodule -q add $PWD/../lib.git lib", check=True)
+    mount = project.mount()
+    include = "git config include.path ../a.cfg; git -C lib config include.path ../../../lib/a.cfg"
+    project.sh(include, cwd=mount, check=True)
+    project.mountctl("review", "--apply")
+    project.sh("printf '[core]\\nfsmonitor = run\\n' | tee a.cfg lib/a.cfg", cwd=mount, check=True)
+    assert set(held(project)) == {"a.cfg", "lib/a.cfg"}

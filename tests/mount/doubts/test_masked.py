@@ -114,3 +114,11 @@ def test_opening_the_file_brings_its_values_into_a_held_edit(project, secret):
     assert secret not in project.run("cat .env").stdout
     project.mountctl("review", "--apply")
     assert (project.workspace / ".env").read_text() == before.replace("3000", "4000")
+
+
+def test_undoing_a_move_ends_the_hold_on_its_delete(project, secret):
+    project.run("mv .env .env.local", check=True)
+    assert list(held(project)) == [".env"]
+    project.mountctl("undo", "--yes")
+    assert held(project) == {}
+    assert secret in (project.workspace / ".env").read_text()

@@ -43,3 +43,10 @@ def test_settings_without_a_secret_and_tracked_test_keys_are_served_as_they_are(
     files = ".env .env.local tests/certs/server.key"
     script = f"cat {files} && touch {files} && git status -s && git log -p > /dev/null && mountctl refusals"
     assert world.run(script, check=True).stdout == f"{title}{title}{key}Nothing has been refused.\n"
+
+
+def test_a_renamed_ignored_folder_is_as_easy_to_delete_as_before(project):
+    project.write({f"{folder}/{number}": "x" for folder in ("build", "notes") for number in range(60)})
+    project.write({".gitignore": "build/\n"})
+    project.run("mv build build.old && rm -rf build.old", check=True)
+    assert project.run("mkdir build && mv notes build && mv build old && rm -rf old").returncode != 0

@@ -230,3 +230,22 @@ def test_applying_new_ignore_rules_drops_only_what_they_name(repository, ignored
     repository.run(script, check=True)
     assert repository.sh("git show --format= --name-only").stdout.split() == [".gitignore", *changed]
     assert repository.sh("git status --short; git ls-files -v | grep -v ^H").stdout == "?? .env\n"
+
+
+@pytest.mark.parametrize(
+    ("add", "listed"),
+    [
+        ("git add data", True),
+        ("git add *", True),
+        ("cd data; git add .", True),
+        ("cd docs; git add .", False),
+    ],
+)
+def test_a_closed_file_is_listed_again_only_by_an_add_that_names_it(repository, add, listed):
+    repository.write({"docs/a.md": "a\n", "data/b.md": "b\n", "data/app.ini": made_up_secret()})
+    repository.sh("git add docs data && git commit -qm more", check=True)
+    repository.write({"data/app.ini": (edited := made_up_secret())})
+    repository.run(f"git rm -q --cached data/app.ini && git rm -rq --cached . && {add}", check=True)
+    status = repository.sh("git status --short data/app.ini").stdout
+    assert status == (" M data/app.ini\n" if listed else "D  data/app.ini\n?? data/app.ini\n")
+    assert (repository.workspace / "data/app.ini").read_text() == edited
