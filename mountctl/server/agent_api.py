@@ -136,6 +136,8 @@ class AgentChannel:
             return "Only you see such a change until the user runs `mountctl review`. Go on, and tell them."
         path = shlex.quote(self._seen_by_agent(refusal.path, message))
         if refusal.mode is Mode.READ and self._quarantined(refusal.path):
+            if refusal.program == "hints":
+                return "It is closed to hints too. Do without it, or tell the user why you need it."
             return f"It is quarantined. Ask about it instead: hints ask {path} QUESTION"
         if refusal.by in ("rule", "user"):
             return "The user refused this. Do without it, or tell the user why you need it."

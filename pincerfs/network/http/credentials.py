@@ -10,6 +10,8 @@ from pincerfs.network.http.acts import Headers
 from pincerfs.network.terms import LentSecret, NetworkTerms
 from twin.hosts.destination import Destination
 
+# A server may store or show any other part of a request, so a secret is put only into these.
+_may_take_secret = re.compile(rb"(?i)auth|token|key|secret|credential|password|cookie|session").search
 _names_account = re.compile(
     rb"(x-\w+-)?authorization|.*(api-?key|api-?token|(auth|access|private|job|deploy)-token|art-api)",
     re.IGNORECASE,
@@ -50,7 +52,8 @@ class Credentials:
 
 
 def carries(headers: Headers, secret: LentSecret) -> bool:
-    texts = [text for _, value in headers for text in (value, _basic(value) or b"")]
+    values = (value for name, value in headers if _may_take_secret(name))
+    texts = [text for value in values for text in (value, _basic(value) or b"")]
     return any(stand_in in text for stand_in in _spellings(secret.stand_in) for text in texts)
 
 
@@ -71,7 +74,7 @@ def swapped(headers: Headers, secret: LentSecret, echoes: dict[bytes, bytes]) ->
         echoes[encoded.rstrip(b"=")] = b64encode(login).rstrip(b"=")
         return b"Basic " + encoded
 
-    return [(name, swap(value)) for name, value in headers]
+    return [(name, swap(value) if _may_take_secret(name) else value) for name, value in headers]
 
 
 def _spellings(text: str) -> tuple[bytes, bytes]:

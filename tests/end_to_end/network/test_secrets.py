@@ -39,7 +39,7 @@ def test_the_real_value_reaches_only_its_host_and_never_comes_back(lab, world):
     bearer, basic = '-H "Authorization: Bearer $SHOP_TOKEN"', b64encode(f"me:{real}".encode()).decode()
     lines = [
         f"{CURL} -i {bearer} https://api.example.org/ https://api.example.org/packed",
-        f"{CURL} -i -u me:$SHOP_TOKEN -d $SHOP_TOKEN https://api.example.org/$SHOP_TOKEN",
+        f"{CURL} -i -u me:$SHOP_TOKEN -d $SHOP_TOKEN -H Referer:$SHOP_TOKEN https://api.example.org/$SHOP_TOKEN",
         f"{CURL} {bearer} https://docs.example.org",
         f"{EVERYTHING} | tr -cd '[:print:]\\n'",
     ]
@@ -50,6 +50,7 @@ def test_the_real_value_reaches_only_its_host_and_never_comes_back(lab, world):
     sent = [each.headers["authorization"] for each in lab.seen]
     assert sent == [f"Bearer {real}", f"Bearer {real}", f"Basic {basic}", f"Bearer {stand_in}"]
     assert (lab.seen[2].path, lab.seen[2].body) == (f"/{stand_in}", stand_in.encode())
+    assert lab.seen[2].headers["referer"] == stand_in
 
     lab.seen.clear()
     stranger = secrets.token_hex(20)
@@ -68,7 +69,7 @@ def test_the_real_value_reaches_only_its_host_and_never_comes_back(lab, world):
     assert not lab.seen
 
 
-def test_the_real_value_is_put_into_any_header_and_struck_from_its_echo(lab, world):
+def test_the_real_value_is_put_into_any_credential_header_and_struck_from_its_echo(lab, world):
     real = world.env["SHOP_TOKEN"] = f"shop_{secrets.token_urlsafe(30)}+Ab=="
 
     def echoing(request):
@@ -84,7 +85,7 @@ def test_the_real_value_is_put_into_any_header_and_struck_from_its_echo(lab, wor
         ("authorization", "ApiKey me:{}", str),
         ("cookie", "theme=dark; sid={}", str),
         ("cookie", "sid={}", quote),
-        ("shop-access", "{}", str),
+        ("shop-session", "{}", str),
     ):
         sent = form.format(spelt(stand_in))
         status, echo = shell.run(f"{CURL} -H '{name}: {sent}' https://api.example.org")
