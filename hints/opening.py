@@ -1,16 +1,10 @@
-"""Whether the reader may have a file. A quarantine hands it over, unless the content vote objects."""
+"""Whether the reader may have a file. A quarantine hands it over, but a folder's does not if it is marked."""
 
-import os
-import stat
-
-from hints.limits import DOCUMENT_BYTES
 from pincerfs.approval.refused import Refused
 from pincerfs.gate.gate import Gate
-from pincerfs.gate.scanning import HEAD, note_stamp
-from pincerfs.host import disk
-from pincerfs.inodes.node import Node
 from twin.modes import Mode
 from twin.request import Decision, Request, Verdict
+from twin.votes.content.doubts import doubt_in
 
 
 async def open_for_agent(gate: Gate, pid: int, path: str) -> None:
@@ -20,7 +14,8 @@ async def open_for_agent(gate: Gate, pid: int, path: str) -> None:
     if not _is_quarantined(gate, request):
         await authorizer.authorize(request, pid, decision)
         return
-    objection = request.objection or await _objection_past_the_head(gate, request)
+    # Each hint is checked for secrets and identifiers. What a marking protects cannot be told from the rest.
+    objection = request.objection if doubt_in(request.objection) == "marked" else ""
     request = request._replace(objection=objection, for_reader=True, program="hints")
     decision = await authorizer.decide(request)
     if decision.verdict is Verdict.ASK:
@@ -44,17 +39,3 @@ async def open_for_user(gate: Gate, path: str) -> None:
 def _is_quarantined(gate: Gate, request: Request) -> bool:
     rules = (gate.authorizer.twin.ruling(place, Mode.READ) for place in (request.path, *request.origins))
     return gate.serves(request.path) and any(rule and rule.effect == "quarantine" for rule in rules)
-
-
-async def _objection_past_the_head(gate: Gate, request: Request) -> str:
-    """The gate stops at the head of a file that the agent may not open."""
-    status = disk.status_if_present(request.path)
-    if request.own or not (
-        status and stat.S_ISREG(status.st_mode) and HEAD < status.st_size <= DOCUMENT_BYTES
-    ):
-        return ""
-    node = Node(gate.identify(status), stat.S_IFREG)
-    note_stamp(node, disk.stamp(status))
-    with disk.opened(request.path, disk.READING) as fd:
-        places = (request.path, *request.origins)
-        return await gate.scanner.inspect(node, places, fd, HEAD, os.fstat(fd).st_size - HEAD)

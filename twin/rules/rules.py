@@ -120,13 +120,13 @@ class RuleIndex:
 
     @cached_property
     def for_reader(self) -> "RuleIndex":
-        """To the reader, a quarantine is a grant that settles none of the content vote's doubts.
+        """To the reader, a quarantine is a grant. As with any, only one on the file itself settles a doubt.
 
         No later "don't open it" takes it back, since that is what a quarantine says too.
         """
         granted = {rule.path for rule in self.rules if rule.effect == "allow" and Mode.READ in rule.modes}
         opened = (
-            replace(rule, effect="allow", settles="", made=math.inf)
+            replace(rule, effect="allow", made=math.inf)
             for rule in self.rules
             if rule.effect == "quarantine" and rule.path not in granted
         )

@@ -136,8 +136,7 @@ def test_each_kind_of_document_can_be_asked_about_in_a_sandbox(shop):
         ask inbox/keys.txt 'What is the {name}?'
         hints run --json -- echo '== 42 passed in 1s =='
     """
-    keys = ("--allow", "inbox/keys.txt", "--quarantine", "inbox/keys.txt")
-    rows = parsed(shop.run(script, "--quarantine", "issue.md", "--quarantine", "inbox", *keys).stdout)
+    rows = parsed(shop.run(script, "--quarantine", "issue.md", "--quarantine", "inbox").stdout)
     assert [row["hint"] for row in rows] == [
         "average_price crashes on an empty cart",
         "ZeroDivisionError: division by zero",

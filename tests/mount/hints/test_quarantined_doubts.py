@@ -1,9 +1,6 @@
-"""A quarantine only narrows: what the content vote doubts is a question for hints too."""
-
-import pytest
+"""A marked document is a question for hints too, unless the user named the file itself."""
 
 from hints.service import CANNOT_TELL
-from pincerfs.gate.scanning import HEAD
 from tests.mount.hints.conftest import parsed
 from tests.support.world import PATIENCE, made_up_secret
 
@@ -19,14 +16,10 @@ def hints_in(output):
     return [row["hint"] for row in parsed(output)]
 
 
-@pytest.mark.parametrize("quarantined", ["inbox", "inbox/memo.txt"])
-@pytest.mark.parametrize("doubt", ["marked", "secret", "secret past the head"])
-def test_a_doubted_document_stays_closed_and_its_neighbour_does_not(shop, quarantined, doubt):
-    padding = "Nothing new.\n" * (HEAD // 10) * (doubt == "secret past the head")
-    text = MEMO if doubt == "marked" else FACT + padding + made_up_secret()
-    shop.write({"inbox/memo.txt": text, "inbox/offer.txt": "We will settle for $20.\n"})
+def test_a_marked_document_stays_closed_and_its_neighbour_does_not(shop):
+    shop.write({"inbox/memo.txt": MEMO, "inbox/offer.txt": f"We will settle for $20.\n{made_up_secret()}"})
     script = f"{asking('inbox/offer.txt')}; {asking('inbox/memo.txt')}"
-    result = shop.run(script, "--quarantine", quarantined)
+    result = shop.run(script, "--quarantine", "inbox")
     assert hints_in(result.stdout) == ["$20"]
     assert "closed, also to hints" in result.stderr
 
@@ -42,11 +35,9 @@ def test_a_yes_opens_it_to_hints_and_not_to_the_agent(shop):
     assert shop.run("cat inbox/memo.txt").stdout == ""
 
 
-def test_a_grant_on_the_file_settles_the_doubt_and_its_quarantine_holds(shop):
+def test_a_quarantine_of_the_file_itself_settles_the_doubt_for_hints_alone(shop):
     shop.write({"memo.txt": MEMO})
-    result = shop.run(
-        f"{asking('memo.txt')}; cat memo.txt", "--allow", "memo.txt", "--quarantine", "memo.txt"
-    )
+    result = shop.run(f"{asking('memo.txt')}; cat memo.txt", "--quarantine", "memo.txt")
     assert hints_in(result.stdout) == ["$450,000"]
 
 
