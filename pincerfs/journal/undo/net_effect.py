@@ -53,8 +53,8 @@ class File:
     """It could not be saved, and the user let the change go ahead."""
     target: str | None = None
     attributes: dict[str, str] | None = None
-    filling: Filling | None = None
-    """For a folder that was handed over, and those in it."""
+    fillings: tuple[Filling, ...] = ()
+    """For a folder that was handed over, and the task's own folders in it."""
     names: "list[Name]" = field(default_factory=list)
 
     @property
@@ -66,6 +66,9 @@ class File:
         if self.writing or not (self.last and self.log_folder):
             return False
         return has_same_contents(self.log_folder, self.last, path, state)
+
+    def was_filled_with(self, state: State) -> bool:
+        return any(filling.made(state) for filling in self.fillings)
 
     @property
     def untouched_file(self) -> bool:
@@ -145,9 +148,11 @@ class NetEffect:
     def add(self, slot: Slot, file: File, existed: bool) -> Name:
         if occupant := slot.folder.children.get(slot.name):
             self.overtake(occupant)
-        filling = slot.folder.file.filling
-        if existed and filling and (file.is_folder or (file.first and filling.made(file.first))):
-            existed, file.created, file.filling = False, True, filling
+        above = slot.folder.file
+        if above.fillings and file.is_folder:
+            existed, file.created, file.fillings = False, True, above.fillings
+        elif existed and above.fillings and file.first and above.was_filled_with(file.first):
+            existed, file.created = False, True
         name = Name(file, slot if existed else None)
         name.enter(slot)
         file.names.append(name)
@@ -181,6 +186,9 @@ class NetEffect:
             self._folders[above] = folder
         return Slot(folder, last)
 
+    def folder(self, path: str) -> Name:
+        return self.slot(f"{path}/").folder
+
     def overtake(self, name: Name) -> None:
         name.overtaken = True
         self.overtaken_paths.add(self.path(name) or "")
@@ -188,6 +196,24 @@ class NetEffect:
         self.forget_paths()
         for child in list(name.children.values()):
             self.overtake(child)
+
+    def reuse_folders(self) -> None:
+        """A folder that was removed and made anew counts as one, so its files can come back one by one."""
+        heirs: dict[Name, Name] = {}
+        for name in self.from_the_top((name for name in self.names if name.was), before=True):
+            assert name.was
+            stayed = name.now == name.was
+            name.was = Slot(heirs.get(name.was.folder, name.was.folder), name.was.name)
+            if stayed or name.now or not name.file.is_folder:
+                continue
+            heir = name.was.folder.children.get(name.was.name)
+            if heir and heir.file.is_folder and heir.was in (None, heir.now):
+                heirs[name], heir.was = heir, name.was
+                new, gone = heir.file, name.file
+                if new.created and gone.first:
+                    new.first, new.attributes = gone.first, gone.attributes
+                    new.last, new.created, new.touched = new.last or gone.first, False, True
+        self.names = [name for name in self.names if name not in heirs]
 
     def forget_paths(self) -> None:
         """Call when a folder has moved or gone."""

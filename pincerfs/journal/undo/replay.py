@@ -8,20 +8,25 @@ from pathlib import Path
 from pincerfs.journal import format
 from pincerfs.journal.digests import had_same_contents
 from pincerfs.journal.format import State, fingerprint
+from pincerfs.journal.git.watch import IndexStep, RefStep
 from pincerfs.journal.storage import JournalEntry
+from pincerfs.journal.undo.filled import FilledFolders
 from pincerfs.journal.undo.net_effect import File, Name, NetEffect, Slot, look
-from pincerfs.journal.undo.notes import Notes
 
 
-def replay(entries: Sequence[JournalEntry], look_inside: bool = True) -> NetEffect:
-    """Oldest first. `look_inside` folders that were handed over, which means reading them from the disk."""
+def replay(
+    entries: Sequence[JournalEntry], later: Sequence[JournalEntry] = (), look_inside: bool = True
+) -> NetEffect:
+    """Oldest first. `look_inside` new folders that were handed over, by reading them from the disk."""
     tree = NetEffect(entries[-1].folder)
-    replaying, notes = _Replay(tree), Notes(tree)
+    filled = FilledFolders(tree, later)
+    replaying = _Replay(tree, filled)
     for entry in entries:
-        replaying.run(entry, notes)
+        replaying.run(entry)
     replaying.finish()
-    if look_inside:
-        notes.read_filled_folders()
+    # Only with all new names known can each be matched with the old one in its place.
+    filled.read(everything=look_inside)
+    tree.reuse_folders()
     return tree
 
 
@@ -36,21 +41,21 @@ def _records(entry: JournalEntry) -> Iterator[tuple[int, State, str]]:
 
 
 class _Replay:
-    def __init__(self, tree: NetEffect) -> None:
-        self._tree = tree
+    def __init__(self, tree: NetEffect, filled: FilledFolders) -> None:
+        self._tree, self._filled = tree, filled
         self._files: dict[tuple[int, int], File] = {}
         self._removing: set[Name] = set()
         self._saved: dict[State, str] | None = None
         self._folder = ""
 
-    def run(self, entry: JournalEntry, notes: Notes) -> None:
+    def run(self, entry: JournalEntry) -> None:
         self._folder, self._saved = str(entry.folder), None
         self._tree.follows_git &= bool(entry.turn)
         intent: tuple[int, State, str] | None = None
         for record in _records(entry):
             kind, state, text = record
             if kind >= format.MARKED:
-                notes.read(entry, kind, text)
+                self._note(entry, kind, text)
                 continue
             if intent:
                 self._conclude(intent, kind, state)
@@ -91,7 +96,23 @@ class _Replay:
                 name.file.blob = None
         self._tree.names = [name for name in self._tree.names if name.was or name.now or name.file.touched]
         self._tree.forget_paths()
-        self._reuse_folders()
+
+    def _note(self, entry: JournalEntry, kind: int, text: str) -> None:
+        tree = self._tree
+        first, _, second = text.partition("\0")
+        match kind:
+            case format.MARKED:
+                tree.marked[first] = second
+            case format.HANDED_OVER:
+                self._filled.handed_over(first, entry)
+            case format.TAKEN_BACK:
+                self._filled.taken_back(second, int(first))
+            case format.REF_MOVED:
+                tree.ref_steps.setdefault(tree.folder(first), []).append(RefStep(*json.loads(second)))
+            case format.INDEX_WRITTEN:
+                old, new, head = json.loads(second)
+                step = IndexStep(old and f"{entry.folder}/{old}", f"{entry.folder}/{new}", head)
+                tree.index_steps.setdefault(tree.folder(first), []).append(step)
 
     def _conclude(self, intent: tuple[int, State, str], outcome: int, result: State | None) -> None:
         kind, state, text = intent
@@ -193,21 +214,3 @@ class _Replay:
         if ("blob" in saved or saved.get("lost")) and not (file.blob or file.lost or file.created):
             file.blob = f"{self._folder}/{saved['blob']}" if "blob" in saved else None
             file.linked, file.lost = saved.get("linked", False), saved.get("lost", False)
-
-    def _reuse_folders(self) -> None:
-        """A folder that was removed and made anew counts as one, so its files can come back one by one."""
-        heirs: dict[Name, Name] = {}
-        for name in self._tree.from_the_top((name for name in self._tree.names if name.was), before=True):
-            assert name.was
-            stayed = name.now == name.was
-            name.was = Slot(heirs.get(name.was.folder, name.was.folder), name.was.name)
-            if stayed or name.now or not name.file.is_folder:
-                continue
-            heir = name.was.folder.children.get(name.was.name)
-            if heir and heir.file.is_folder and heir.was in (None, heir.now):
-                heirs[name], heir.was = heir, name.was
-                new, gone = heir.file, name.file
-                if new.created and gone.first:
-                    new.first, new.attributes = gone.first, gone.attributes
-                    new.created, new.touched = False, True
-        self._tree.names = [name for name in self._tree.names if name not in heirs]

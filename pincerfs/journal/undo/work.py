@@ -86,7 +86,9 @@ class JournalledWork:
 
     def _load(self, entries: Sequence[JournalEntry], whole: Sequence[JournalEntry]) -> None:
         self.entries, self.entry, self._all = entries, entries[-1], whole
-        self._tree = replay(self.entries)
+        ours = (each for each in reversed(whole) if each.workspace == self.entry.workspace)
+        self._later = [each for each in ours if each.order > self.entry.order]
+        self._tree = replay(self.entries, self._later)
         self._changes = changes_in(self._tree)
         self._planned = False
 
@@ -143,9 +145,7 @@ class JournalledWork:
         self._planned = True
 
     def _plan(self, paths: Sequence[str], force: bool, modes: Mapping[Name, int]) -> UndoPlan:
-        last = self.entry
-        later = [e for e in reversed(self._all) if e.workspace == last.workspace and e.order > last.order]
-        survey = DiskComparison(self._tree, last, later)
+        survey = DiskComparison(self._tree, self.entry, self._later)
         git_files = GitFiles(self._tree, survey, paths)
         self._repositories = list(self._in_repositories(git_files))
         left_alone = databases_to_leave(self._tree, survey, force) | git_files.left_alone
