@@ -36,8 +36,8 @@ def diff(
     """Show what a prompt changed, as a patch.
 
     ID is from --list: 12.3 is the third prompt of task 12, and 12 is the whole task. The default is the last
-    prompt that changed anything. Marked writes come first. Git's own files and very large new or deleted
-    folders take one line each, unless you name them.
+    prompt that changed anything. Marked writes come first. Git's own files, large installs and very large
+    new or deleted folders take one line each, unless you name them.
 
     \b
     Examples:
@@ -58,7 +58,8 @@ def diff(
         return note(f"No prompt has changed anything in {place.workspace}{_why_not(journal)}.")
     root, every = work.entry.workspace, work.changes(paths)
     changes = [change for change in every if not only_rewritten(change)]
-    pairs = sorted(zip(changes, bulk_folders(changes, paths), strict=True), key=lambda pair: not pair[0].mark)
+    folders = bulk_folders(changes, paths, root)
+    pairs = sorted(zip(changes, folders, strict=True), key=lambda pair: not pair[0].mark)
     if as_json:
         return print_json(
             row(work, change, patch="".join(f"{line.text}\n" for line in patch_lines(change, root)))

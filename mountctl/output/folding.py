@@ -1,14 +1,16 @@
 """Which changes share one line, and which of those a reviewer must still be told about."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Sequence
 
 from pincerfs.journal.git.kinds import git_dir_of
 from pincerfs.journal.undo.changes import Change
-from twin.paths import within
+from twin.paths import relative, within
 
 MOST_LISTED_IN_A_FOLDER = 200
+_INSTALLED = re.compile(r"(?:[^/]*/)*?(?:node_modules|site-packages)(?=/|\Z)")
 _SYSTEM_PROGRAMS = ("/usr/local/bin", "/usr/bin", "/bin", "/usr/local/sbin", "/usr/sbin", "/sbin")
 _PROGRAM_FOLDERS = ("bin", ".bin", "sbin", "shims")
 # How a path ends, and when the code in it runs though nobody imported or called it.
@@ -30,8 +32,9 @@ _START_UP_FOLDERS = {
 }
 
 
-def bulk_folders(changes: Sequence[Change], named: Sequence[str]) -> list[str | None]:
-    """For each change, the folder whose one line stands for it: a git directory, or one such as node_modules.
+def bulk_folders(changes: Sequence[Change], named: Sequence[str], root: str) -> list[str | None]:
+    """For each change, the folder whose one line stands for it: a git directory, a large folder that
+    was created or deleted, or a folder of installed packages in which much has changed.
 
     Whatever the user names is spelled out, as is a marked change.
     """
@@ -42,7 +45,8 @@ def bulk_folders(changes: Sequence[Change], named: Sequence[str]) -> list[str | 
             name = change.new or change.old
             is_whole = change.kind in ("created", "deleted") and name and name.file.is_folder
             whole = change.path if is_whole else ""
-        tops.append(git_dir_of(change.path) or whole or None)
+        outermost = min(filter(None, (whole, _installed_in(change.path, root))), key=len, default=None)
+        tops.append(git_dir_of(change.path) or outermost)
     sizes = Counter(tops)
     bulky = {top for top in sizes if top and (git_dir_of(top) or sizes[top] > MOST_LISTED_IN_A_FOLDER)}
     bulky -= {top for top in bulky if any(within(path, top) for path in named)}
@@ -51,6 +55,12 @@ def bulk_folders(changes: Sequence[Change], named: Sequence[str]) -> list[str | 
         top if top in bulky and not (change.mark or _configures_git(change)) else None
         for top, change in pairs
     ]
+
+
+def _installed_in(path: str, root: str) -> str:
+    shown = relative(path, root)
+    found = _INSTALLED.match(shown)
+    return path.removesuffix(shown) + found[0] if found else ""
 
 
 def _configures_git(change: Change) -> bool:

@@ -37,7 +37,8 @@ def introduce(work: JournalledWork, paths: Sequence[str]) -> None:
     words = brief(words_of(prompts[:1])[0], 60)
     size = counted(len(work.changes(paths)), "change")
     size += f" in {len(prompts):,} prompts" if len(prompts) > 1 else ""
-    title = Span(f"{'Prompt' if '.' in work.id else 'Task'} {work.id}", "strong")
+    kind = "Command" if work.id.startswith("u") else "Prompt" if "." in work.id else "Task"
+    title = Span(f"{kind} {work.id}", "strong")
     note(title, f", {clock(work.entry.last_ns / 1e9)}, {size}", words and f": {words}")
     if unrecorded := sum(entry.unrecorded for entry in work.entries):
         note(Span(f"The journal had no room for {counted(unrecorded, 'step')} of it.", "doubt"))
@@ -82,7 +83,7 @@ def result_rows(work: JournalledWork, report: UndoReport) -> Iterator[dict[str, 
 
 def result_lines(work: JournalledWork, report: UndoReport, paths: Sequence[str]) -> Iterator[list[Span]]:
     root = work.entry.workspace
-    folders = bulk_folders([outcome.change for outcome in report.files], paths)
+    folders = bulk_folders([outcome.change for outcome in report.files], paths, root)
     whole = {each.change.path for each in report.files if each.change.kind in ("created", "deleted")}
     lines: Counter[tuple[str, str, str]] = Counter()
     for (change, result, reason), folder in zip(report.files, folders, strict=True):

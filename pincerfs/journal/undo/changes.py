@@ -1,11 +1,13 @@
 """A net effect, path by path, as a person thinks of it."""
 
+import os
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import filterfalse
 from typing import Literal, NamedTuple
 
+from pincerfs.host.disk import opened
 from pincerfs.journal.copies import same_bytes
 from pincerfs.journal.format import fingerprint
 from pincerfs.journal.git.index import staged_anything
@@ -75,12 +77,19 @@ def only_rewritten(change: Change) -> bool:
         return False
     assert change.old and change.new
     old, first, last = change.old.file, change.old.file.first, change.new.file.last
-    if not (old.blob and first and last and not old.attributes and first.st_size <= _LARGEST_COMPARED):
+    if not (first and last and not old.attributes and first.st_size <= _LARGEST_COMPARED):
         return False
     with suppress(OSError):
         if (first.st_mode, first.st_size) == (last.st_mode, last.st_size) and (now := look(change.path)):
-            return fingerprint(now) == fingerprint(last) and same_bytes(old.blob, change.path)
+            return fingerprint(now) == fingerprint(last) and _holds_the_same(old, change.path)
     return False
+
+
+def _holds_the_same(old: File, path: str) -> bool:
+    if old.target is None:
+        return old.blob is not None and same_bytes(old.blob, path)
+    with opened(path, os.O_PATH) as fd:
+        return os.readlink("", dir_fd=fd) == old.target
 
 
 def matters(tree: NetEffect) -> bool:
