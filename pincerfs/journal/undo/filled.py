@@ -72,17 +72,21 @@ class FilledFolders:
         state, known = look(path), slot.folder.children.get(slot.name)
         if not state or (known and (known.was or not known.file.created)):
             return None
-        is_folder, in_time = stat.S_ISDIR(state.st_mode), slot.folder.file.was_filled_with(state)
-        if known and (known.file.is_folder == is_folder or not in_time):
-            if in_time:
-                known.file.last = state
+        is_folder, left = stat.S_ISDIR(state.st_mode), self._as_filled(slot, state)
+        if known and (known.file.is_folder == is_folder or not left):
+            last = known.file.last
+            if left and not (last and last.st_ctime_ns > left.st_ctime_ns):
+                known.file.last = left
             return None
         # A folder's time moves when the user adds to it. It can only go if all that it holds goes.
-        left = state if in_time or (is_folder and listing(path)) else self._before_an_undo(slot, state)
+        left = left or (state if is_folder and listing(path) else None)
         return left and self._tree.add(slot, File(left, left, created=True), False)
 
-    def _before_an_undo(self, slot: Slot, state: State) -> State | None:
-        """An undo brings an installed file back with a new ctime. The work that it undid saw the old one."""
+    def _as_filled(self, slot: Slot, state: State) -> State | None:
+        """How the installer left what is there now, if that is the installer's."""
+        if slot.folder.file.was_filled_with(state):
+            return state
+        # An undo brings an installed file back with a new ctime. The work that it undid saw the old one.
         found = self._found_by_undone_work.get((slot.name, fingerprint(state)), ())
         return next(filter(slot.folder.file.was_filled_with, found), None)
 
