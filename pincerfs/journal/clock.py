@@ -1,7 +1,8 @@
 """The order and the age of the journal's entries. The wall clock may jump, so it decides neither alone.
 
-An entry takes the next *turn* whenever it changes something after another entry did. The latest turn lies in
-a small file that every mount maps, so an entry that still holds it pays one comparison for each step.
+An entry takes the next *turn* whenever it changes something after another entry did. git's bookkeeping is no
+such change. The latest turn lies in a small file that every mount maps, so an entry that still holds it pays
+one comparison for each step.
 """
 
 import fcntl

@@ -15,6 +15,8 @@ from typing import Any
 from pincerfs.host.disk import by_descriptor, status_of
 from pincerfs.journal import copies, format
 from pincerfs.journal.format import fingerprint
+from pincerfs.journal.git.files import is_unfinished
+from pincerfs.journal.git.kinds import is_bookkeeping_at
 from pincerfs.journal.git.watch import GitWatch
 from pincerfs.journal.saving import FileKeeper
 from pincerfs.journal.writer import LogWriter
@@ -53,7 +55,7 @@ class ChangeHooks:
     def creating(self, path: str) -> None:
         self._creating = path
         self._log.note(format.CREATING, None, path)
-        self._git.before(path)
+        self._before(path)
 
     async def changing(self, path: str, fd: int, data: bool, anyway: bool = False) -> None:
         """The file behind `fd` is about to get new bytes (`data`), or a new mode, time or attribute."""
@@ -68,7 +70,7 @@ class ChangeHooks:
             await self._save(format.MEETING, path, fd, data, anyway)
         self._writing = inode
         self._log.put_state(format.WRITING, status, inode)
-        self._git.before(path)
+        self._before(path)
 
     async def removing(self, path: str, folder_fd: int, name: str | bytes, anyway: bool = False) -> None:
         """The name is about to be unlinked, or replaced by a rename."""
@@ -76,7 +78,7 @@ class ChangeHooks:
         if self._covered((status.st_dev, status.st_ino), status, True):
             self._log.note(format.REMOVING, status, path)
             self._leaving[path] = status, None
-            self._git.before(path)
+            self._before(path)
             return
         fd = os.open(name, os.O_PATH | os.O_NOFOLLOW, dir_fd=folder_fd)
         try:
@@ -87,7 +89,7 @@ class ChangeHooks:
         finally:
             os.close(fd)
         self._leaving[path] = status, link
-        self._git.before(path)
+        self._before(path)
 
     def moving(self, old: str, new: str, exchange: bool, anyway: bool = False) -> None:
         status = status_of(old)
@@ -101,8 +103,8 @@ class ChangeHooks:
                 raise _unsaved(error) from error
             self._log.count_unrecorded()
         self._moved_from, self._moving = old, new
-        self._git.before(old)
-        self._git.before(new)
+        self._before(old)
+        self._before(new)
 
     def changed(self, path: str, status: os.stat_result | None) -> None:
         """It is done. `status` is what is at `path` now."""
@@ -142,6 +144,11 @@ class ChangeHooks:
                 with suppress(OSError):
                     os.unlink(link)
                 self._log.count_saved(-copies.space_used(status))
+
+    def _before(self, path: str) -> None:
+        if self._log.is_behind and not (is_bookkeeping_at(path) or is_unfinished(path)):
+            self._log.take_turn()
+        self._git.before(path)
 
     def _forget(self, path: str) -> None:
         status, _ = self._leaving.pop(path)

@@ -110,6 +110,7 @@ class Journal(ChangeHooks):
         """Whatever appears in this new folder of the prompt's is the prompt's too, until `take_back`."""
         self._handed_over[folder] = time.time_ns()
         self._log.note(format.HANDED_OVER, None, folder)
+        self._log.take_turn()
 
     def take_back(self, folder: str) -> None:
         """Nothing writes there behind the journal's back any more. The end of the prompt implies this."""

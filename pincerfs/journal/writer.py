@@ -99,8 +99,19 @@ class LogWriter:
     def _stamp(self) -> None:
         counters = self._counters
         counters[_LAST] = time.time_ns()
-        if not 0 < counters[_TURN] == self._clock.words[0]:
+        if not counters[_TURN]:
             counters[_TURN] = self._clock.next_turn()
+
+    @property
+    def is_behind(self) -> bool:
+        """Another entry has changed something since this one did."""
+        return 0 < self._counters[_TURN] != self._clock.words[0]
+
+    def take_turn(self) -> None:
+        """This entry is now the one that changed something last. Its first record implies that."""
+        if self.is_behind:
+            with suppress(OSError):
+                self._counters[_TURN] = self._clock.next_turn()
 
     def _finish_writing(self) -> None:
         """Also for a change that was refused after all: the record then holds the state from before it."""

@@ -8,6 +8,8 @@ from functools import lru_cache
 
 from pincerfs.host.disk import READING, opened, stamp, status_of
 from pincerfs.journal.copies import open_regular
+from pincerfs.journal.git.kinds import kind_of
+from twin.paths import lineage, parent
 
 SYMBOLIC = "ref: "
 STASH, STASH_LOG = "refs/stash", "logs/refs/stash"
@@ -26,6 +28,14 @@ def is_git_dir(folder: str) -> bool:
         return _kind(folder) == stat.S_IFDIR
     has_history = _kind(f"{folder}/commondir") or (_kind(f"{folder}/objects") and _kind(f"{folder}/refs"))
     return bool(has_history and _kind(f"{folder}/HEAD"))
+
+
+def is_unfinished(path: str) -> bool:
+    """Is it a lock or a temporary file of git's? The repository need not exist any more."""
+    if not (path.endswith(".lock") or "/objects/" in path):
+        return False
+    tops = (top for top in lineage(parent(path)) if kind_of(path[len(top) + 1 :]) == "unfinished")
+    return any(top.endswith("/.git") or is_git_dir(top) for top in tops)
 
 
 def _kind(path: str) -> int:

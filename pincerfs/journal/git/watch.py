@@ -13,6 +13,7 @@ from typing import NamedTuple
 from pincerfs.host.disk import status_if_present
 from pincerfs.journal import copies, format
 from pincerfs.journal.git import files
+from pincerfs.journal.git.index_format import stage_the_same
 from pincerfs.journal.writer import LogWriter
 
 _WATCHED_NAMES = ("/HEAD", "/index", "/packed-refs")
@@ -100,15 +101,21 @@ class GitWatch:
         return step
 
     def _index_written(self, git_dir: str, step: IndexStep) -> None:
-        new = step.new or self._new_name()
+        new, behind = step.new or self._new_name(), self._log.is_behind
         try:
+            former = self._saved(step.new or step.old) if behind else b""
             self._copy_index(git_dir, new)
+            if behind and not stage_the_same(former, self._saved(new)):
+                self._log.take_turn()
         except OSError:
             self._log.count_unrecorded()
             return
         if not step.new:
             self._note(format.INDEX_WRITTEN, git_dir, step := step._replace(new=new))
         self._left[git_dir] = _version(f"{git_dir}/index"), step
+
+    def _saved(self, name: str) -> bytes:
+        return (self._log.folder / name).read_bytes() if name else b""
 
     def _copy_index(self, git_dir: str, name: str) -> bool:
         """Whether there is one. If not, the copy is an empty file."""

@@ -11,7 +11,7 @@ from pincerfs.host.disk import opened
 from pincerfs.journal.copies import same_bytes
 from pincerfs.journal.format import fingerprint
 from pincerfs.journal.git.index import staged_anything
-from pincerfs.journal.git.kinds import git_dir_of, is_bookkeeping
+from pincerfs.journal.git.kinds import is_bookkeeping_at
 from pincerfs.journal.storage import JournalEntry
 from pincerfs.journal.undo.net_effect import File, Name, NetEffect, look
 from pincerfs.journal.undo.replay import replay
@@ -94,10 +94,8 @@ def _holds_the_same(old: File, path: str) -> bool:
 
 def matters(tree: NetEffect) -> bool:
     """Merely looking at a repository makes git refresh its index, which is no change to a person."""
-    for change in changes_in(tree):
-        git_dir = git_dir_of(change.path)
-        if not (git_dir and is_bookkeeping(change.path[len(git_dir) + 1 :])):
-            return True
+    if not all(is_bookkeeping_at(change.path) for change in changes_in(tree)):
+        return True
     return any(staged_anything(tree.path(name), steps) for name, steps in tree.index_steps.items())
 
 

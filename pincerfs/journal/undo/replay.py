@@ -8,6 +8,7 @@ from pathlib import Path
 from pincerfs.journal import format
 from pincerfs.journal.digests import had_same_contents
 from pincerfs.journal.format import State, fingerprint
+from pincerfs.journal.git.files import is_unfinished
 from pincerfs.journal.git.watch import IndexStep, RefStep
 from pincerfs.journal.storage import JournalEntry
 from pincerfs.journal.undo.filled import FilledFolders
@@ -94,8 +95,14 @@ class _Replay:
         for name in self._tree.names:
             if name.file.linked and name.now:
                 name.file.blob = None
+            if name.was and name.was != name.now and self._was_unfinished(name):
+                # It would shut git out again, so it counts as the prompt's own and never comes back.
+                name.was, name.file.created = None, True
         self._tree.names = [name for name in self._tree.names if name.was or name.now or name.file.touched]
         self._tree.forget_paths()
+
+    def _was_unfinished(self, name: Name) -> bool:
+        return not name.file.is_folder and is_unfinished(self._tree.path(name, before=True) or "")
 
     def _note(self, entry: JournalEntry, kind: int, text: str) -> None:
         tree = self._tree
