@@ -14,6 +14,7 @@ from pincerfs.journal.format import LOG_NAME, read_header
 from pincerfs.journal.writer import LogWriter
 from pincerfs.workspaces.identity import identity_of
 from pincerfs.workspaces.registry import KnownFolder, known_folders
+from twin.paths import lineage
 
 RESERVE_BYTES = 512 << 10
 ALONE = fcntl.LOCK_EX | fcntl.LOCK_NB
@@ -29,8 +30,8 @@ class JournalEntry(NamedTuple):
     """The same for all prompts of one task. Numbers start again if the store does."""
     workspace: str
     """Where it is now."""
-    recorded_at: str
-    """Where the workspace was. The log's paths start with this."""
+    moves: tuple[tuple[str, str], ...]
+    """If it or a folder above it has moved: where each of them was and is, innermost first."""
     copied_ns: int
     undoes: str
     command: str
@@ -98,8 +99,9 @@ class JournalStore:
         self._reserve = self.folder / "reserve"
 
     def new_log(self, workspace: str, **label: str) -> LogWriter:
-        label |= {"workspace": workspace, "identity": identity_of(workspace)}
-        return LogWriter(self.folder / new_name(), label, self.clock)
+        identity, *above = map(identity_of, lineage(workspace))
+        place = {"workspace": workspace, "identity": identity, "above": above}
+        return LogWriter(self.folder / new_name(), label | place, self.clock)
 
     def entries(self, names: list[str] | None = None) -> list[JournalEntry]:
         """All, or those named. The one that changed something last comes first."""
@@ -140,7 +142,7 @@ class JournalStore:
             label["id"],
             label.get("group", name),
             place.path if place else label["workspace"],
-            label["workspace"],
+            places.moves(label),
             place.copied_ns if place else 0,
             label.get("undoes", ""),
             label.get("command", ""),
@@ -163,3 +165,10 @@ class _Places:
         if "identity" in label:
             return self._by_identity.get(label["identity"])
         return self._by_first_path.get(label["workspace"])
+
+    def moves(self, label: dict[str, Any]) -> tuple[tuple[str, str], ...]:
+        """A path that was brought in from beside the workspace moves with the folder that holds both."""
+        known = (self.of(label), *map(self._by_identity.get, label.get("above", ())))
+        pairs = zip(lineage(label["workspace"]), known, strict=False)
+        places = tuple((old, now.path) for old, now in pairs if now)
+        return places if any(old != new for old, new in places) else ()

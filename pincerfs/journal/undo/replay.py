@@ -13,6 +13,7 @@ from pincerfs.journal.git.watch import IndexStep, RefStep
 from pincerfs.journal.storage import JournalEntry
 from pincerfs.journal.undo.filled import FilledFolders
 from pincerfs.journal.undo.net_effect import File, Name, NetEffect, Slot, look
+from twin.paths import within
 
 
 def replay(
@@ -32,13 +33,13 @@ def replay(
 
 
 def _records(entry: JournalEntry) -> Iterator[tuple[int, State, str]]:
-    """With the paths of a workspace that has moved put right."""
-    old, new = entry.recorded_at, entry.workspace
+    """With the paths in folders that have moved put right."""
+
+    def moved(path: str) -> str:
+        return next((new + path[len(old) :] for old, new in entry.moves if within(path, old)), path)
+
     for kind, state, text in format.read_records(entry.folder):
-        if old != new:
-            parts = (new + p[len(old) :] if f"{p}/".startswith(f"{old}/") else p for p in text.split("\0"))
-            text = "\0".join(parts)
-        yield kind, state, text
+        yield kind, state, "\0".join(map(moved, text.split("\0"))) if entry.moves else text
 
 
 class _Replay:

@@ -11,7 +11,7 @@ from mountctl.client.connection import live_mounts
 from tests.mount.undo.hooked import undo
 from tests.mount.undo.mounts import kill_mount, open_mount, saying_yes
 from tests.mount.undo.trees import Plain, picture, play, scramble
-from tests.support.world import eventually
+from tests.support.world import eventually, write_files
 
 KILLS = range(int(os.environ.get("PINCERFS_TEST_KILLS", 3)))
 
@@ -151,3 +151,19 @@ def test_a_full_disk_loses_nothing(world, full):
     """
     result = world.execute("unshare", "-Urm", "sh", "-c", script)
     assert result.stdout.split() == ["filled", "filled", "restored"], result.stderr
+
+
+@pytest.mark.parametrize(
+    ("moved", "sibling"), [("projects", "new/sibling"), ("projects/app", "projects/sibling")]
+)
+def test_undo_finds_a_siblings_file_after_a_move(world, moved, sibling):
+    write_files(world.root, {"projects/app/a": "first\n", "projects/sibling/b": "first\n"})
+    app = world.root / "projects/app"
+    world.mountctl("allow", ".", cwd=app)
+    world.mountctl("allow", "../sibling", cwd=app)
+    world.mountctl("run", "--", "sh", "-c", "echo agent | tee a > ../sibling/b", cwd=app)
+    assert (world.root / "projects/sibling/b").read_text() == "agent\n"
+    (world.root / moved).rename(world.root / "new")
+    app = world.root / "projects/app".replace(moved, "new")
+    world.mountctl("undo", "--yes", cwd=app)
+    assert (app / "a").read_text() == (world.root / sibling / "b").read_text() == "first\n"
