@@ -15,6 +15,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from pincerfs.git.outside import outside_git_dirs
 from pincerfs.held.merging.git_settings import LONGEST, is_git_configuration
 from pincerfs.held.version import ABSENT, LARGEST_HELD, Version, version_at
 from pincerfs.host import disk
@@ -85,12 +86,13 @@ class HeldStore:
         return sorted(held for held in self.files.values() if within(held.path, top))
 
     def of_workspace(self, workspace: str) -> list[HeldFile]:
-        found = (
+        """Linked worktrees share a git directory, and with it what is held there."""
+        tops = (workspace, *outside_git_dirs(workspace)) if self.files else ()
+        return sorted(
             held
             for held in self.files.values()
-            if within(held.path, workspace) or held.workspace == workspace
+            if held.workspace == workspace or any(within(held.path, top) for top in tops)
         )
-        return sorted(found)
 
     def drop_settled(self, workspace: str) -> None:
         """The user may have made the same change themselves, say by running the same installer.

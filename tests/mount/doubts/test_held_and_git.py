@@ -195,3 +195,10 @@ def test_an_include_is_guarded_once_it_is_applied_and_in_a_submodule(project):
     project.mountctl("review", "--apply")
     project.sh("printf '[core]\\nfsmonitor = run\\n' | tee a.cfg lib/a.cfg", cwd=mount, check=True)
     assert set(held(project)) == {"a.cfg", "lib/a.cfg"}
+
+
+def test_a_linked_worktree_reviews_the_settings_that_it_shares(project):
+    project.sh("git worktree add -q ../other", check=True)
+    project.run("git config core.hooksPath .githooks", check=True)
+    project.sh("cd ../other && mountctl review --apply", check=True)
+    assert project.sh("git config core.hooksPath").stdout == ".githooks\n"
