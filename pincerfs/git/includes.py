@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 
-from pincerfs.git.dirs import common_dir, git_dir_of, read_small, with_submodules
+from pincerfs.git.dirs import common_dir, git_dir_of, own_git_dirs, read_small, with_submodules
 from twin.paths import lineage, within
-from twin.roots import Roots
+from twin.roots import Root, Roots
 from twin.votes.content.autorun.gitconfig import Malformed, settings_in
 
 MOST_FILES = 100
@@ -24,17 +24,17 @@ class IncludedFiles:
     def __init__(self, roots: Roots) -> None:
         self._roots = roots
         self._places: set[str] = set()
-        self._expires = 0.0
+        self._expires, self._read_for = 0.0, list[Root]()
 
     def __contains__(self, path: str) -> bool:
-        if time.monotonic() > self._expires:
+        if time.monotonic() > self._expires or self._read_for != list(self._roots):
             self.refresh()
         return path in self._places
 
     def refresh(self) -> None:
         places = (place for file in self._files() for place in lineage(file))
         self._places = {place for place in places if not within(self._roots.workspace, place)}
-        self._expires = time.monotonic() + FRESH_SECONDS
+        self._expires, self._read_for = time.monotonic() + FRESH_SECONDS, list(self._roots)
 
     def _files(self) -> set[str]:
         files, found = list(self._configurations()), set[str]()
@@ -51,8 +51,9 @@ class IncludedFiles:
         users = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
         yield from (os.path.expanduser("~/.gitconfig"), f"{users}/git/config")
         for git_dir in filter(None, (git_dir_of(root.path) for root in self._roots if root.role != "git")):
-            yield f"{git_dir}/config.worktree"
-            yield from (f"{each}/config" for each in with_submodules(common_dir(git_dir)))
+            for common in with_submodules(common_dir(git_dir)):
+                yield f"{common}/config"
+                yield from (f"{each}/config.worktree" for each in own_git_dirs(common))
 
 
 @lru_cache(maxsize=MOST_FILES)

@@ -113,7 +113,9 @@ class Holder:
         if original is None or len(original.content) > autorun.LARGEST:
             original = present  # Of a larger file only the head was read, and no change has reached it.
         data = self.store.add_data(present)
-        self.store.put(HeldFile(path, data, original.digest(), why))
+        self.store.put(
+            HeldFile(path, data, original.digest(), why, base_settings=os.fsdecode(original.content))
+        )
         if node:
             self._swap(node, status, self._gate.held.backing(data))
         if original != present:

@@ -1,10 +1,10 @@
 """Making, removing and moving names where that may have to be held. Folders are always the real ones."""
 
 import errno
-import os
 import stat
 from collections.abc import Callable
 from contextlib import suppress
+from typing import NamedTuple
 
 import trio
 
@@ -21,6 +21,15 @@ from pincerfs.inodes.node import Node, stale
 
 Cleared = set[tuple[str, Version]]
 """Versions that may arrive at their paths."""
+
+
+class HeldMove(NamedTuple):
+    old: str
+    new: str
+    is_draft: bool
+    """The task made the file, at a name where nothing is held."""
+    replaced_settings: Version
+    """What the agent saw at `new`, if that is a held git configuration."""
 
 
 def copy_instead() -> OSError:
@@ -106,8 +115,8 @@ class HeldNames:
             return True
         return bool(await self._removal_doubt(old, pid) or await self._arrival_doubt(old, new, pid, cleared))
 
-    async def hold_move(self, old: OpenDirEntry, new: OpenDirEntry, node: Node, pid: int) -> bool:
-        """Moves a copy. The caller locks, and then calls `settle_move` with the result."""
+    async def hold_move(self, old: OpenDirEntry, new: OpenDirEntry, node: Node, pid: int) -> HeldMove:
+        """Moves a copy. The caller locks, and then calls `settle_move`."""
         if old.path not in self._store.files and not _can_be_copied(old.path):
             raise copy_instead()
         base = await self._holder.base_of(new.path, pid)
@@ -116,6 +125,8 @@ class HeldNames:
             await self._holder.hold(old.path, node, None, pid)
         old.check_unmoved()
         new.check_unmoved()
+        earlier = self._store.files.get(new.path)
+        replaced = self._store.version(earlier) if earlier and earlier.base_settings else ABSENT
         if is_draft:
             self._holder.hold_copy(old.path, node, new.path, base)
         elif held := self._store.files.get(old.path):
@@ -123,36 +134,31 @@ class HeldNames:
             self._store.put(held._replace(data="", reason="", moved_to=new.path))
         else:
             raise stale()
-        return is_draft
+        return HeldMove(old.path, new.path, is_draft, replaced)
 
-    async def settle_move(self, old: str, new: str, node: Node, is_draft: bool, pid: int) -> None:
+    async def settle_move(self, move: HeldMove, node: Node, pid: int) -> None:
         """A draft is never held, and goes last: it may be the lock that keeps other writers out."""
         try:
-            await self._holder.settle(new, node, pid)
-            await self._let_settings_through(new, pid)
+            await self._holder.settle(move.new, node, pid)
+            await self._let_settings_through(move.new, move.replaced_settings, pid)
         finally:
-            await (
-                self._holder.real.set(old, ABSENT, pid) if is_draft else self._holder.settle(old, None, pid)
-            )
+            if move.is_draft:
+                await self._holder.real.set(move.old, ABSENT, pid)
+            else:
+                await self._holder.settle(move.old, None, pid)
 
-    async def _let_settings_through(self, path: str, pid: int) -> None:
-        """In a git configuration, what runs nothing does not wait for what does."""
+    async def _let_settings_through(self, path: str, before: Version, pid: int) -> None:
+        """In a git configuration, a change that runs nothing does not wait for an earlier one that does."""
         held = self._store.files.get(path)
-        if not (held and held.base_settings):
+        if not (held and before.is_file):
             return
         real, seen = version_at(path), self._store.version(held)
         if real.is_file and seen.is_file:
             with suppress(GitFailed):
-                texts = os.fsencode(held.base_settings), real.content, seen.content
-                part = Version(
-                    await trio.to_thread.run_sync(GitSettings(path).harmless_part, *texts), real.mode
-                )
-                if (
-                    part != real
-                    and not await self._rule.doubt(path, real, part, pid)
-                    and version_at(path) == real
-                ):
-                    await self._holder.real.set(path, part, pid)
+                texts = real.content, before.content, seen.content
+                new = Version(await trio.to_thread.run_sync(GitSettings(path).with_step, *texts), real.mode)
+                if not await self._rule.doubt(path, real, new, pid) and new != real == version_at(path):
+                    await self._holder.real.set(path, new, pid)
         await self._gate.held.up_to_date(path)
 
     async def clear_folder_move(self, old: str, new: str, pid: int, cleared: Cleared) -> None:

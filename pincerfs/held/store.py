@@ -109,7 +109,13 @@ class HeldStore:
     def _lacks_destination(self, held: HeldFile) -> bool:
         if not (held.moved_to and held.path in self.masked):
             return False
-        return held.moved_to not in self.files and not disk.status_if_present(held.moved_to)
+        there, visited = held.moved_to, {held.path}
+        while (onward := self.files.get(there)) and onward.moved_to and there not in visited:
+            visited.add(there)
+            there = onward.moved_to
+        if onward and onward.data:
+            return False
+        return not version_at(there).content.startswith(version_at(held.path).content)
 
     def touch(self, path: str) -> None:
         self.touched[path] = next(self._changes)
@@ -140,7 +146,7 @@ class HeldStore:
         if not is_git_configuration(held.path):
             return ""
         real, earlier = version_at(held.path, LONGEST), self.files.get(held.path, held)
-        texts = (os.fsencode(earlier.base_settings), real.content)
+        texts = (os.fsencode(held.base_settings), os.fsencode(earlier.base_settings), real.content)
         return next(
             (os.fsdecode(text) for text in texts if Version(text, real.mode).digest() == held.base), ""
         )
@@ -171,16 +177,14 @@ class HeldStore:
 
     def note_set_aside(self, path: str, version: Version) -> None:
         """git has taken the user's uncommitted version off the disk, as for a stash."""
-        self._write(path, _SET_ASIDE, (version.digest(),))
+        self._write(path + version.digest(), _SET_ASIDE, (path,))
 
     def take_set_aside(self, path: str, version: Version) -> bool:
         """Is it that version? It may come back only once, since the user may revise it afterwards."""
-        with suppress(FileNotFoundError, ValueError):
-            if json.loads(self._record(path, _SET_ASIDE).read_bytes()) == [version.digest()]:
-                with self._changing():
-                    self._record(path, _SET_ASIDE).unlink()
-                return True
-        return False
+        if is_there := (record := self._record(path + version.digest(), _SET_ASIDE)).exists():
+            with self._changing():
+                record.unlink(missing_ok=True)
+        return is_there
 
     def relocate(self, old: str, new: str) -> None:
         """A folder has been moved."""

@@ -75,11 +75,11 @@ class Moves(Names):
             return
         async with holder.lock:
             gate.provenance.add(gate.names.travelling(leaving, new.path))
-            is_draft = await self.held_names.hold_move(old, new, node, pid)
+            move = await self.held_names.hold_move(old, new, node, pid)
             self.table.detach(new.folder, new.name)
             self.table.detach(old.folder, old.name)
             self.table.attach(node, new.folder, new.name)
-            await self.held_names.settle_move(old.path, new.path, node, is_draft, pid)
+            await self.held_names.settle_move(move, node, pid)
 
     async def _must_hold(
         self, old: OpenDirEntry, new: OpenDirEntry, node: Node, pid: int, cleared: Cleared

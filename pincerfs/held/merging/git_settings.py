@@ -27,15 +27,13 @@ class GitSettings:
     def __init__(self, path: str) -> None:
         self._git = SafeGit(os.path.dirname(path))
 
-    def harmless_part(self, base: bytes, real: bytes, held: bytes) -> bytes:
-        """The real file with those of the agent's changes that run nothing."""
-        present = self._read(real)
-        harmless = {
-            _as_spelled(key, held): new
-            for key, new in _changes(self._read(base), self._read(held)).items()
-            if new != present.get(key, []) and not any(runs_something(key, each) for each in new)
-        }
-        return self._with_changes(real, harmless)
+    def with_step(self, real: bytes, before: bytes, after: bytes) -> bytes:
+        """The real file with the change from `before` to `after`, unless any of that runs something."""
+        present, step = self._read(real), _changes(self._read(before), self._read(after))
+        if any(runs_something(key, value) for key, values in step.items() for value in values):
+            return real
+        missing = {_as_spelled(key, after): new for key, new in step.items() if new != present.get(key, [])}
+        return self._with_changes(real, missing)
 
     def rebased(self, base: bytes, real: bytes, held: bytes) -> tuple[bytes, bytes]:
         """A new base and a new held file, both made from the real one.

@@ -119,7 +119,7 @@ def test_a_held_git_setting_holds_up_no_other(project):
 
 
 def test_a_git_setting_that_both_changed_is_a_conflict(project):
-    project.run("printf '[core]\\nhooksPath = theirs\\n' >> .git/config", check=True)
+    project.run("(echo '[core]'; echo 'hooksPath = theirs') >> .git/config", check=True)
     project.sh("git config core.hooksPath mine; git config pull.rebase true", check=True)
     assert project.run("git config user.name Other; git config core.hooksPath").stdout == "theirs\n"
     assert held(project)[".git/config"]["conflict"]
@@ -202,3 +202,26 @@ def test_a_linked_worktree_reviews_the_settings_that_it_shares(project):
     project.run("git config core.hooksPath .githooks", check=True)
     project.sh("cd ../other && mountctl review --apply", check=True)
     assert project.sh("git config core.hooksPath").stdout == ".githooks\n"
+
+
+def test_a_change_of_settings_that_runs_something_is_held_whole(project):
+    before = project.sh("git config --local --list").stdout
+    script = "git config core.hooksPath a; git config -f draft core.hooksPath b; mv draft .git/config"
+    project.run(script, check=True)
+    project.mountctl("review", "--discard")
+    assert project.sh("git config --local --list").stdout == before
+
+
+def test_what_an_added_root_includes_is_guarded_at_once(project):
+    project.sh("git init -q ../other; git -C ../other config include.path ../a.cfg", check=True)
+    project.mountctl("allow", "../other")
+    project.run("git config -f ../other/a.cfg core.fsmonitor run", check=True)
+    assert project.sh("git -C ../other config core.fsmonitor").stdout == ""
+
+
+def test_the_older_of_two_stashed_versions_may_come_back(branched):
+    for version in ("one", "two"):
+        branched.write({".envrc": f"use {version}\n"})
+        branched.run("git stash -q", check=True)
+    branched.run("git stash pop -q 'stash@{1}'", check=True)
+    assert (branched.workspace / ".envrc").read_text() == "use one\n"

@@ -116,9 +116,11 @@ def test_opening_the_file_brings_its_values_into_a_held_edit(project, secret):
     assert (project.workspace / ".env").read_text() == before.replace("3000", "4000")
 
 
-def test_undoing_a_move_ends_the_hold_on_its_delete(project, secret):
-    project.run("mv .env .env.local", check=True)
-    assert list(held(project)) == [".env"]
+@pytest.mark.parametrize("move", ["mv .env .env.a", "mv .env .env.local", "mv .env .env.a; mv .env.a .env.b"])
+def test_undoing_a_move_ends_the_hold_on_its_delete(project, secret, move):
+    project.write({".env.local": "PORT=1\n"})
+    project.run(move, check=True)
+    assert ".env" in held(project)
     project.mountctl("undo", "--yes")
     assert held(project) == {}
     assert secret in (project.workspace / ".env").read_text()
