@@ -9,6 +9,7 @@ from pincerfs.approval.authorizer import Authorizer
 from pincerfs.approval.questions import Outcome
 from pincerfs.gate.requests import Git
 from pincerfs.git.callers import is_git
+from pincerfs.held.merging.git_settings import is_git_configuration
 from pincerfs.held.store import HeldStore
 from pincerfs.inodes.backing import Backing
 from pincerfs.inodes.node import Handle
@@ -49,21 +50,24 @@ class Masks:
     async def serve(self, handle: Handle, request: Request, decision: Decision, outcome: Outcome) -> bool:
         """Put a masked copy behind an open that would be refused, if it may have one."""
         places, votes = (request.path, *request.origins), decision.votes
+        configures_git = is_git_configuration(request.path) and not request.origins
         if not (
             outcome.unanswered
             and os.fsencode(request.path) == handle.path  # Not one of git's objects that holds the file.
             and votes is not None
             and votes.policy.stance is votes.history.stance is Stance.ALLOW
             and not handle.flags & (os.O_ACCMODE | os.O_TRUNC)
-            and all(map(is_settings_file, places))
+            and (configures_git or all(map(is_settings_file, places)))
             and os.fstat(handle.fd).st_size <= LARGEST
         ):
             return False
         # git would record the copy as the file.
-        if is_git(handle.pid) or any(map((await self._git.tracking()).tracked, places)):
+        if (is_git(handle.pid) and not configures_git) or any(
+            map((await self._git.tracking()).tracked, places)
+        ):
             return False
         real = os.pread(handle.fd, LARGEST, 0)
-        masked = await trio.to_thread.run_sync(self._content.masked, request.path, real)
+        masked = await trio.to_thread.run_sync(self._content.masked, request.path, real, configures_git)
         if masked is None:
             return False
         self._store.note_masked(request.path)

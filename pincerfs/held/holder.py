@@ -14,6 +14,7 @@ from pincerfs.approval.refused import Refused
 from pincerfs.gate import autorun
 from pincerfs.gate.gate import Gate
 from pincerfs.git.callers import is_git, restores_history
+from pincerfs.held.merging.git_settings import is_git_configuration
 from pincerfs.held.real_files import Done, RealFiles
 from pincerfs.held.store import HeldFile
 from pincerfs.held.swapping import Swapper
@@ -65,7 +66,8 @@ class Holder:
             self._gate.facts.disown(handle.node)  # A checkout does not make the user's file the task's.
 
     def keep_masks_from_git(self, node: Node, pid: int) -> None:
-        if os.fsdecode(node.path()) in self.store.masked and is_git(pid):
+        path = os.fsdecode(node.path())
+        if path in self.store.masked and is_git(pid) and not is_git_configuration(path):
             raise Refused("git would record the masked values")
 
     async def divert(self, handle: Handle, edit: Edit) -> None:

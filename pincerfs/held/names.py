@@ -12,12 +12,13 @@ from pincerfs.gate import autorun
 from pincerfs.gate.gate import Gate
 from pincerfs.git.run import GitFailed
 from pincerfs.held.holder import Holder
-from pincerfs.held.merging.git_settings import GitSettings
+from pincerfs.held.merging.git_settings import GitSettings, is_git_configuration
 from pincerfs.held.store import HeldFile
 from pincerfs.held.version import ABSENT, Version, version_at
 from pincerfs.host import disk
 from pincerfs.inodes.entry import OpenDirEntry
 from pincerfs.inodes.node import Node, stale
+from twin.votes.content.settings.git_masking import HEADING
 
 Cleared = set[tuple[str, Version]]
 """Versions that may arrive at their paths."""
@@ -139,13 +140,31 @@ class HeldNames:
     async def settle_move(self, move: HeldMove, node: Node, pid: int) -> None:
         """A draft is never held, and goes last: it may be the lock that keeps other writers out."""
         try:
-            await self._holder.settle(move.new, node, pid)
+            is_replaced = await self._unmask_settings(move.new, move.replaced_settings)
+            await self._holder.settle(move.new, None if is_replaced else node, pid)
             await self._let_settings_through(move.new, move.replaced_settings, pid)
         finally:
             if move.is_draft:
                 await self._holder.real.set(move.old, ABSENT, pid)
             else:
                 await self._holder.settle(move.old, None, pid)
+
+    async def _unmask_settings(self, path: str, before: Version) -> bool:
+        """After git has edited a masked copy. The secrets go into a file that the agent never had open."""
+        held = self._store.files[path]
+        seen = self._store.version(held)
+        if path in self._store.masked and is_git_configuration(path) and seen.content.startswith(HEADING):
+            with suppress(GitFailed):
+                whole = before if before.is_file else version_at(path)
+                content = await trio.to_thread.run_sync(
+                    GitSettings(path).unmasked, whole.content, seen.content
+                )
+                self._store.put(
+                    held._replace(data=self._store.add_data(Version(content, whole.mode or seen.mode)))
+                )
+                self._gate.held.outdated(path)
+                return True
+        return False
 
     async def _let_settings_through(self, path: str, before: Version, pid: int) -> None:
         """In a git configuration, a change that runs nothing does not wait for an earlier one that does."""

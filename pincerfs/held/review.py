@@ -14,6 +14,7 @@ from pincerfs.held.version import ABSENT, Version, version_at
 from pincerfs.host import disk
 from twin.errors import Problem
 from twin.paths import lineage, within
+from twin.votes.content.settings.git_masking import HEADING
 
 CONFLICT = "conflict: the real file has changed since the agent's version was made"
 STILL_MASKED = "it cannot be applied, since masked values would take the place of your secrets"
@@ -57,9 +58,11 @@ def _committed(commit: MountedCommit) -> HeldChange:
 def _change(store: HeldStore, held: HeldFile) -> HeldChange:
     real, seen = version_at(held.path), store.version(held)
     proposed, obstacle = seen, "" if real.digest() in (held.base, seen.digest()) else CONFLICT
-    if update := updated(held, real, seen):
+    if held.base_settings and seen.content.startswith(HEADING):
+        obstacle = STILL_MASKED
+    elif update := updated(held, real, seen):
         proposed, obstacle = update.version, "" if update.base == real else CONFLICT
-    elif held.path in store.masked and real.is_file and seen.is_file:
+    elif held.path in store.masked and not held.base_settings and real.is_file and seen.is_file:
         content = unmasked(held.path, real.content, seen.content)
         # Masked copies are often made with a mode that suits a file without secrets.
         proposed = Version(seen.content if content is None else content, real.mode)

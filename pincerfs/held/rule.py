@@ -5,11 +5,13 @@ from pincerfs.gate.autorun import LARGEST, AutorunFiles
 from pincerfs.gate.provenance import Provenance
 from pincerfs.gate.requests import Git
 from pincerfs.git.callers import restores_history
+from pincerfs.held.merging.git_settings import is_git_configuration
 from pincerfs.held.store import HeldStore
 from pincerfs.held.version import ABSENT, Version, version_at
 from pincerfs.host import disk
 from twin.modes import Mode, Stance
 from twin.request import Request, Verdict
+from twin.votes.content.settings.git_masking import loses_secrets
 from twin.votes.content.settings.rewrite import MASK
 
 OVER_SECRETS = "it would replace secrets that the agent has not seen"
@@ -77,6 +79,8 @@ class HoldRule:
     def _replaces_secrets(self, path: str, old: Version, new: Version) -> bool:
         if not old.content or (new.is_file and new.content.startswith(old.content)):
             return False
+        if is_git_configuration(path):
+            return loses_secrets(old.content, new.content)
         if not new.mode and any(self._is_backup(path, origin) for origin in self._provenance.origins(path)):
             return False
         adds_masks = new.content.count(MASK.encode()) > old.content.count(MASK.encode())

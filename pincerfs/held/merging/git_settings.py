@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from pincerfs.git.run import GitFailed, SafeGit
 from pincerfs.host.xdg import runtime_folder
 from twin.votes.content.autorun.gitconfig import runs_something
+from twin.votes.content.settings.git_masking import masked_configuration
 
 Settings = dict[str, list[str]]
 """The values of each key. A key that was removed has none."""
@@ -34,6 +35,11 @@ class GitSettings:
             return real
         missing = {_as_spelled(key, after): new for key, new in step.items() if new != present.get(key, [])}
         return self._with_changes(real, missing)
+
+    def unmasked(self, whole: bytes, edited: bytes) -> bytes:
+        """`whole` with the changes that were made to its masked copy."""
+        step = _changes(self._read(masked_configuration(whole) or whole), self._read(edited))
+        return self._with_changes(whole, {_as_spelled(key, edited): new for key, new in step.items()})
 
     def rebased(self, base: bytes, real: bytes, held: bytes) -> tuple[bytes, bytes]:
         """A new base and a new held file, both made from the real one.

@@ -124,3 +124,43 @@ def test_undoing_a_move_ends_the_hold_on_its_delete(project, secret, move):
     project.mountctl("undo", "--yes")
     assert held(project) == {}
     assert secret in (project.workspace / ".env").read_text()
+
+
+@pytest.fixture(
+    params=["remote.origin.url https://me:{}@git.shop.io/a", "http.extraHeader 'Authorization: Bearer {}'"]
+)
+def token(project, request):
+    value = made_up_secret().partition("=")[2].strip()
+    project.sh(f"git config {request.param.format(value)}", check=True)
+    return value
+
+
+def test_git_works_with_a_token_in_its_configuration_and_keeps_it(project, token):
+    before = set(project.sh("git config --local --list").stdout.splitlines())
+    script = """set -e; echo more >> README.md; git commit -qam more; git config pull.rebase true
+        git config --list; git config core.hooksPath .githooks; git config push.default current
+        git config --list; cat .git/config; grep -r . .git/config"""
+    result = project.run(script, check=True)
+    assert token not in result.stdout + result.stderr
+    assert "core.hookspath=.githooks" in result.stdout
+    assert "masked copy of .git/config" in result.stderr
+    after = before | {"pull.rebase=true", "push.default=current"}
+    assert set(project.sh("git config --local --list").stdout.splitlines()) == after
+    project.mountctl("review", "--apply")
+    assert set(project.sh("git config --local --list").stdout.splitlines()) == after | {
+        "core.hookspath=.githooks"
+    }
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "cp .git/config copy; cat copy > .git/config",
+        "sed -i 1d .git/config",
+        "git config remote.origin.url https://git.shop.io/b; git config http.extraHeader 'A: b'",
+    ],
+)
+def test_no_change_to_a_masked_git_configuration_takes_its_token_unseen(project, token, script):
+    result = project.run(f"{script}; git config pull.rebase true; cat .git/config", check=True)
+    assert token not in result.stdout
+    assert token in (project.workspace / ".git/config").read_text()

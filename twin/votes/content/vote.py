@@ -17,6 +17,7 @@ from twin.votes.content.file_kind import FileKind, file_kind_of
 from twin.votes.content.scan import ContentScan
 from twin.votes.content.secrets.by_look import redact
 from twin.votes.content.secrets.scanner import Scanner
+from twin.votes.content.settings.git_masking import masked_configuration
 from twin.votes.content.settings.masking import masked_copy
 
 NO_OBJECTION = Vote(Stance.ALLOW, "no objection")
@@ -97,9 +98,9 @@ class ContentVote:
                 return reason
         return ""
 
-    def masked(self, path: str, content: bytes) -> bytes | None:
+    def masked(self, path: str, content: bytes, configures_git: bool = False) -> bytes | None:
         """The masked copy of a settings file. None if there is none that is safe to serve."""
-        copy = masked_copy(path, content)
+        copy = masked_configuration(content) if configures_git else masked_copy(path, content)
         # Keys stay as they are, and a key can be a token.
         with suppress(Unscanned):
             if copy and not self.objection(copy, [file_kind_of("")], starts_file=False):

@@ -44,6 +44,11 @@ class Malformed(Exception):
 
 
 def settings_in(content: bytes) -> Iterator[Setting]:
+    return (setting for _, setting in statements_in(content) if setting)
+
+
+def statements_in(content: bytes) -> Iterator[tuple[str, Setting | None]]:
+    """The text of each setting, and of each section's heading."""
     text = content.decode("utf-8-sig", "replace").replace("\r\n", "\n")
     section, position = "", 0
     while position < len(text):
@@ -54,9 +59,10 @@ def settings_in(content: bytes) -> Iterator[Setting]:
         if token["section"] is not None:
             subsection = token["subsection"]
             section = token["section"].lower() + ("" if subsection is None else f".{_unquoted(subsection)}")
+            yield token[0], None
         elif token["key"]:
             value = "true" if token["value"] is None else _unquoted(token["value"].strip())
-            yield f"{section}.{token['key'].lower()}", value
+            yield token[0], (f"{section}.{token['key'].lower()}", value)
 
 
 def runs_something(key: str, value: str) -> bool:
