@@ -3,22 +3,17 @@
 import errno
 import stat
 from collections.abc import Callable
-from contextlib import suppress
 from typing import NamedTuple
-
-import trio
 
 from pincerfs.gate import autorun
 from pincerfs.gate.gate import Gate
-from pincerfs.git.run import GitFailed
+from pincerfs.held.configurations import HeldConfigurations
 from pincerfs.held.holder import Holder
-from pincerfs.held.merging.git_settings import GitSettings, is_git_configuration
 from pincerfs.held.store import HeldFile
 from pincerfs.held.version import ABSENT, Version, version_at
 from pincerfs.host import disk
 from pincerfs.inodes.entry import OpenDirEntry
 from pincerfs.inodes.node import Node, stale
-from twin.votes.content.settings.git_masking import HEADING
 
 Cleared = set[tuple[str, Version]]
 """Versions that may arrive at their paths."""
@@ -47,6 +42,7 @@ class HeldNames:
         self._store = holder.store
         self._rule = holder.rule
         self._node_at = node_at
+        self._configurations = HeldConfigurations(holder, gate.held)
 
     def refuse_if_held(self, entry: OpenDirEntry) -> None:
         """For a FIFO or a hard link, which no copy can stand in for."""
@@ -140,45 +136,14 @@ class HeldNames:
     async def settle_move(self, move: HeldMove, node: Node, pid: int) -> None:
         """A draft is never held, and goes last: it may be the lock that keeps other writers out."""
         try:
-            is_replaced = await self._unmask_settings(move.new, move.replaced_settings)
+            is_replaced = await self._configurations.unmask(move.new, move.replaced_settings)
             await self._holder.settle(move.new, None if is_replaced else node, pid)
-            await self._let_settings_through(move.new, move.replaced_settings, pid)
+            await self._configurations.let_through(move.new, move.replaced_settings, pid)
         finally:
             if move.is_draft:
                 await self._holder.real.set(move.old, ABSENT, pid)
             else:
                 await self._holder.settle(move.old, None, pid)
-
-    async def _unmask_settings(self, path: str, before: Version) -> bool:
-        """After git has edited a masked copy. The secrets go into a file that the agent never had open."""
-        held = self._store.files[path]
-        seen = self._store.version(held)
-        if path in self._store.masked and is_git_configuration(path) and seen.content.startswith(HEADING):
-            with suppress(GitFailed):
-                whole = before if before.is_file else version_at(path)
-                content = await trio.to_thread.run_sync(
-                    GitSettings(path).unmasked, whole.content, seen.content
-                )
-                self._store.put(
-                    held._replace(data=self._store.add_data(Version(content, whole.mode or seen.mode)))
-                )
-                self._gate.held.outdated(path)
-                return True
-        return False
-
-    async def _let_settings_through(self, path: str, before: Version, pid: int) -> None:
-        """In a git configuration, a change that runs nothing does not wait for an earlier one that does."""
-        held = self._store.files.get(path)
-        if not (held and before.is_file):
-            return
-        real, seen = version_at(path), self._store.version(held)
-        if real.is_file and seen.is_file:
-            with suppress(GitFailed):
-                texts = real.content, before.content, seen.content
-                new = Version(await trio.to_thread.run_sync(GitSettings(path).with_step, *texts), real.mode)
-                if not await self._rule.doubt(path, real, new, pid) and new != real == version_at(path):
-                    await self._holder.real.set(path, new, pid)
-        await self._gate.held.up_to_date(path)
 
     async def clear_folder_move(self, old: str, new: str, pid: int, cleared: Cleared) -> None:
         """Take out of a folder, and hold, each file that may not arrive with it."""
