@@ -27,12 +27,10 @@ class HeldConfigurations:
         if path in self._store.masked and is_git_configuration(path) and seen.content.startswith(HEADING):
             with suppress(GitFailed):
                 whole = before if before.is_file else version_at(path)
-                content = await trio.to_thread.run_sync(
-                    GitSettings(path).unmasked, whole.content, seen.content
-                )
-                self._store.put(
-                    held._replace(data=self._store.add_data(Version(content, whole.mode or seen.mode)))
-                )
+                texts = whole.content, seen.content
+                content = await trio.to_thread.run_sync(GitSettings(path).unmasked, *texts)
+                data = self._store.add_data(Version(content, whole.mode or seen.mode))
+                self._store.put(held._replace(data=data))
                 self._overlay.outdated(path)
                 return True
         return False
@@ -47,8 +45,7 @@ class HeldConfigurations:
             with suppress(GitFailed):
                 texts = real.content, before.content, seen.content
                 new = Version(await trio.to_thread.run_sync(GitSettings(path).with_step, *texts), real.mode)
-                if not await self._holder.rule.doubt(path, real, new, pid) and new != real == version_at(
-                    path
-                ):
+                doubt = await self._holder.rule.doubt(path, real, new, pid)
+                if not doubt and new != real and version_at(path) == real:
                     await self._holder.real.set(path, new, pid)
         await self._overlay.up_to_date(path)
