@@ -45,7 +45,7 @@ def diff(
       mountctl diff --list
       mountctl diff 12 src/
     """
-    from mountctl.output.patch import patch_lines, write_patch
+    from mountctl.output.patch import patch_lines, print_patch
 
     if listing and words:
         raise click.UsageError("--list takes no ID and no PATH")
@@ -68,7 +68,7 @@ def diff(
     introduce(work, paths)
     for change, folder in pairs:
         if not folder:
-            write_patch(patch_lines(change, root))
+            print_patch(patch_lines(change, root))
     for line in () if paths else ref_lines(work):
         say(line)
     for folder, number in Counter(folder for _, folder in pairs if folder).items():

@@ -97,17 +97,13 @@ def hunk_lines(before: bytes, after: bytes) -> Iterator[Span]:
 
 
 def print_patch(lines: Iterator[Span]) -> None:
-    # Tabs are the one control character that is harmless and that code is full of.
-    shown = ("\t".join(render(Span(part, style)) for part in text.split("\t")) for text, style in lines)
+    """A pipe may end at a terminal too. It gets only a line's final CR as it is, which `git apply` needs."""
+    keeps_endings, shown = not sys.stdout.isatty(), []
+    for text, style in lines:
+        body = text.removesuffix("\r") if keeps_endings else text
+        # Tabs are the one control character that is harmless and that code is full of.
+        shown.append("\t".join(render(Span(part, style)) for part in body.split("\t")) + text[len(body) :])
     click.echo("\n".join(shown))
-
-
-def write_patch(lines: Iterator[Span]) -> None:
-    """Inert on a terminal. A pipe or a file gets the true bytes, without which the patch would not apply."""
-    if sys.stdout.isatty():
-        print_patch(lines)
-    else:
-        click.echo(b"\n".join(os.fsencode(line.text) for line in lines))
 
 
 def _heading(old: Side | None, new: Side | None, old_path: str, path: str) -> Iterator[str]:

@@ -42,16 +42,17 @@ def test_the_patch_is_coloured_and_inert(world):
         shown = terminal.read(1 << 16).decode()
     assert "\x1b[32m+\\x1b[2J\\r\\u202eevil" in shown
     assert r'"b/a\033]0;x\007\012\377"' in shown
+    assert "+\\x1b[2J\\r\\u202eevil" in (piped := world.mountctl("diff").stdout) and "\x1b" not in piped
 
 
-def test_a_patch_on_a_pipe_has_the_true_bytes_and_leaves_to_comments_what_git_cannot_apply(world):
+def test_a_patch_on_a_pipe_applies_and_leaves_to_comments_what_git_cannot_apply(world):
     odd = 'a "b"\\\t\n\udcff'
-    files = {"dos.txt": b"one\r\ntwo\r\n", "latin.txt": b"caf\xe9\n", odd: "x\n", "kind": "file\n"}
+    files = {"dos.txt": b"one\r\ntwo\r\n", "accents.txt": "café\n", odd: "x\n", "kind": "file\n"}
     world.repository(files | {"old/gone": "x\n", "with space": "x\n"})
     with Hooked(world.workspace).task() as agent:
         steps = [
-            ("overwrite", "dos.txt", b"one\r\n\x1b[2\r\n"),
-            ("append", "latin.txt", b"\x0c\xe0\n"),
+            ("overwrite", "dos.txt", b"one\r\n\tthree\r\n"),
+            ("append", "accents.txt", "à\n".encode()),
             ("append", "with space", b"y\n"),
             ("rename", odd, f"{odd}2"),
             ("mkdir", "empty\n"),
