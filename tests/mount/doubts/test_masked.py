@@ -164,3 +164,12 @@ def test_no_change_to_a_masked_git_configuration_takes_its_token_unseen(project,
     result = project.run(f"{script}; git config pull.rebase true; cat .git/config", check=True)
     assert token not in result.stdout
     assert token in (project.workspace / ".git/config").read_text()
+
+
+def test_a_masked_git_configuration_does_not_replace_one_with_a_token_in_a_comment(project):
+    real = project.workspace / ".git/config"
+    value = made_up_secret().partition("=")[2].strip()
+    real.write_text(f"{real.read_text()}# url = https://me:{value}@git.shop.io/a\n")
+    result = project.run("cp .git/config copy; cat copy > .git/config; cat copy", check=True)
+    assert value not in result.stdout
+    assert value in real.read_text()

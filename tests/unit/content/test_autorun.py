@@ -23,7 +23,7 @@ def write(objection):
 @pytest.mark.parametrize(
     "name",
     ["simple-git-hooks.js", "captainhook.json", "grumphp.yml", ".junie/mcp/mcp.json", ".Rprofile",
-     ".vim/coc-settings.json", ".neoconf.json", "shop.sublime-project",
+     ".vim/coc-settings.json", ".neoconf.json", "shop.sublime-project", ".simple-git-hooks",
      ".git/hooks/pre-commit", ".git/hooks/helper.sh", ".GIT/Hooks/Pre-Push", "lib/.git/hooks/post-merge",
      ".git/modules/vendor/a/hooks/post-checkout", "mirror.git/hooks/update", "any/hooks/post-receive",
      ".husky/pre-commit", ".husky/_/h", "scripts/git/pre-push", ".envrc", "api/.EnvRC", ".mcp.json",

@@ -58,8 +58,9 @@ _GUARDS = (
     ),
     Guard(
         r"\.?lefthook(?:-local)?\.(?:ya?ml|toml|jsonc?)|hk(?:\.local)?\.pkl|\.overcommit\.yml"
-        r"|\.(?:huskyrc|lintstagedrc)(?:\.\w+)?|\.?simple-git-hooks\.(?:json|[cm]?js)|lint-staged\.config\.\w+"
-        r"|captainhook(?:\.config)?\.json|grumphp(?:\.dist)?\.ya?ml(?:\.dist)?",
+        r"|\.(?:huskyrc|lintstagedrc|simple-git-hooks)(?:\.\w+)?|lint-staged\.config\.\w+"
+        r"|simple-git-hooks\.(?:json|[cm]?js)|captainhook(?:\.config)?\.json"
+        r"|grumphp(?:\.dist)?\.ya?ml(?:\.dist)?",
         always,
         _GIT_HOOK,
     ),

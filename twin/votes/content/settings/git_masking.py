@@ -25,7 +25,9 @@ def masked_configuration(content: bytes) -> bytes | None:
 
 
 def loses_secrets(old: bytes, new: bytes) -> bool:
-    """Does `new` lack a setting that the masked copy of `old` hides?"""
+    """Does `new` lack something that the masked copy of `old` hides? A copy also lacks the comments."""
+    if new.startswith(HEADING) and not old.startswith(HEADING):
+        return True
     with suppress(Malformed):
         shown = set(settings_in(masked_configuration(old) or b""))
         return not set(settings_in(old)) - shown <= set(settings_in(new))
