@@ -14,7 +14,7 @@ from twin.learning.carry_over import Approvals, carried_over
 from twin.learning.memory import Memory
 from twin.learning.teaching import Teaching
 from twin.learning.writes import MOST_WRITES
-from twin.modes import DecidedBy, Mode
+from twin.modes import FILE_MODES, DecidedBy, Mode
 from twin.paths import parent, within
 from twin.prompt.closings import option_limits
 from twin.prompt.limits import Limit
@@ -160,8 +160,14 @@ class Twin:
             self._fresh_doubts += limits
             self.policy = replace(self.policy, doubted=(*self.policy.doubted, *limits))
 
-    def confine(self, read_only: bool, only: Sequence[str]) -> None:
-        """The limits of a run's options, for this task."""
+    def take_options(
+        self, allow: Sequence[str], quarantine: Sequence[str], read_only: bool, only: Sequence[str]
+    ) -> None:
+        """What a run's options open and close, for this task."""
+        for path in allow:
+            self.teaching.add_rule(path, "allow", FILE_MODES, "task")
+        for path in quarantine:
+            self.teaching.add_rule(path, "quarantine", FILE_MODES, "task")
         self.policy = replace(self.policy, options=option_limits(read_only, only, self.areas, self.prf))
 
     def understood(self) -> str:

@@ -17,7 +17,7 @@ from pincerfs.network.link.mount_end import NetworkVerdicts
 from pincerfs.outside.limits import obstacle
 from pincerfs.outside.records import AddedRoots
 from twin.hosts.destination import parse
-from twin.modes import FILE_MODES, Mode
+from twin.modes import Mode
 from twin.request import Decision
 from twin.store.connection import Store
 
@@ -55,11 +55,7 @@ def explain_offline(
             ):
                 wiring.roots.add(path, os.path.isdir(path))
         await wiring.twin.begin(task_text, start, rehearsal=True)
-        for path in saved.allow:
-            wiring.twin.teaching.add_rule(path, "allow", FILE_MODES, "task")
-        for path in saved.quarantine:
-            wiring.twin.teaching.add_rule(path, "quarantine", FILE_MODES, "task")
-        wiring.twin.confine(saved.read_only, saved.only)
+        wiring.twin.take_options(*saved)
         if mode == Mode.CONNECT:
             network = NetworkVerdicts(wiring.gate.authorizer, store, wiring.gate.provenance.made)
             return await host_explanations(network, wiring.twin.home, paths)

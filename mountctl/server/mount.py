@@ -25,7 +25,7 @@ from pincerfs.host.xdg import runtime_folder
 from pincerfs.journal.words import save_words
 from pincerfs.network.link.mount_end import NetworkVerdicts
 from twin.errors import Problem
-from twin.modes import FILE_MODES, Mode
+from twin.modes import Mode
 from twin.store.connection import Store
 from twin.store.writer import StoreWriter
 
@@ -121,13 +121,10 @@ class Mount:
                 self._save_words(text)
                 self.gate.facts.guarded.patterns = attachment.terms.guarded if attachment else ()
                 if attachment:
-                    for path in attachment.terms.allow:
-                        self.twin.teaching.add_rule(path, "allow", FILE_MODES, "task")
-                    for path in attachment.terms.quarantine:
-                        self.twin.teaching.add_rule(path, "quarantine", FILE_MODES, "task")
-                    for host in attachment.terms.allow_hosts:
+                    terms = attachment.terms
+                    for host in terms.allow_hosts:
                         self.twin.teaching.add_rule(host, "allow", [Mode.CONNECT], "task")
-                    self.twin.confine(attachment.terms.read_only, attachment.terms.only)
+                    self.twin.take_options(terms.allow, terms.quarantine, terms.read_only, terms.only)
                 self.git.start_task()
         self._nursery.start_soon(self.git.look_ahead, self.twin.home)
         self._nursery.start_soon(self.gate.marks.learn_from_kept)

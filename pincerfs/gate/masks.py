@@ -13,7 +13,7 @@ from pincerfs.held.merging.git_settings import is_git_configuration
 from pincerfs.held.store import HeldStore
 from pincerfs.inodes.backing import Backing
 from pincerfs.inodes.node import Handle
-from twin.modes import Mode, Stance
+from twin.modes import Mode
 from twin.request import Decision, Request
 from twin.votes.content.settings.formats import LARGEST, is_settings_file
 from twin.votes.content.vote import ContentVote
@@ -49,22 +49,20 @@ class Masks:
 
     async def serve(self, handle: Handle, request: Request, decision: Decision, outcome: Outcome) -> bool:
         """Put a masked copy behind an open that would be refused, if it may have one."""
-        places, votes = (request.path, *request.origins), decision.votes
+        places = (request.path, *request.origins)
         configures_git = is_git_configuration(request.path) and not request.origins
         if not (
             outcome.unanswered
             and os.fsencode(request.path) == handle.path  # Not one of git's objects that holds the file.
-            and votes is not None
-            and votes.policy.stance is votes.history.stance is Stance.ALLOW
+            and decision.only_content
             and not handle.flags & (os.O_ACCMODE | os.O_TRUNC)
             and (configures_git or all(map(is_settings_file, places)))
             and os.fstat(handle.fd).st_size <= LARGEST
         ):
             return False
         # git would record the copy as the file.
-        if (is_git(handle.pid) and not configures_git) or any(
-            map((await self._git.tracking()).tracked, places)
-        ):
+        could_record = not configures_git and is_git(handle.pid)
+        if could_record or any(map((await self._git.tracking()).tracked, places)):
             return False
         real = os.pread(handle.fd, LARGEST, 0)
         masked = await trio.to_thread.run_sync(self._content.masked, request.path, real, configures_git)

@@ -21,16 +21,12 @@ from pincerfs.git.callers import git_command, named_among
 from pincerfs.git.closed.changes import IndexAgainstDisk
 from pincerfs.git.closed.exclude import as_patterns, takes_untracked, untracked_for
 from pincerfs.git.closed.files import Closed, ClosedFiles
-from pincerfs.git.closed.from_head import (
-    files_at_head,
-    fills_worktree,
-    index_listing,
-)
+from pincerfs.git.closed.from_head import files_at_head, fills_worktree, index_listing
 from pincerfs.git.closed.index import IndexMarks
 from pincerfs.git.dirs import git_dir_of, main_work_tree, read_small, work_trees
 from pincerfs.git.history.gate import HistoryGate
 from pincerfs.git.memory_file import GitMemoryFile
-from pincerfs.git.run import GitFailed, SafeGit
+from pincerfs.git.run import Committed, GitFailed, SafeGit
 from pincerfs.host import disk
 from pincerfs.inodes.backing import Backing, Overlay
 from twin.modes import Mode
@@ -127,12 +123,9 @@ class LeftAlone(Overlay):
         found |= await self._closed_among(root, present)
         if command[0] == "add" and takes_untracked(command):
             untracked = await self._closed_untracked(command, root, pid)
-            if named := named_among(untracked, pid):
-                with suppress(GitFailed):  # HEAD may have no commit yet.
-                    at_head = await trio.to_thread.run_sync(files_at_head, git)
-                    dropped = {name: each for each in at_head if (name := os.fsdecode(each.name)) in named}
-                    index = await trio.to_thread.run_sync(index_listing, git, [*dropped.values()], index)
-                    found |= {name: untracked[name] for name in dropped}
+            if dropped := await _at_head(git, named_among(untracked, pid)):
+                index = await trio.to_thread.run_sync(index_listing, git, [*dropped.values()], index)
+                found |= {name: untracked[name] for name in dropped}
         if found:
             self._tell(found, command)
             behind = {entry: f"{root}/{entry.name}" for entry in unsure.present if entry.name in found}
@@ -212,3 +205,10 @@ class LeftAlone(Overlay):
             outcome = Outcome(False, decision.by, f"{decision.reason}; git leaves the file as it is")
             with suppress(Refused):
                 self._gate.authorizer.conclude(request._replace(program="git"), outcome)
+
+
+async def _at_head(git: SafeGit, names: set[str]) -> dict[str, Committed]:
+    with suppress(GitFailed):  # HEAD may have no commit yet.
+        files = await trio.to_thread.run_sync(files_at_head, git) if names else []
+        return {name: each for each in files if (name := os.fsdecode(each.name)) in names}
+    return {}
